@@ -217,7 +217,10 @@ func copyFile(to, from string) error {
 		return err
 	}
 	defer file.Close()
-	return atomic.WriteFile(to, file)
+	if err := atomic.WriteFile(to, file); err != nil {
+		return err
+	}
+	return os.Chmod(to, 0o644)
 }
 
 func exists(path string) bool {
