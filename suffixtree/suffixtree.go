@@ -12,7 +12,9 @@
 package suffixtree
 
 import (
+	"cmp"
 	"math"
+	"runtime"
 	"sync"
 )
 
@@ -48,6 +50,10 @@ func (t *Tree) LCP() []int32 { return t.lcp }
 // A Builder builds one tree after another in the same memory. Its zero value
 // is ready to use.
 type Builder struct {
+	// Jobs is the most goroutines that work at once; 0 means GOMAXPROCS.
+	// The tree does not depend on it.
+	Jobs int
+
 	suffixes []int32
 	dense    []int32 // the renumbered text, then Φ, then the view's splits
 	work     []int32 // the sort's scratch space, then the LCP table
@@ -72,7 +78,7 @@ func (b *Builder) Build(text []uint32) *Tree {
 		k = rankSymbols(text, dense, suffixes, lcp)
 	}
 	sortSuffixes(dense, suffixes, k, work)
-	commonPrefixes(text, suffixes, lcp, dense)
+	commonPrefixes(text, suffixes, lcp, dense, cmp.Or(b.Jobs, runtime.GOMAXPROCS(0)))
 	return &Tree{suffixes: suffixes, lcp: lcp, splits: dense}
 }
 

@@ -229,8 +229,14 @@ func TestShapesAgreeWithBruteForce(t *testing.T) {
 			requireBruteForceArrays(t, text, suffixtree.New(text))
 		})
 	}
-	text := codeLike(200_000)
-	requireBruteForceArrays(t, text, suffixtree.New(text))
+}
+
+func TestAnyNumberOfJobs(t *testing.T) {
+	text := codeLike(200_003)
+	for _, jobs := range []int{1, 2, 3, 100} {
+		builder := suffixtree.Builder{Jobs: jobs}
+		requireBruteForceArrays(t, text, builder.Build(text))
+	}
 }
 
 func allocated(work func()) uint64 {
