@@ -1,0 +1,23 @@
+package ir
+
+// The limits on input. Those on a module are the JS API's, or above them.
+// https://webassembly.github.io/spec/js-api/#limits
+const (
+	MaxModuleBytes   = 1 << 30
+	MaxTypes         = 1_000_000
+	MaxFuncs         = 1_000_000 // defined ones
+	MaxImports       = 1_000_000
+	MaxExports       = 1_000_000
+	MaxGlobals       = 1_000_000
+	MaxTags          = 1_000_000
+	MaxTables        = 100_000
+	MaxMemories      = 100
+	MaxDataSegments  = 100_000
+	MaxElemSegments  = 10_000_000
+	MaxElemItems     = 10_000_000
+	MaxLocals        = 50_000 // in one function, with its parameters
+	MaxParams        = 1_000  // also of results
+	MaxFields        = 10_000 // also of the operands of array.new_fixed
+	MaxSubtypeDepth  = 63
+	MaxFunctionBytes = 7_654_321 // what engines load; larger bodies are still read
+)

@@ -1,0 +1,55 @@
+// Package parallel spreads a loop over the processors. GOMAXPROCS bounds it.
+package parallel
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
+// For calls work for each i below n. Each goroutine gets a worker of its own
+// from newWorker, so a worker can keep scratch space without locks. The error is
+// that of the lowest i that fails, whatever the number of goroutines, or the
+// context's.
+func For(ctx context.Context, n int, newWorker func() func(i int) error) error {
+	workers := min(runtime.GOMAXPROCS(0), n)
+	batch := max(1, min(64, n/max(1, 64*workers)))
+	var (
+		next     atomic.Int64
+		mu       sync.Mutex
+		failedAt = n
+		failure  error
+	)
+	run := func() {
+		work := newWorker()
+		for ctx.Err() == nil {
+			end := int(next.Add(int64(batch)))
+			if end-batch >= n {
+				return
+			}
+			for i := end - batch; i < min(end, n); i++ {
+				if err := work(i); err != nil {
+					// Every lower i has been handed out, and will be finished.
+					next.Store(int64(n))
+					mu.Lock()
+					if i < failedAt {
+						failedAt, failure = i, err
+					}
+					mu.Unlock()
+					return
+				}
+			}
+		}
+	}
+	var wg sync.WaitGroup
+	for range workers - 1 {
+		wg.Go(run)
+	}
+	run()
+	wg.Wait()
+	if failure != nil {
+		return failure
+	}
+	return ctx.Err()
+}

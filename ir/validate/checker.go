@@ -1,0 +1,300 @@
+package validate
+
+// The stacks of the validation algorithm.
+// https://webassembly.github.io/spec/core/appendix/algorithm.html
+
+import (
+	"fmt"
+	"slices"
+
+	"wasm-outline/ir"
+)
+
+// unknown is the type of an operand that dead code takes from nowhere.
+const unknown ir.ValType = 0
+
+// A Checker checks code one instruction at a time. Its first error sticks until
+// the next Begin.
+type Checker struct {
+	env    *Env
+	m      *ir.Module
+	locals []ir.ValType
+	params int
+	stack  []ir.ValType
+	frames []frame
+	floor  int // the height of the stack where the innermost frame begins
+	low    int
+
+	// Locals that have no default may be read only after a write in the same
+	// or an enclosing block.
+	written []bool
+	writes  []uint32
+
+	err *Error
+}
+
+type frame struct {
+	op              ir.Opcode // the latest opening or dividing one
+	params, results []ir.ValType
+	height, writes  int
+	dead            bool
+}
+
+// NewChecker returns a Checker for code of env's module.
+func (env *Env) NewChecker() *Checker { return &Checker{env: env, m: env.Module} }
+
+// Func checks f as the function at an index.
+func (c *Checker) Func(index uint32, f *ir.Func) error {
+	c.BeginFunc(f)
+	for i := 0; i < len(f.Instrs) && c.err == nil; i++ {
+		_ = c.Step(&f.Code, f.Instrs[i]) // kept in c.err
+	}
+	if !c.Done() {
+		c.fail("the function has no end")
+	}
+	if c.err == nil {
+		return nil
+	}
+	c.err.Place = fmt.Sprintf("function %d", index)
+	if c.err.Offset == 0 {
+		c.err.Offset = f.Body
+	}
+	return c.err
+}
+
+// BeginFunc starts on the body of f.
+func (c *Checker) BeginFunc(f *ir.Func) {
+	t := &c.m.Types[f.Type]
+	c.Begin(t.Params, f.Locals, t.Results)
+}
+
+// Begin starts on a body with this signature and these locals.
+func (c *Checker) Begin(params []ir.ValType, locals []ir.Locals, results []ir.ValType) {
+	c.forget(0)
+	c.err, c.stack, c.floor, c.low = nil, c.stack[:0], 0, 0
+	c.frames = append(c.frames[:0], frame{op: ir.OpBlock, results: results})
+	c.locals, c.params = append(c.locals[:0], params...), len(params)
+	for _, l := range locals {
+		c.AddLocals(l)
+	}
+}
+
+// AddLocals declares more locals.
+func (c *Checker) AddLocals(l ir.Locals) {
+	if uint64(len(c.locals))+uint64(l.Count) > ir.MaxLocals {
+		c.fail("too many locals: the limit is %d", ir.MaxLocals)
+	} else if c.valType(l.Type) {
+		for range l.Count {
+			c.locals = append(c.locals, l.Type)
+		}
+	}
+}
+
+// Step checks in, an instruction of code, and applies it to the stack. A
+// failure is an *Error.
+func (c *Checker) Step(code *ir.Code, in ir.Instr) error {
+	c.low = len(c.stack)
+	if c.Done() {
+		c.fail("code after the final end")
+	} else if c.err == nil {
+		c.instr(code, in)
+	}
+	if c.err == nil {
+		return nil
+	}
+	if c.err.Offset == 0 {
+		c.err.Offset = in.Pos
+	}
+	return c.err
+}
+
+// Done reports whether the final end has been seen.
+func (c *Checker) Done() bool { return len(c.frames) == 0 }
+
+// Locals returns the types of the parameters and locals.
+func (c *Checker) Locals() []ir.ValType { return c.locals }
+
+// Stack returns the types on the whole stack, bottom first, until the next
+// Step. In dead code a type may be unknown, and is then zero or no real type.
+func (c *Checker) Stack() []ir.ValType { return c.stack }
+
+// Low returns the least height that the stack had during the last Step: what
+// lay above it was popped, and what lies above it now was pushed.
+func (c *Checker) Low() int { return c.low }
+
+// Floor returns the height of the stack at which the innermost block begins.
+func (c *Checker) Floor() int { return c.floor }
+
+// Depth returns the number of labels in scope, the function's included.
+func (c *Checker) Depth() int { return len(c.frames) }
+
+// Dead reports whether the innermost block has passed an instruction that never
+// falls through. A block that opens in dead code is not itself dead.
+func (c *Checker) Dead() bool { return !c.Done() && c.frames[len(c.frames)-1].dead }
+
+// LabelTypes returns what a branch to a label carries.
+func (c *Checker) LabelTypes(label uint32) []ir.ValType {
+	if !c.known("label", label, len(c.frames)) {
+		return nil
+	}
+	f := &c.frames[len(c.frames)-1-int(label)]
+	if f.op == ir.OpLoop {
+		return f.params
+	}
+	return f.results
+}
+
+func (c *Checker) fail(format string, args ...any) {
+	if c.err == nil {
+		c.err = &Error{Cause: fmt.Sprintf(format, args...)}
+	}
+}
+
+func (c *Checker) push(t ir.ValType) { c.stack = append(c.stack, t) }
+
+func (c *Checker) pushAll(types []ir.ValType) {
+	for _, t := range types {
+		c.push(t)
+	}
+}
+
+func (c *Checker) popAny() ir.ValType {
+	top := len(c.stack) - 1
+	if top < c.floor {
+		if !c.Dead() {
+			c.fail("type mismatch: an operand is missing")
+		}
+		return unknown
+	}
+	t := c.stack[top]
+	c.stack, c.low = c.stack[:top], min(c.low, top)
+	return t
+}
+
+func (c *Checker) pop(want ir.ValType) ir.ValType {
+	got := c.popAny()
+	if got != want {
+		c.require(got, want)
+	}
+	return got
+}
+
+// popAll pops types, the last one first.
+func (c *Checker) popAll(types ...ir.ValType) {
+	for _, t := range slices.Backward(types) {
+		c.pop(t)
+	}
+}
+
+func (c *Checker) popRef() ir.ValType {
+	t := c.popAny()
+	if t != unknown && !t.IsRef() {
+		c.fail("type mismatch: expected a reference, found %s", t)
+	}
+	if !t.IsRef() {
+		return ir.Ref(heapBottom, false)
+	}
+	return t
+}
+
+func (c *Checker) require(got, want ir.ValType) {
+	if c.err == nil && !c.env.Matches(got, want) {
+		c.fail("type mismatch: expected %s, found %s", want, got)
+	}
+}
+
+func (c *Checker) requireAll(got, want []ir.ValType) {
+	if c.err == nil && !c.env.allMatch(got, want) {
+		c.fail("type mismatch: expected %v, found %v", want, got)
+	}
+}
+
+// open begins a frame whose code finds these values on the stack.
+func (c *Checker) open(op ir.Opcode, params, results, values []ir.ValType) {
+	c.floor = len(c.stack)
+	c.frames = append(c.frames, frame{op: op, params: params, results: results, height: c.floor, writes: len(c.writes)})
+	c.pushAll(values)
+}
+
+func (c *Checker) close() frame {
+	f := c.frames[len(c.frames)-1]
+	if c.popAll(f.results...); len(c.stack) > f.height {
+		c.fail("type mismatch: %v left over at the end of a block", c.stack[f.height:])
+	}
+	c.forget(f.writes)
+	if c.frames = c.frames[:len(c.frames)-1]; !c.Done() {
+		c.floor = c.frames[len(c.frames)-1].height
+	}
+	return f
+}
+
+func (c *Checker) forget(keep int) {
+	for _, local := range c.writes[keep:] {
+		c.written[local] = false
+	}
+	c.writes = c.writes[:keep]
+}
+
+func (c *Checker) die() {
+	c.stack, c.low = c.stack[:c.floor], c.floor
+	c.frames[len(c.frames)-1].dead = true
+}
+
+// The look-ups below fail on a bad index, and return something harmless.
+
+func (c *Checker) known(what string, index uint32, count int) bool {
+	if uint64(index) >= uint64(count) {
+		c.fail("unknown %s %d", what, index)
+		return false
+	}
+	return true
+}
+
+func (c *Checker) valType(t ir.ValType) bool {
+	return !t.IsRef() || !t.Heap().IsIndex() || c.known("type", uint32(t.Heap()), len(c.env.ids))
+}
+
+func (c *Checker) definedType(index uint32, kind ir.TypeKind) *ir.Type {
+	if c.known("type", index, len(c.env.ids)) {
+		if t := &c.m.Types[index]; t.Kind == kind {
+			return t
+		}
+		c.fail("type mismatch: type %d is not %s type", index, [...]string{"a function", "a struct", "an array"}[kind])
+	}
+	return &ir.Type{Fields: make([]ir.Field, 1)}
+}
+
+func (c *Checker) funcType(index uint32) *ir.Type {
+	if !c.known("function", index, len(c.m.Funcs)) {
+		return new(ir.Type)
+	}
+	return c.m.FuncType(index)
+}
+
+func (c *Checker) tagParams(index uint32) []ir.ValType {
+	if !c.known("tag", index, len(c.m.Tags)) {
+		return nil
+	}
+	return c.m.Types[c.m.Tags[index].Type].Params
+}
+
+func (c *Checker) table(index uint32) *ir.Table {
+	if !c.known("table", index, len(c.m.Tables)) {
+		return new(ir.Table)
+	}
+	return &c.m.Tables[index]
+}
+
+func (c *Checker) addr(memory uint32) ir.ValType {
+	if !c.known("memory", memory, len(c.m.Memories)) {
+		return ir.I32
+	}
+	return c.m.Memories[memory].AddrType()
+}
+
+func (c *Checker) elemType(index uint32) ir.ValType {
+	if !c.known("element segment", index, len(c.m.Elems)) {
+		return unknown
+	}
+	return c.m.Elems[index].Type
+}
