@@ -1,0 +1,147 @@
+package size
+
+// Names for a stripped module, from a file that was kept beside it.
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"wasm-outline/ir"
+	"wasm-outline/ir/binary"
+)
+
+// Symbols are names for a stripped module.
+type Symbols struct {
+	Funcs binary.NameMap
+	Datas binary.NameMap // only a twin has these
+	twin  *ir.Module
+}
+
+// ReadSymbols reads a module's unstripped twin, or an Emscripten symbol map,
+// which has a line "index:name" for each function. [Symbols.Check] tells whether
+// they belong to a module.
+func ReadSymbols(data []byte) (*Symbols, error) {
+	if !bytes.HasPrefix(data, []byte(binary.Magic)) {
+		return readSymbolMap(data)
+	}
+	twin, err := binary.Skim(data)
+	if err != nil {
+		return nil, err
+	}
+	names, err := binary.DecodeNames(twin)
+	if err != nil {
+		return nil, fmt.Errorf("name section: %w", err)
+	}
+	if len(names.Funcs) == 0 {
+		return nil, errors.New("this module names no functions: give the build from before the names were stripped")
+	}
+	return &Symbols{Funcs: names.Funcs, Datas: names.Datas, twin: twin}, nil
+}
+
+func readSymbolMap(data []byte) (*Symbols, error) {
+	text, err := ir.Text(data)
+	if err != nil {
+		return nil, err
+	}
+	s := &Symbols{Funcs: binary.NameMap{}}
+	for n, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), "\n") {
+		if line = strings.TrimSpace(line); line == "" {
+			continue
+		}
+		number, name, found := strings.Cut(line, ":")
+		index, err := strconv.ParseUint(strings.TrimSpace(number), 10, 32)
+		if name = strings.TrimSpace(name); !found || err != nil || name == "" {
+			return nil, fmt.Errorf("line %d: %.40q is not index:name; symbols come from an unstripped module or an Emscripten symbol map", n+1, line)
+		}
+		name = unescape(name)
+		if earlier, ok := s.Funcs[uint32(index)]; ok && earlier != name {
+			return nil, fmt.Errorf("line %d: function %d is named a second time", n+1, index)
+		}
+		s.Funcs[uint32(index)] = name
+	}
+	if len(s.Funcs) == 0 {
+		return nil, errors.New("the symbol map is empty")
+	}
+	return s, nil
+}
+
+var escape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\\[0-9a-fA-F]{2}`) })
+
+// unescape undoes Binaryen's spelling of a byte as a backslash and two digits.
+func unescape(name string) string {
+	if !strings.Contains(name, `\`) {
+		return name
+	}
+	return escape().ReplaceAllStringFunc(name, func(e string) string {
+		b, _ := strconv.ParseUint(e[1:], 16, 8)
+		return string([]byte{byte(b)})
+	})
+}
+
+// Check returns an error unless the symbols fit m, a decoded or skimmed module.
+// A twin must have m's functions, with the same signatures in the same order.
+// Functions that outlining appended to m are allowed for.
+func (s *Symbols) Check(m *ir.Module) error {
+	const advice = "the symbols are from another build"
+	count := 0
+	for index := range s.Funcs {
+		count = max(count, int(index)+1)
+	}
+	if s.twin == nil {
+		if count > len(m.Funcs) {
+			return fmt.Errorf("%s: they name function %d, and the module has only %d", advice, count-1, len(m.Funcs))
+		}
+		return nil
+	}
+	count = len(s.twin.Funcs)
+	if count > len(m.Funcs) || seenFromOutside(m, uint32(count)) {
+		return fmt.Errorf("%s: it has %d functions, and the module %d", advice, count, len(m.Funcs))
+	}
+	for i := range s.twin.Funcs {
+		a, b := &s.twin.Funcs[i], &m.Funcs[i]
+		if a.Imported() != b.Imported() || !sameShape(s.twin, a.Type, m, b.Type) {
+			return fmt.Errorf("%s: function %d has another type there", advice, i)
+		}
+	}
+	exported := map[string]uint32{}
+	for _, e := range s.twin.Exports {
+		exported[e.Name] = e.Index
+	}
+	for _, e := range m.Exports {
+		if index, ok := exported[e.Name]; ok && e.Kind == ir.ExternFunc && index != e.Index {
+			return fmt.Errorf("%s: export %q is function %d there, and %d in the module", advice, e.Name, index, e.Index)
+		}
+	}
+	return nil
+}
+
+// seenFromOutside reports whether a function from first on is exported or in a
+// table, as no helper is.
+func seenFromOutside(m *ir.Module, first uint32) bool {
+	return slices.ContainsFunc(m.Exports, func(e ir.Export) bool { return e.Kind == ir.ExternFunc && e.Index >= first }) ||
+		slices.ContainsFunc(m.Elems, func(e ir.Elem) bool { return len(e.Funcs) > 0 && slices.Max(e.Funcs) >= first })
+}
+
+// sameShape compares two function types but for the indices of the types that
+// they refer to, which a tool that strips names may reorder.
+func sameShape(m *ir.Module, i uint32, other *ir.Module, j uint32) bool {
+	if int(i) >= len(m.Types) || int(j) >= len(other.Types) {
+		return false
+	}
+	same := func(a, b ir.ValType) bool { return withoutIndex(a) == withoutIndex(b) }
+	a, b := &m.Types[i], &other.Types[j]
+	return slices.EqualFunc(a.Params, b.Params, same) && slices.EqualFunc(a.Results, b.Results, same)
+}
+
+func withoutIndex(t ir.ValType) ir.ValType {
+	if t.IsRef() && t.Heap().IsIndex() {
+		return ir.Ref(0, t.Nullable())
+	}
+	return t
+}
