@@ -1,0 +1,73 @@
+package main
+
+// How an error reaches the user: as one printable line and an exit code.
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"wasm-outline/ir"
+)
+
+// The exit codes. A Go panic exits 2, so nothing else does.
+const (
+	exitOK          = 0
+	exitError       = 1
+	exitCheckFailed = 3
+	exitInterrupted = 130 // what a shell reports for Ctrl-C
+)
+
+var errInterrupted = errors.New("interrupted; no file was written")
+
+type checkError struct{ error }
+
+func (e checkError) Unwrap() error { return e.error }
+
+// checkFailed marks err as a check that ran and failed, such as a budget,
+// which exits 3. It keeps nil.
+func checkFailed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return checkError{err}
+}
+
+// fileError puts the name of a file before err. It keeps nil.
+func fileError(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", inputName(path), cause(err))
+}
+
+// cause drops the system call and the path from an error of package os: the
+// path may be that of a staged file, which the user never named.
+func cause(err error) error {
+	switch e := err.(type) { //nolint:errorlint // A wrapped one is part of a longer message.
+	case *fs.PathError:
+		return e.Err
+	case *os.LinkError:
+		return e.Err
+	}
+	return err
+}
+
+func exitCode(err error) int {
+	switch {
+	case err == nil:
+		return exitOK
+	case errors.Is(err, errInterrupted):
+		return exitInterrupted
+	case errors.As(err, new(checkError)):
+		return exitCheckFailed
+	}
+	return exitError
+}
+
+// message returns err as one line. File names and a module's own text end up
+// in errors, so line breaks and terminal controls are escaped.
+func message(err error) string {
+	return ir.Printable(err.Error())
+}

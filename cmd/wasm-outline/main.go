@@ -1,0 +1,22 @@
+// Command wasm-outline makes a linked WebAssembly module smaller by moving
+// repeated code into new functions, and reports where a module's bytes are.
+//
+// This package holds flags, files, progress and exit codes, and no analysis.
+// docs/usage.md is its manual.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+)
+
+func main() {
+	root := newRootCommand()
+	root.SetArgs(os.Args[1:])
+	err := root.ExecuteContext(context.Background())
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "wasm-outline:", message(err))
+	}
+	os.Exit(exitCode(err))
+}

@@ -1,0 +1,112 @@
+package main
+
+// The scripts in testdata/script drive the command as a user would. Beside
+// testscript's own commands they have:
+//
+//	exits CODE PROGRAM ARG...  like exec, and requires that exit code
+//	needs TOOL...              skips the script unless the programs are installed
+//	corpus NAME FILE           copies a corpus module to FILE, or skips the script
+//	unhex FILE HEX...          writes bytes
+//	smaller A B                requires that file A is smaller than file B
+//
+// $ROOT is the top of the checkout, and $SAMPLE the sample module.
+// `go test -update` refreshes the files that a failing cmp compares with.
+
+import (
+	"encoding/hex"
+	"errors"
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"wasm-outline/ir/testenv"
+)
+
+var update = flag.Bool("update", false, "refresh the expected files in the scripts")
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"wasm-outline": main})
+}
+
+func samplePath(t testing.TB) string {
+	return filepath.Join(testenv.Root(t), "docs", "sample", "sample.wasm")
+}
+
+// testKey finds a script's own test among its values.
+type testKey struct{}
+
+func scriptTest(ts *testscript.TestScript) testing.TB { return ts.Value(testKey{}).(testing.TB) }
+
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir:           filepath.Join("testdata", "script"),
+		UpdateScripts: *update,
+		Setup: func(env *testscript.Env) error {
+			env.Values[testKey{}] = env.T()
+			env.Setenv("ROOT", testenv.Root(t))
+			env.Setenv("SAMPLE", samplePath(t))
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"exits":   scriptCommand(2, scriptExits),
+			"needs":   scriptCommand(1, scriptNeeds),
+			"corpus":  scriptCommand(2, scriptCorpus),
+			"unhex":   scriptCommand(1, scriptUnhex),
+			"smaller": scriptCommand(2, scriptSmaller),
+		},
+	})
+}
+
+func scriptCommand(minArgs int, run func(*testscript.TestScript, []string)) func(*testscript.TestScript, bool, []string) {
+	return func(ts *testscript.TestScript, negated bool, args []string) {
+		if negated || len(args) < minArgs {
+			ts.Fatalf("this command takes %d or more arguments, and no !", minArgs)
+		}
+		run(ts, args)
+	}
+}
+
+func scriptExits(ts *testscript.TestScript, args []string) {
+	code := 0
+	var exit *exec.ExitError
+	if err := ts.Exec(args[1], args[2:]...); errors.As(err, &exit) {
+		code = exit.ExitCode()
+	} else {
+		ts.Check(err)
+	}
+	if strconv.Itoa(code) != args[0] {
+		ts.Fatalf("exit code %d, want %s", code, args[0])
+	}
+}
+
+func scriptNeeds(ts *testscript.TestScript, tools []string) {
+	for _, tool := range tools {
+		if tool == "node" {
+			testenv.Node(scriptTest(ts))
+		} else {
+			testenv.Tool(scriptTest(ts), tool)
+		}
+	}
+}
+
+func scriptCorpus(ts *testscript.TestScript, args []string) {
+	ts.Check(os.WriteFile(ts.MkAbs(args[1]), testenv.Corpus(scriptTest(ts), args[0]), 0o644))
+}
+
+func scriptUnhex(ts *testscript.TestScript, args []string) {
+	data, err := hex.DecodeString(strings.Join(args[1:], ""))
+	ts.Check(err)
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), data, 0o644))
+}
+
+func scriptSmaller(ts *testscript.TestScript, args []string) {
+	if a, b := len(ts.ReadFile(args[0])), len(ts.ReadFile(args[1])); a >= b {
+		ts.Fatalf("%s has %d bytes, and %s has %d", args[0], a, args[1], b)
+	}
+}
