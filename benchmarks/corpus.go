@@ -66,7 +66,7 @@ func (b *bench) published(name string) string  { return b.packageDir(name) + ".w
 func (b *bench) optimised(name string) string  { return b.packageDir(name) + ".oz.wasm" }
 
 // fetchCommand downloads the whole corpus, but makes the -Oz inputs only of
-// the chosen modules: the large ones take many minutes.
+// the chosen modules: the large ones take minutes.
 func fetchCommand(ctx context.Context, b *bench) error {
 	chosen, err := b.modules()
 	if err != nil {
@@ -84,12 +84,17 @@ func fetchCommand(ctx context.Context, b *bench) error {
 
 // modules returns the corpus modules that the flags choose.
 func (b *bench) modules() ([]module, error) {
-	modules, err := choose(corpus(), b.only, func(m module) string { return m.Name })
-	if len(b.only) == 0 && !b.large {
-		modules = slices.DeleteFunc(modules, func(m module) bool { return m.Set == "large" })
+	modules, err := choose(corpus(), b.only, moduleName)
+	if len(b.only) == 0 {
+		modules = slices.DeleteFunc(modules, b.leftOut)
 	}
 	return modules, err
 }
+
+func moduleName(m module) string { return m.Name }
+
+// leftOut reports whether a module's -Oz input is too slow to make unasked.
+func (b *bench) leftOut(m module) bool { return m.Set == "large" && !b.large }
 
 // inputs returns the chosen modules, with their -Oz inputs in the cache.
 func (b *bench) inputs(ctx context.Context) ([]module, error) {

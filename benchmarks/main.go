@@ -27,7 +27,14 @@ type command struct {
 
 // The first command is the default.
 var commands = []command{
+	{"size", "saving, helpers and compressed size, beside the peers", sizeCommand},
 	{"fetch", "download the corpus and the npm packages, and make the -Oz inputs", fetchCommand},
+	{"check", "compare each workload's output before and after", checkCommand},
+	{"time", "the tool's time and memory, beside wasm-opt -Oz", timeCommand},
+	{"scale", "the tool's time and memory on ten times the input", scaleCommand},
+	{"speed", "how much slower the workloads run, and what that buys", speedCommand},
+	{"curve", "draw saving against slowdown", curveCommand},
+	{"firmware", "--target embedded on interpreters", firmwareCommand},
 }
 
 // A bench is the flags and folders of one run.
@@ -35,10 +42,18 @@ type bench struct {
 	root    string // the checkout
 	cache   string
 	scratch string // removed when the run ends
+	temps   int    // paths made in it so far
 	out     io.Writer
 
-	only  []string
-	large bool
+	tool      string   // the wasm-outline under test
+	toolFlags []string // added to each run of its main job
+	only      []string
+	settings  []string
+	large     bool
+	watr      bool
+	cpu       bool
+	runs      int
+	picture   string
 }
 
 func main() {
@@ -72,10 +87,35 @@ func execute(ctx context.Context, args []string, out io.Writer) error {
 }
 
 func (b *bench) parseFlags(args []string) error {
+	if i := slices.Index(args, "--"); i >= 0 {
+		args, b.toolFlags = args[:i], args[i+1:]
+	}
 	flags := flag.NewFlagSet("benchmarks", flag.ContinueOnError)
-	flags.Func("only", "comma-separated `names` of the modules, workloads or programs to take", list(&b.only))
-	flags.BoolVar(&b.large, "large", false, "add the two large modules, whose -Oz inputs take many minutes to make")
-	return flags.Parse(args)
+	flags.StringVar(&b.tool, "tool", "", "`path` of wasm-outline (default: build ./cmd/wasm-outline)")
+	flags.Func("only", "comma-separated `names` of the modules, workloads, cases or programs to take", list(&b.only))
+	flags.Func("settings", "comma-separated `names` of the settings to take, as the tables head them", list(&b.settings))
+	flags.BoolVar(&b.large, "large", false, "add the -Oz inputs of the two large modules, which take minutes to make")
+	flags.BoolVar(&b.watr, "watr", false, "size: measure watr instead of quoting it")
+	flags.BoolVar(&b.cpu, "cpu", false, "compare CPU time, not wall time: steadier on a busy machine")
+	flags.IntVar(&b.runs, "runs", 5, "take each time as the best of this many alternating runs")
+	flags.StringVar(&b.picture, "svg", "", "curve: the `file` to write (default docs/size-speed.svg)")
+	flags.Usage = func() {
+		fmt.Fprint(flags.Output(), "usage: go run ./benchmarks [COMMAND] [flags] [-- FLAGS FOR WASM-OUTLINE]\n\n")
+		for _, c := range commands {
+			fmt.Fprintf(flags.Output(), "  %-9s %s\n", c.name, c.help)
+		}
+		fmt.Fprintln(flags.Output())
+		flags.PrintDefaults()
+	}
+	switch err := flags.Parse(args); {
+	case err != nil:
+		return err
+	case flags.NArg() > 0:
+		return fmt.Errorf("unexpected %q: the command comes first, and flags for wasm-outline follow --", flags.Arg(0))
+	case b.runs < 1:
+		return errors.New("-runs must be at least 1")
+	}
+	return nil
 }
 
 func list(names *[]string) func(string) error {
@@ -103,6 +143,12 @@ func (b *bench) findFolders(ctx context.Context) error {
 
 // script returns the path of a file in benchmarks/js.
 func (b *bench) script(name string) string { return filepath.Join(b.root, "benchmarks", "js", name) }
+
+// temp returns a new path in the scratch folder.
+func (b *bench) temp(name string) string {
+	b.temps++
+	return filepath.Join(b.scratch, fmt.Sprintf("%d-%s", b.temps, name))
+}
 
 // choose returns the items with the wanted names, or all if none is named.
 func choose[T any](items []T, wanted []string, name func(T) string) ([]T, error) {

@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -12,8 +15,14 @@ import (
 // A process is a program that has run to a successful end.
 type process struct {
 	stdout string
-	wall   time.Duration
-	cpu    time.Duration // user and system, on all threads
+	timing
+	peak int // bytes of resident memory, where it was measured
+}
+
+// A timing is how long something took. Workloads report theirs as JSON.
+type timing struct {
+	Wall time.Duration
+	CPU  time.Duration // user and system
 }
 
 // run runs a program. If it fails, the error has the command line and the end
@@ -34,5 +43,66 @@ func run(ctx context.Context, program string, args ...string) (process, error) {
 		message := strings.TrimSpace(stderr.String())
 		return process{}, fmt.Errorf("%s: %w\n%s", cmd, err, message[max(0, len(message)-shown):])
 	}
-	return process{stdout.String(), wall, cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()}, nil
+	cpu := cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	return process{stdout: stdout.String(), timing: timing{wall, cpu}}, nil
+}
+
+// runMeasured is run with peak memory. It asks GNU time, because Linux would
+// charge a direct child of this program with this program's own peak.
+func (b *bench) runMeasured(ctx context.Context, program string, args ...string) (process, error) {
+	report := b.temp("peak")
+	p, err := run(ctx, "time", slices.Concat([]string{"-f", "%M", "-o", report, program}, args)...)
+	if err != nil {
+		return p, err
+	}
+	kibibytes, err := os.ReadFile(report)
+	if err != nil {
+		return p, err
+	}
+	p.peak, err = strconv.Atoi(strings.TrimSpace(string(kibibytes)))
+	p.peak *= 1024
+	return p, err
+}
+
+// A contender is one of several things whose times are compared.
+type contender func() (process, error)
+
+// A best is a contender's least time, and its greatest peak of memory.
+type best struct {
+	time time.Duration
+	peak int
+}
+
+func (b best) over(base best) float64 { return float64(b.time) / float64(base.time) }
+
+// race runs the contenders in turn, several times over, so that a slow spell
+// of the machine falls on them all.
+func (b *bench) race(contenders []contender) ([]best, error) {
+	results := make([]best, len(contenders))
+	for turn := range b.runs {
+		for i, contender := range contenders {
+			p, err := contender()
+			if err != nil {
+				return nil, err
+			}
+			took := p.Wall
+			if b.cpu {
+				took = p.CPU
+			}
+			if turn == 0 || took < results[i].time {
+				results[i].time = took
+			}
+			results[i].peak = max(results[i].peak, p.peak)
+		}
+	}
+	return results, nil
+}
+
+// method says in a table's caption how its times were taken.
+func (b *bench) method() string {
+	clock := "wall"
+	if b.cpu {
+		clock = "CPU"
+	}
+	return fmt.Sprintf("%s time, best of %d alternating runs", clock, b.runs)
 }
