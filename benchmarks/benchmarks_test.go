@@ -1,0 +1,204 @@
+package main
+
+import (
+	"bytes"
+	"encoding/xml"
+	"fmt"
+	"hash/fnv"
+	"io"
+	"log"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"wasm-outline/ir/testenv"
+)
+
+func TestMain(m *testing.M) {
+	log.SetOutput(io.Discard)
+	os.Exit(m.Run())
+}
+
+func newBench(t *testing.T) *bench {
+	b := &bench{runs: 1}
+	require.NoError(t, b.findFolders(t.Context()))
+	t.Cleanup(func() { os.RemoveAll(b.scratch) })
+	return b
+}
+
+func writeTemp(t *testing.T, data []byte) string {
+	path := filepath.Join(t.TempDir(), "module.wasm")
+	require.NoError(t, os.WriteFile(path, data, 0o644))
+	return path
+}
+
+// needCorpus skips unless all is fetched, so that no test downloads anything.
+func needCorpus(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes more than a few seconds")
+	}
+	testenv.Node(t)
+	testenv.Tool(t, "wasm-validate")
+	testenv.NodeModules(t, "@dprint/formatter", "quickjs-emscripten-core")
+	testenv.CorpusPath(t, "esbuild")
+	for _, name := range testenv.CorpusNames(t, "main") {
+		testenv.CorpusPath(t, name+".oz")
+	}
+}
+
+func output(t *testing.T, args ...string) string {
+	var out strings.Builder
+	require.NoError(t, execute(t.Context(), args, &out))
+	t.Log("\n", out.String())
+	return out.String()
+}
+
+func TestWorkloadsGiveTheSameOutputAtBothLevels(t *testing.T) {
+	needCorpus(t)
+	table := output(t, "check")
+	for _, name := range workloadNames {
+		assert.Regexp(t, `\| `+name+`.*( same, with [1-9][\d,]* helpers +\|.*){2}`, table)
+	}
+}
+
+// The size command has V8 and wabt validate each output.
+func TestOtherModulesShrinkAndValidateAtBothLevels(t *testing.T) {
+	needCorpus(t)
+	testenv.Tool(t, "gzip")
+	names := slices.DeleteFunc(testenv.CorpusNames(t, "main"), func(name string) bool { return slices.Contains(workloadNames, name) })
+	table := output(t, "size", "-settings", "default,Oz", "-only", strings.Join(names, ","))
+	for _, name := range names {
+		assert.Regexp(t, `\| `+name+` +\| +[\d,]+ \| +[\d.]+% \| +[1-9][\d.]+% \|`, table)
+	}
+}
+
+func TestCheckNoticesOtherOutput(t *testing.T) {
+	needCorpus(t)
+	b := newBench(t)
+	b.only = []string{"sqlite"}
+	workloads, err := b.workloads(t.Context())
+	require.NoError(t, err)
+	w := workloads[0]
+	altered := bytes.ReplaceAll(testenv.Corpus(t, "sqlite"), []byte("SQLite format 3"), []byte("SQLite format 4"))
+	_, err = b.runChecked(t.Context(), w, trainInput, b.workloadArgs(w, trainInput, writeTemp(t, altered)))
+	assert.ErrorContains(t, err, "other output")
+}
+
+func TestInputsAreThoseOfTheQuotedFigures(t *testing.T) {
+	for name, codeBytes := range map[string]int{"rabin": 3_998, "sqlite": 611_314, "resvg": 2_004_138} {
+		file, err := measureFile(testenv.CorpusPath(t, name+".oz"))
+		require.NoError(t, err)
+		assert.Equal(t, codeBytes, file.code, name)
+	}
+}
+
+func TestHashMismatchIsAnError(t *testing.T) {
+	assert.ErrorContains(t, corpus()[0].checkHash(writeTemp(t, []byte(preamble))), "corpus.json pins")
+}
+
+func TestSavingLeavesCustomSectionsAside(t *testing.T) {
+	input, err := measureFile(writeTemp(t, append(oneInstruction(86), 0, 3, 1, 'x', 9)))
+	require.NoError(t, err)
+	output, err := measureFile(writeTemp(t, oneInstruction(60)))
+	require.NoError(t, err)
+	assert.Equal(t, 102, input.code)
+	assert.InDelta(t, 26.0/102, saving(input, output), 1e-9)
+
+	_, err = measureFile(writeTemp(t, oneInstruction(60)[:50]))
+	assert.ErrorContains(t, err, "cut short")
+}
+
+func TestGeneratedModulesAreValidAndGrowInStep(t *testing.T) {
+	testenv.Node(t)
+	b := newBench(t)
+	for _, c := range scaleCases {
+		tenth, whole := c.generate(c.n/10), c.generate(c.n)
+		assert.InDelta(t, 10, float64(len(whole))/float64(len(tenth)), 0.9, c.name)
+		assert.NoError(t, b.validateInV8(t.Context(), writeTemp(t, whole)), c.name)
+	}
+}
+
+func TestBareProgramsHashWhatTheCommandsPrint(t *testing.T) {
+	for _, tool := range []string{"node", "clang", "wasm-ld", "wasm-interp"} {
+		testenv.Tool(t, tool)
+	}
+	testenv.NodeModules(t, "binaryen")
+	b := newBench(t)
+	interpreters, err := b.interpreters(t.Context())
+	require.NoError(t, err)
+	for _, name := range programNames {
+		printed := each(interpreters[:2], func(i interpreter) string {
+			module, err := b.compile(t.Context(), name, i.bare)
+			require.NoError(t, err)
+			p, err := i.run(t.Context(), module.path)
+			require.NoError(t, err)
+			return p.stdout
+		})
+		hash := fnv.New32a()
+		hash.Write([]byte(printed[0]))
+		assert.Equal(t, fmt.Sprintf("run() => i32:%d\n", hash.Sum32()), printed[1], name)
+	}
+}
+
+func TestRaceAlternatesAndKeepsTheBest(t *testing.T) {
+	walls := []time.Duration{5, 9, 3, 8, 4, 10}
+	turn := 0
+	next := func() (process, error) {
+		turn++
+		return process{timing: timing{Wall: walls[turn-1]}, peak: 10 - turn}, nil
+	}
+	results, err := (&bench{runs: 3}).race([]contender{next, next})
+	require.NoError(t, err)
+	assert.Equal(t, []best{{3, 9}, {8, 8}}, results)
+}
+
+func TestGrid(t *testing.T) {
+	g := newGrid("Caption.", "Name")
+	g.columns(change, "time", "quoted")
+	g.countedRow("a", 1, 1.5)
+	g.countedRow("b", 4, math.NaN())
+	g.row("left out", 9, 0.5)
+	assert.Equal(t, `Caption.
+
+| Name     |    time | quoted |
+|----------|--------:|-------:|
+| a        |   +0.0% | +50.0% |
+| b        | +300.0% |        |
+| left out | +800.0% | -50.0% |
+| **mean** | +100.0% |        |
+`, g.summarise("mean", geometricMean).String())
+}
+
+func TestCurveIsXMLWithEachPointInPlace(t *testing.T) {
+	svg, err := drawCurve([]tradeoff{{defaultLevel, 0.10, 1}, {smallest, 0.25, 1.8}, {setting{fit: 50}, 0.05, 1.4}})
+	require.NoError(t, err)
+	var picture struct {
+		Circles []struct {
+			X int `xml:"cx,attr"`
+			Y int `xml:"cy,attr"`
+		} `xml:"circle"`
+	}
+	require.NoError(t, xml.Unmarshal(svg, &picture))
+	assert.Equal(t, "[{318 380} {690 50}]", fmt.Sprint(picture.Circles))
+	assert.Contains(t, string(svg), `points="194,215 "`)
+}
+
+func TestBadCommandLines(t *testing.T) {
+	for line, message := range map[string]string{
+		"sizes":                       `"sizes" is none of size, fetch`,
+		"fetch -only sqlight":         `"sqlight" is none of rabin`,
+		"speed -settings fast":        `"fast" is none of default`,
+		"-only sax size":              "the command comes first",
+		"time -runs 0":                "at least 1",
+		"scale -only deep -- --quiet": `"deep" is none of instruction`,
+	} {
+		assert.ErrorContains(t, execute(t.Context(), strings.Fields(line), io.Discard), message)
+	}
+}
