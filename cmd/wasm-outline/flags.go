@@ -1,13 +1,22 @@
 package main
 
-// Kinds of flag that several commands share.
+// Kinds of flag that several commands share. Declare one with
+// cmd.Flags().Var(&f, name, usage).
 
 import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
 	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"wasm-outline/ir/size"
 )
 
 // A sizeFlag is a number of bytes, typed as in "64KiB" or "1.5 MB".
-// Declare one with cmd.Flags().Var(&f, name, usage).
 type sizeFlag struct {
 	bytes int64
 	set   bool
@@ -23,7 +32,64 @@ func (f *sizeFlag) String() string {
 }
 
 func (f *sizeFlag) Set(s string) (err error) {
-	f.bytes, err = strconv.ParseInt(s, 10, 64)
+	f.bytes, err = size.ParseBytes(s)
 	f.set = err == nil
 	return err
+}
+
+// bound returns the size, or nil if none was given. One that an int might not
+// hold is far past any module's, so it may as well be less.
+func (f *sizeFlag) bound() *int {
+	if !f.set {
+		return nil
+	}
+	return new(int(min(f.bytes, math.MaxInt32)))
+}
+
+// A countFlag is a whole number from 0 up, or nil if none was given.
+type countFlag struct{ value *int }
+
+func (f *countFlag) Type() string { return "N" }
+
+func (f *countFlag) String() string {
+	if f.value == nil {
+		return ""
+	}
+	return strconv.Itoa(*f.value)
+}
+
+func (f *countFlag) Set(s string) error {
+	n, err := strconv.ParseUint(s, 10, 31)
+	if errors.Is(err, strconv.ErrRange) {
+		return errors.New("it is too large")
+	} else if err != nil {
+		return errors.New("it must be a whole number, 0 or more")
+	}
+	f.value = new(int(n))
+	return nil
+}
+
+// A choiceFlag is one of a few words. It stores the word's place in the list.
+type choiceFlag[T ~uint8] struct {
+	value *T
+	words []string
+}
+
+// addChoiceFlag declares a choiceFlag whose words the shell can complete.
+func addChoiceFlag[T ~uint8](cmd *cobra.Command, value *T, name, shorthand, usage string, words ...string) {
+	cmd.Flags().VarP(choiceFlag[T]{value, words}, name, shorthand, usage)
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+func (f choiceFlag[T]) Type() string { return strings.Join(f.words, "|") }
+
+func (f choiceFlag[T]) String() string { return f.words[*f.value] }
+
+func (f choiceFlag[T]) Set(s string) error {
+	i := slices.Index(f.words, s)
+	if i < 0 {
+		return fmt.Errorf("it must be %s", strings.Join(f.words, " or "))
+	}
+	*f.value = T(i)
+	return nil
 }

@@ -4,10 +4,12 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 
+	"github.com/dustin/go-humanize"
 	"golang.org/x/term"
 
 	"wasm-outline/ir"
@@ -53,23 +55,37 @@ func readFile(path string) ([]byte, error) {
 	return data, fileError(path, err)
 }
 
-// readAtMost reads all of f, unless it holds more than limit bytes.
+// readAtMost reads all of f, unless it holds more than limit bytes. A plain
+// file is refused by its size, unread. A pipe is read in pieces, which are
+// joined only if it ends in time, so refusing it takes no more than the limit.
 func readAtMost(f *os.File, limit int64) ([]byte, error) {
-	tooLarge := fmt.Errorf("larger than the limit of %d bytes", limit)
-	var buf bytes.Buffer
+	var pieces [][]byte
+	next := int64(64 << 10)
 	if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
 		if info.Size() > limit {
-			return nil, tooLarge
+			return nil, tooLarge(limit)
 		}
-		buf.Grow(int(info.Size()) + bytes.MinRead)
+		next = info.Size() + 1
 	}
-	if _, err := buf.ReadFrom(io.LimitReader(f, limit+1)); err != nil {
-		return nil, err
+	for total := int64(0); total <= limit; next = min(max(total, 64<<10), 16<<20) {
+		piece := make([]byte, min(next, limit+1-total))
+		n, err := io.ReadFull(f, piece)
+		pieces, total = append(pieces, piece[:n]), total+int64(n)
+		switch {
+		case err == nil:
+		case !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF):
+			return nil, err
+		case len(pieces) == 1:
+			return pieces[0], nil
+		default:
+			return bytes.Join(pieces, nil), nil
+		}
 	}
-	if int64(buf.Len()) > limit {
-		return nil, tooLarge
-	}
-	return buf.Bytes(), nil
+	return nil, tooLarge(limit)
+}
+
+func tooLarge(limit int64) error {
+	return fmt.Errorf("larger than the limit of %s bytes", humanize.Comma(limit))
 }
 
 func isTerminal(f *os.File) bool {

@@ -44,7 +44,7 @@ func checkOutputs(inputs []string, outputs ...output) error {
 			return err
 		}
 		for _, other := range outputs[:i] {
-			if o.path == stdio && other.path == stdio || sameFile(o.path, other.path) {
+			if ownStream(o.path) == os.Stdout && ownStream(other.path) == os.Stdout || sameFile(o.path, other.path) {
 				return o.errorf("two outputs would go there")
 			}
 		}
@@ -58,12 +58,12 @@ func checkOutputs(inputs []string, outputs ...output) error {
 }
 
 func (o output) checkPlace() error {
-	if o.path == stdio {
-		return o.checkTerminal(os.Stdout)
+	if f := ownStream(o.path); f != nil {
+		return o.checkTerminal(f)
 	}
 	info, err := os.Stat(o.path)
-	if err == nil && info.IsDir() {
-		return o.errorf("it is a folder")
+	if err == nil && info.IsDir() || os.IsPathSeparator(o.path[len(o.path)-1]) {
+		return o.errorf("it is a folder; name a file in it")
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		if _, err = os.Stat(filepath.Dir(resolve(o.path))); errors.Is(err, fs.ErrNotExist) {
@@ -92,6 +92,9 @@ func writeOutputs(ctx context.Context, inputs []string, outputs ...output) error
 	// Until now there was nothing to clean up, so signals simply ended the process.
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	brokenPipe := make(chan os.Signal, 1) // makes it an error of the write
+	signal.Notify(brokenPipe, syscall.SIGPIPE)
+	defer signal.Stop(brokenPipe)
 
 	var files []*stagedFile
 	var streams []output
@@ -115,9 +118,11 @@ func writeOutputs(ctx context.Context, inputs []string, outputs ...output) error
 	if ctx.Err() != nil {
 		return errInterrupted
 	}
-	for _, f := range files {
-		if err := f.commit(); err != nil {
-			return f.output.errorf("%w", cause(err))
+	for _, step := range []func(*stagedFile) error{(*stagedFile).seal, (*stagedFile).commit} {
+		for _, f := range files {
+			if err := step(f); err != nil {
+				return f.output.errorf("%w", cause(err))
+			}
 		}
 	}
 	return nil
@@ -141,10 +146,10 @@ func writeStreams(ctx context.Context, streams []output) error {
 }
 
 func (o output) writeStream() error {
-	f := os.Stdout
-	if o.path != stdio {
+	f := ownStream(o.path)
+	if f == nil {
 		var err error
-		if f, err = os.OpenFile(o.path, os.O_WRONLY, 0); err != nil {
+		if f, err = os.OpenFile(o.path, os.O_WRONLY|os.O_APPEND, 0); err != nil {
 			return o.errorf("%w", cause(err))
 		}
 		defer f.Close()

@@ -5,6 +5,7 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // maxLinks bounds a chain of symbolic links, as Linux does.
@@ -31,26 +32,49 @@ func resolve(path string) string {
 	return path
 }
 
-// isStream reports whether path is written to rather than replaced.
+// ownStream returns the process's own output that path stands for, or nil.
+func ownStream(path string) *os.File {
+	switch path {
+	case stdio, "/dev/stdout":
+		return os.Stdout
+	case "/dev/stderr":
+		return os.Stderr
+	}
+	return nil
+}
+
+// isStream reports whether path is written to rather than replaced. A
+// descriptor is, even where the shell has opened a plain file on it.
 func isStream(path string) bool {
-	if path == stdio {
+	if ownStream(path) != nil || strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/self/fd/") {
 		return true
 	}
 	info, err := os.Stat(path)
 	return err == nil && !info.Mode().IsRegular()
 }
 
-// sameFile reports whether two paths lead to one file, present or future.
+// sameFile reports whether writing to a would replace the file at b, present
+// or future. Hard links are different files: a rename changes only one.
 func sameFile(a, b string) bool {
 	if a == "" || b == "" || isStream(a) || isStream(b) {
 		return false
 	}
 	a, b = resolve(a), resolve(b)
-	return sameEntry(a, b) || filepath.Base(a) == filepath.Base(b) && sameEntry(filepath.Dir(a), filepath.Dir(b))
+	nameA, nameB := filepath.Base(a), filepath.Base(b)
+	// Whether case matters is up to the volume.
+	sameName := nameA == nameB || strings.EqualFold(nameA, nameB) && sameInode(a, b)
+	return sameName && sameInode(filepath.Dir(a), filepath.Dir(b))
 }
 
-func sameEntry(a, b string) bool {
+func sameInode(a, b string) bool {
 	infoA, errA := os.Stat(a)
 	infoB, errB := os.Stat(b)
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+// isFile reports whether path leads to a plain file, which is safe to read
+// without being asked: unlike a pipe or a device, it ends.
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
 }
