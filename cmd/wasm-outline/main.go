@@ -13,8 +13,11 @@ import (
 
 func main() {
 	root := newRootCommand()
-	root.SetArgs(os.Args[1:])
-	err := root.ExecuteContext(context.Background())
+	root.SetArgs(respell(os.Args[1:]))
+	exit(root.ExecuteContext(context.Background()))
+}
+
+func exit(err error) {
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "wasm-outline:", message(err))
 	}

@@ -1,32 +1,61 @@
 package main
 
 import (
-	"fmt"
-	"strings"
+	"runtime"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 )
+
+// releaseVersion is set by the release command's linker flags.
+var releaseVersion string
+
+// maxJobs is far more than helps, and keeps a slip of the finger from starting
+// a million threads.
+const maxJobs = 256
 
 // newRootCommand returns the main job, with the other commands under it.
 // Each has a Short, a Long and an Example, and returns its errors unprinted.
 func newRootCommand() *cobra.Command {
 	root := newShrinkCommand()
-	root.SilenceErrors, root.SilenceUsage = true, true
 	root.AddCommand(
 	// One line for each command.
 	)
+	addCompletionCommand(root)
+
+	root.Version = version()
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SetFlagErrorFunc(flagError)
+
+	var jobs countFlag
+	root.PersistentFlags().VarP(&jobs, "jobs", "j", "use at most N processors (default all); the output is the same")
+	root.PersistentPreRun = func(*cobra.Command, []string) {
+		if n := jobs.value; n != nil && *n > 0 {
+			runtime.GOMAXPROCS(min(*n, maxJobs))
+		}
+	}
 	return root
 }
 
-// wantArgs accepts exactly the named arguments, as in wantArgs("OLD", "NEW").
-func wantArgs(names ...string) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		switch {
-		case len(args) < len(names):
-			return fmt.Errorf("missing %s; usage: %s", strings.Join(names[len(args):], " and "), cmd.UseLine())
-		case len(args) > len(names):
-			return fmt.Errorf("unexpected argument %q; usage: %s", args[len(names)], cmd.UseLine())
-		}
-		return nil
+// version is the release's, or else what the Go tool made of the checkout.
+func version() string {
+	if releaseVersion != "" {
+		return releaseVersion
 	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+// addCompletionCommand adds cobra's own, which would let an unknown shell pass
+// as a success.
+func addCompletionCommand(root *cobra.Command) {
+	root.InitDefaultCompletionCmd("completion")
+	cmd, _, err := root.Find([]string{"completion"})
+	cobra.CheckErr(err)
+	cmd.Short = "Print a script that lets a shell complete commands and flags"
+	cmd.Example = `  source <(wasm-outline completion bash)
+  wasm-outline completion fish > ~/.config/fish/completions/wasm-outline.fish`
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 }
