@@ -21,3 +21,12 @@ const (
 	MaxSubtypeDepth  = 63
 	MaxFunctionBytes = 7_654_321 // what engines load; larger bodies are still read
 )
+
+// The limits on components and on debug information.
+const (
+	MaxComponentDepth  = 100   // components inside components
+	MaxDWARFAttributes = 1_000 // of one entry
+	// MaxDWARFListGrowth bounds the ranges that are read and written, as a
+	// multiple of the bytes of DWARF and code. Only lists that overlap reach it.
+	MaxDWARFListGrowth = 4
+)

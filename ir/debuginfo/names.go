@@ -1,0 +1,148 @@
+package debuginfo
+
+// The name section. Indices of functions, locals and labels follow the map, and
+// a name for something that the input lacked is dropped, because that index may
+// now belong to something new.
+
+import (
+	"iter"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"wasm-outline/ir"
+	"wasm-outline/ir/binary"
+)
+
+const helperPrefix = "ol$"
+
+// HelperName returns the name of the n-th helper.
+func HelperName(n int) string { return helperPrefix + strconv.Itoa(n) }
+
+// IsHelperName reports whether HelperName gives such a name.
+func IsHelperName(name string) bool { return helperNumber(name) >= 0 }
+
+func helperNumber(name string) int {
+	if digits, ok := strings.CutPrefix(name, helperPrefix); ok {
+		if n, err := strconv.ParseUint(digits, 10, 30); err == nil {
+			return int(n)
+		}
+	}
+	return -1
+}
+
+// nameHelpers adds the helpers to names. Their numbers go on from those of an
+// earlier run, so that names stay distinct.
+func nameHelpers(names binary.NameMap, helpers []uint32) {
+	first := 0
+	for _, name := range names {
+		first = max(first, helperNumber(name)+1)
+	}
+	for n, index := range helpers {
+		names[index] = HelperName(first + n)
+	}
+}
+
+func (w *writer) names(h *holder) ([]byte, error) {
+	if h.namesErr != nil {
+		w.note("the name section is malformed (%v): kept the names before that place", h.namesErr)
+	}
+	n := *h.names
+	n.Funcs = w.funcNames(n.Funcs)
+	n.Types, n.Fields = below(n.Types, len(w.old.Types)), below(n.Fields, len(w.old.Types))
+	n.Globals = below(n.Globals, len(w.old.Globals))
+	if len(n.Unknown) > 0 {
+		w.note("dropped name subsections of unknown kinds: %v", slices.Sorted(maps.Keys(n.Unknown)))
+		n.Unknown = nil
+	}
+	n.Locals, n.Labels = map[uint32]binary.NameMap{}, map[uint32]binary.NameMap{}
+	for f, names := range below(h.names.Locals, len(w.old.Funcs)) {
+		if names = w.localNames(f, names); len(names) > 0 {
+			n.Locals[w.m.function(f)] = names
+		}
+	}
+	var old ir.Func
+	for f, names := range below(h.names.Labels, len(w.old.Funcs)) {
+		if w.old.Funcs[f].Imported() {
+			continue
+		}
+		if err := binary.DecodeBody(w.file, w.old, f, &old); err != nil {
+			return nil, err
+		}
+		if names = labelNames(&old, &w.out.Funcs[w.m.function(f)], names); len(names) > 0 {
+			n.Labels[w.m.function(f)] = names
+		}
+	}
+	return n.Encode(), nil
+}
+
+func below[T any](m map[uint32]T, count int) map[uint32]T {
+	m = maps.Clone(m)
+	maps.DeleteFunc(m, func(index uint32, _ T) bool { return uint64(index) >= uint64(count) })
+	return m
+}
+
+func (w *writer) funcNames(old binary.NameMap) binary.NameMap {
+	if len(old) == 0 {
+		return nil
+	}
+	names := make(binary.NameMap, len(old)+len(w.m.Helpers))
+	for f, name := range old {
+		if uint64(f) < uint64(len(w.old.Funcs)) {
+			names[w.m.function(f)] = name
+		}
+	}
+	nameHelpers(names, w.m.Helpers)
+	return names
+}
+
+func (w *writer) localNames(f uint32, old binary.NameMap) binary.NameMap {
+	moved := w.m.locals(f)
+	if moved == nil {
+		return old
+	}
+	params := uint32(len(w.old.FuncType(f).Params))
+	names := make(binary.NameMap, len(old))
+	// Backwards, so that of several locals that became one, the first names it.
+	for _, local := range slices.Backward(slices.Sorted(maps.Keys(old))) {
+		if local < params {
+			names[local] = old[local]
+		} else if uint64(local) < uint64(len(moved)) && moved[local] != Gone {
+			names[moved[local]] = old[local]
+		}
+	}
+	return names
+}
+
+// labelNames renumbers labels, which count the blocks of a function in order.
+func labelNames(before, after *ir.Func, old binary.NameMap) binary.NameMap {
+	byPos := make(binary.NameMap, len(old))
+	for label, pos := range labels(before) {
+		if name, ok := old[label]; ok {
+			byPos[pos] = name
+		}
+	}
+	names := make(binary.NameMap, len(old))
+	for label, pos := range labels(after) {
+		if name, ok := byPos[pos]; ok {
+			names[label] = name
+		}
+	}
+	return names
+}
+
+// labels yields the number and the Pos of each instruction that opens a block.
+func labels(f *ir.Func) iter.Seq2[uint32, uint32] {
+	return func(yield func(uint32, uint32) bool) {
+		label := uint32(0)
+		for _, in := range f.Instrs {
+			if in.Op.Has(ir.EffectOpens) {
+				if !yield(label, in.Pos) {
+					return
+				}
+				label++
+			}
+		}
+	}
+}
