@@ -1,0 +1,189 @@
+// Package lower rewrites code into simpler forms with scratch locals: without
+// control-flow inputs, or flat.
+//
+// Both passes carry values across an edge of control flow in registers: one
+// local for each position and type, written just before the edge and read just
+// after it. All the edges of a function therefore share them. A register is
+// nullable, since a write inside a block does not initialise a local outside it.
+package lower
+
+import (
+	"fmt"
+	"slices"
+
+	"wasm-outline/ir"
+	"wasm-outline/ir/build"
+	"wasm-outline/ir/validate"
+	"wasm-outline/ir/walk"
+)
+
+// A rewriter builds a function anew while it walks the old one.
+type rewriter struct {
+	*build.Builder
+	m         *ir.Module
+	frames    []frame // the old code's labels, the function's first
+	registers map[register]uint32
+}
+
+type frame struct {
+	op              ir.Opcode // the latest opening or dividing one
+	params, results []ir.ValType
+	level           int  // the depth of the new code where this label is the innermost
+	wrapped         bool // the new code has more constructs here than the old
+}
+
+// carries returns the types that a branch to the frame carries.
+func (f *frame) carries() []ir.ValType {
+	if f.op == ir.OpLoop {
+		return f.params
+	}
+	return f.results
+}
+
+type register struct {
+	position int
+	t        ir.ValType
+}
+
+// A pass lowers the functions for which begin reports true, by one step for each instruction.
+type pass interface {
+	begin(index uint32, f *ir.Func) bool
+	step(c *walk.Cursor)
+}
+
+func (r *rewriter) run(m *ir.Module, newPass func(*validate.Env) pass) error {
+	env, err := validate.Declarations(m)
+	if err != nil {
+		return err
+	}
+	r.Builder, r.m, r.registers = build.New(env), m, map[register]uint32{}
+	p, checker := newPass(env), env.NewChecker()
+	w := inOrder(env, func(c *walk.Cursor) {
+		if r.Pos = c.Instr.Pos; r.Err() == nil {
+			p.step(c)
+		}
+	})
+	for i := m.NumImported(ir.ExternFunc); i < len(m.Funcs); i++ {
+		f := &m.Funcs[i]
+		if err := checker.Func(uint32(i), f); err != nil {
+			return err
+		}
+		r.BeginFunc(f)
+		r.frames = append(r.frames[:0], frame{op: ir.OpBlock, results: m.Types[f.Type].Results, level: 1})
+		clear(r.registers)
+		if !p.begin(uint32(i), f) {
+			continue
+		}
+		if err := w.WalkFunc(m, uint32(i)); err != nil {
+			return err
+		}
+		if err := r.Finish(f); err != nil {
+			return fmt.Errorf("lowering function %d: %w", i, err)
+		}
+	}
+	return nil
+}
+
+// inOrder returns a typed walker that visits each instruction where it stands.
+func inOrder(env *validate.Env, visit func(*walk.Cursor)) *walk.Walker {
+	return &walk.Walker{Env: env, Edge: visit, Instr: func(c *walk.Cursor) {
+		if !c.Instr.Op.Has(ir.EffectOpens) {
+			visit(c)
+		}
+	}}
+}
+
+// targets marks the constructs, by the index of their first instruction, that
+// some kinds of instruction name by a label. The function has its final end's index.
+func targets(code *ir.Code, by func(ir.Opcode) bool) []bool {
+	marks := make([]bool, len(code.Instrs))
+	open := []int{len(marks) - 1}
+	for i, in := range code.Instrs {
+		if (in.Op.Has(ir.EffectBranch) || in.Op == ir.OpTryTable) && by(in.Op) {
+			for label := range code.Labels(in) {
+				marks[open[len(open)-1-int(label)]] = true
+			}
+		}
+		if in.Op.Has(ir.EffectOpens) {
+			open = append(open, i)
+		} else if in.Op.Has(ir.EffectCloses) {
+			open = open[:len(open)-1]
+		}
+	}
+	return marks
+}
+
+func (r *rewriter) frame(label uint32) *frame { return &r.frames[len(r.frames)-1-int(label)] }
+
+// enter notes that the construct just opened in the new code has f's label.
+func (r *rewriter) enter(f frame) {
+	f.level = r.Types().Depth()
+	r.frames = append(r.frames, f)
+}
+
+// leave closes the innermost construct with its end or delegate.
+func (r *rewriter) leave(in ir.Instr) frame {
+	f := *r.frame(0)
+	r.frames = r.frames[:len(r.frames)-1]
+	if in.Op == ir.OpDelegate {
+		r.Index(in.Op, r.label(in.Index())-1)
+	} else {
+		r.End()
+	}
+	return f
+}
+
+// label translates a label of the old code.
+func (r *rewriter) label(old uint32) uint32 { return uint32(r.Types().Depth() - r.frame(old).level) }
+
+// relabelled returns an instruction of old, other than a construct's, as one of the new code.
+func (r *rewriter) relabelled(old *ir.Code, in ir.Instr) ir.Instr {
+	in = r.Code().Adopt(old, in)
+	var labels []uint32
+	switch in.Op.Info().Imm {
+	case ir.ImmLabel:
+		in.Imm = uint64(r.label(in.Index()))
+	case ir.ImmLabels:
+		labels = r.Code().Wide(in)
+	case ir.ImmCast:
+		labels = r.Code().Wide(in)[:1]
+	}
+	for i, label := range labels {
+		labels[i] = r.label(label)
+	}
+	return in
+}
+
+// catches returns the clauses of a try_table, with their old labels.
+func catches(c *walk.Cursor) []ir.Catch {
+	if c.Instr.Op != ir.OpTryTable {
+		return nil
+	}
+	return slices.Collect(c.Code.Catches(c.Instr))
+}
+
+func (r *rewriter) register(position int, t ir.ValType) uint32 {
+	if t.IsRef() {
+		t = ir.Ref(t.Heap(), true)
+	}
+	local, ok := r.registers[register{position, t}]
+	if !ok {
+		local = r.Local(t)
+		r.registers[register{position, t}] = local
+	}
+	return local
+}
+
+// store moves values from the stack to their registers.
+func (r *rewriter) store(types []ir.ValType) {
+	for i, t := range slices.Backward(types) {
+		r.Index(ir.OpLocalSet, r.register(i, t))
+	}
+}
+
+// load pushes one register's value.
+func (r *rewriter) load(position int, t ir.ValType) {
+	if r.Index(ir.OpLocalGet, r.register(position, t)); !t.Defaultable() {
+		r.Op(ir.OpRefAsNonNull)
+	}
+}
