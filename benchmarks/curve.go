@@ -21,7 +21,7 @@ import (
 var curveTemplate string
 
 func curveSettings() []setting {
-	settings := []setting{defaultLevel, smallest, withCounters, withCPUProfile}
+	settings := []setting{defaultLevel, withCPUProfile, withCounters, smallest} // left to right, so that labels do not cross
 	for _, fit := range []int{30, 50, 65, 80, 90, 96} {
 		settings = append(settings,
 			setting{name: fmt.Sprint("fit", fit), fit: fit},
