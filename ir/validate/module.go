@@ -22,6 +22,10 @@ type Error struct {
 	Offset uint32 // of the instruction or the section; 0 if the module was not decoded
 	Place  string // such as "function 3"
 	Cause  string
+
+	// For a fault in the declarations, the section and the index in its space.
+	Section ir.SectionID
+	Entry   int
 }
 
 func (e *Error) Error() string {
@@ -81,13 +85,14 @@ func (env *Env) Refresh() error {
 	} else {
 		env.ids, err = env.registry.Register(m, env.ids)
 	}
+	entry := min(len(env.ids), len(m.Types)-1)
 	for i := known; i < len(m.Types) && err == nil; i++ {
 		if t := &m.Types[i]; len(t.Supers) > 0 && !env.extends(t, &m.Types[t.Supers[0]]) {
-			err = fmt.Errorf("sub type %d does not match its supertype, or that is final", i)
+			entry, err = i, fmt.Errorf("sub type %d does not match its supertype, or that is final", i)
 		}
 	}
 	if err != nil {
-		return &Error{Offset: sectionOffset(m, ir.TypeSection), Cause: err.Error()}
+		return &Error{Offset: sectionOffset(m, ir.TypeSection), Cause: err.Error(), Section: ir.TypeSection, Entry: entry}
 	}
 	return nil
 }
@@ -141,7 +146,7 @@ type declarations struct {
 func (d *declarations) each(id ir.SectionID, noun string, n int, check func(i int)) {
 	for i := 0; i < n && d.first == nil; i++ {
 		if check(i); d.err != nil {
-			d.err.Place = fmt.Sprintf("%s %d", noun, i)
+			d.err.Place, d.err.Section, d.err.Entry = fmt.Sprintf("%s %d", noun, i), id, i
 			if d.err.Offset == 0 {
 				d.err.Offset = max(sectionOffset(d.m, id), sectionOffset(d.m, ir.ImportSection))
 			}

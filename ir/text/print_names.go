@@ -1,0 +1,182 @@
+package text
+
+// Identifiers from the name section, and annotations from the branch hints.
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/hashicorp/go-set/v3"
+
+	"wasm-outline/ir"
+	"wasm-outline/ir/binary"
+	"wasm-outline/ir/text/token"
+)
+
+// maxIdentifier bounds what each use of a name costs, in bytes.
+const maxIdentifier = 200
+
+// An identifier stands for a name. One that differs from its name, because that
+// is empty, long or taken, is bound together with a @name annotation.
+type identifier struct {
+	text      string // with "$" and any quotes
+	name      string
+	annotated bool
+}
+
+type identifiers map[uint32]identifier
+
+// identify makes distinct identifiers for the names of a space.
+func identify(names binary.NameMap) identifiers {
+	if len(names) == 0 {
+		return nil
+	}
+	ids, taken := make(identifiers, len(names)), set.New[string](len(names))
+	for _, index := range slices.Sorted(maps.Keys(names)) {
+		name := names[index]
+		id := strings.ToValidUTF8(name[:min(len(name), maxIdentifier)], "")
+		for id == "" || !taken.Insert(id) {
+			id += "#" + strconv.FormatUint(uint64(index), 10)
+		}
+		text := id
+		if !token.IsPlainID(id) {
+			text = string(token.AppendName(nil, id))
+		}
+		ids[index] = identifier{"$" + text, name, id != name && utf8.ValidString(name)}
+	}
+	return ids
+}
+
+// binder prints the identifier of a definition, and its index unless that is negative.
+func (p *printer) binder(id identifier, index int) {
+	if id.text != "" {
+		p.buf = append(append(p.buf, ' '), id.text...)
+	}
+	if id.annotated {
+		p.buf = append(token.AppendName(append(p.buf, " (@name "...), id.name), ')')
+	}
+	if index >= 0 {
+		p.number(" (;", uint64(index))
+		p.str(";)")
+	}
+}
+
+func (p *printer) index(kind spaceKind, index uint32) {
+	if kind == labelSpace {
+		p.label(index)
+	} else {
+		p.indexIn(p.ids[kind], index)
+	}
+}
+
+func (p *printer) indexIn(ids identifiers, index uint32) {
+	if id, ok := ids[index]; ok {
+		p.buf = append(append(p.buf, ' '), id.text...)
+	} else {
+		p.number(" ", uint64(index))
+	}
+}
+
+// readNames keeps the names of what exists. A section that holds anything else
+// is also printed as it is, and the parser prefers that.
+func (p *printer) readNames() {
+	m := p.m
+	names, err := binary.DecodeNames(m)
+	p.names = names
+	p.inlineNames = err == nil && len(names.Unknown) == 0 && hasOne(m, "name") &&
+		(names.Module == nil || utf8.ValidString(*names.Module))
+	prune := func(names binary.NameMap, count int) {
+		for index, name := range names {
+			if uint64(index) >= uint64(count) {
+				delete(names, index)
+			} else if utf8.ValidString(name) {
+				continue
+			}
+			p.inlineNames = false
+		}
+	}
+	counts := [...]int{len(m.Funcs), len(m.Tables), len(m.Memories), len(m.Globals), len(m.Tags), len(m.Types), len(m.Elems), len(m.Datas)}
+	for kind, space := range moduleNames(names) {
+		prune(*space, counts[kind])
+		p.ids[kind] = identify(*space)
+	}
+	for index, fields := range names.Fields {
+		prune(fields, countFields(m, index))
+		p.fields[index] = identify(fields)
+	}
+	for index, locals := range names.Locals {
+		prune(locals, countLocals(m, index))
+	}
+	for index, labels := range names.Labels {
+		prune(labels, countLabels(m, index))
+	}
+}
+
+func hasOne(m *ir.Module, custom string) bool {
+	n := 0
+	for _, c := range m.Customs {
+		if c.Name == custom {
+			n++
+		}
+	}
+	return n == 1
+}
+
+func countFields(m *ir.Module, index uint32) int {
+	if uint64(index) >= uint64(len(m.Types)) || m.Types[index].Kind != ir.StructKind {
+		return 0
+	}
+	return len(m.Types[index].Fields)
+}
+
+func countLocals(m *ir.Module, index uint32) int {
+	if uint64(index) >= uint64(len(m.Funcs)) {
+		return 0
+	}
+	n := len(signatureOf(m, m.Funcs[index].Type).Params)
+	for _, l := range m.Funcs[index].Locals {
+		n += int(l.Count)
+	}
+	return n
+}
+
+func countLabels(m *ir.Module, index uint32) (n int) {
+	if uint64(index) < uint64(len(m.Funcs)) {
+		for _, in := range m.Funcs[index].Instrs {
+			if in.Op.Has(ir.EffectOpens) {
+				n++
+			}
+		}
+	}
+	return n
+}
+
+// readHints keeps the branch hints if each stands on a branch.
+func (p *printer) readHints() {
+	hints, err := binary.DecodeBranchHints(p.m)
+	if err != nil || !hasOne(p.m, binary.BranchHintSection) {
+		return
+	}
+	for index, byOffset := range hints {
+		if uint64(index) >= uint64(len(p.m.Funcs)) || len(hintsByInstr(&p.m.Funcs[index], byOffset)) != len(byOffset) {
+			return
+		}
+	}
+	p.hints, p.inlineHints = hints, true
+}
+
+func hintsByInstr(f *ir.Func, byOffset map[uint32]bool) map[int]bool {
+	if len(byOffset) == 0 {
+		return nil
+	}
+	byInstr := make(map[int]bool, len(byOffset))
+	for i, offset := range bodyOffsets(f) {
+		if likely, ok := byOffset[offset]; ok && takesHint(f.Instrs[i].Op) {
+			byInstr[i] = likely
+		}
+	}
+	return byInstr
+}
