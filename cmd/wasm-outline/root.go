@@ -19,7 +19,9 @@ const maxJobs = 256
 func newRootCommand() *cobra.Command {
 	root := newShrinkCommand()
 	root.AddCommand(
-	// One line for each command.
+		// One line for each command.
+		newInstrumentCommand(),
+		newProfileCommand(),
 	)
 	addCompletionCommand(root)
 

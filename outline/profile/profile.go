@@ -3,14 +3,14 @@
 package profile
 
 import (
+	"bytes"
 	"context"
+	"encoding/binary"
 	"errors"
-	"math"
-	"math/bits"
+	"fmt"
 
 	"wasm-outline/ir"
 	"wasm-outline/ir/callgraph"
-	"wasm-outline/ir/parallel"
 )
 
 // Heat is how often an instruction is expected to run, relative to the module's
@@ -20,11 +20,46 @@ type Heat uint32
 // Mean is the heat of the average instruction.
 const Mean Heat = 1 << 12
 
+// ErrUnrelated is in the error of Estimate when a profile is not of the module.
+var ErrUnrelated = errors.New("the profile is of another module")
+
 // A Profile is a record of one run of a program.
-type Profile struct{}
+type Profile struct {
+	// Name, if set, begins the errors that Estimate has about this profile.
+	Name string
+
+	records []record // from counters
+	scripts []script // from samples
+}
 
 // Read reads a file of block counts or a .cpuprofile.
-func Read(data []byte) (*Profile, error) { return nil, errors.New("not a profile") }
+func Read(data []byte) (*Profile, error) {
+	switch {
+	case hasMagic(data, binary.LittleEndian):
+		records, err := readCounts(data)
+		if err != nil {
+			return nil, err
+		}
+		return &Profile{records: records}, nil
+	case hasMagic(data, binary.BigEndian):
+		return nil, errors.New("the profile's words are big-endian: save them little-endian")
+	}
+	text, err := ir.Text(data)
+	if err != nil {
+		return nil, err
+	}
+	switch start := bytes.TrimSpace(text); {
+	case len(start) == 0:
+		return nil, errors.New("the profile is empty")
+	case start[0] != '{':
+		return nil, errors.New("not a profile: expected the block counts of an instrumented module, or a .cpuprofile")
+	}
+	scripts, err := readSamples(text)
+	if err != nil {
+		return nil, err
+	}
+	return &Profile{scripts: scripts}, nil
+}
 
 // A Map gives the heat of each instruction of a module.
 type Map struct {
@@ -56,71 +91,32 @@ func (h *Map) Func(index uint32) []Heat {
 // Matched returns how many of the module's defined functions the profiles cover.
 func (h *Map) Matched() (matched, total int) { return h.matched, h.total }
 
-// Estimate returns the heat of m, a valid module that was decoded from file.
+// Estimate returns the heat of m, a valid module with its offsets in file.
+// Without profiles it is a static estimate. Each profile has the same weight,
+// however long it ran, and is blended with enough of the estimate to hold up on
+// other input.
 func Estimate(ctx context.Context, file []byte, m *ir.Module, g *callgraph.Graph, profiles []*Profile) (*Map, error) {
-	h := &Map{funcs: make([][]run, len(m.Funcs)), total: len(m.Funcs) - m.NumImported(ir.ExternFunc)}
-	err := parallel.For(ctx, len(m.Funcs), func() func(int) error {
-		var c cfg
-		var warm []bool
-		return func(i int) error {
-			if m.Funcs[i].Imported() {
-				return nil
-			}
-			c.build(&m.Funcs[i])
-			n := c.blocks()
-			warm = append(append(warm[:0], make([]bool, n)...), true)
-			runs := make([]run, n)
-			for b := n - 1; b >= 0; b-- {
-				for _, s := range c.successors(b) {
-					warm[b] = warm[b] || s <= b || warm[s]
-					if s <= b && runs[s].end == 0 {
-						runs[s].end = b + 1
-					}
-				}
-			}
-			var loops []int32
-			for b := range n {
-				for len(loops) > 0 && loops[len(loops)-1] <= b {
-					loops = loops[:len(loops)-1]
-				}
-				if runs[b].end != 0 {
-					loops = append(loops, runs[b].end)
-				}
-				runs[b] = run{c.start[b+1], 1}
-				if warm[b] {
-					runs[b].heat = [...]Heat{64, 256, 512, 1024}[min(3, len(loops))]
-				}
-			}
-			h.funcs[i] = runs
-			return nil
-		}
-	})
+	guess, err := static(ctx, m, g)
+	if err != nil || len(profiles) == 0 {
+		return guess, err
+	}
+	prints, err := fingerprints(ctx, m)
 	if err != nil {
 		return nil, err
 	}
-	weight := make([]uint64, len(m.Funcs))
-	var sum, count uint64
-	order := g.BottomUp()
-	for i := len(order) - 1; i >= 0; i-- {
-		f, at := order[i], int32(0)
-		weight[f] = min(max(weight[f], 64), 512)
-		for j := range h.funcs[f] {
-			r := &h.funcs[f][j]
-			r.heat *= Heat(weight[f])
-			for _, in := range m.Funcs[f].Instrs[at:r.end] {
-				if in.Op == ir.OpCall {
-					weight[in.Index()] += uint64(r.heat) / 256
-				}
-			}
-			sum, count, at = sum+uint64(r.heat)*uint64(r.end-at), count+uint64(r.end-at), r.end
+	all := make([]*evidence, len(profiles))
+	for i, p := range profiles {
+		if p.scripts != nil {
+			all[i], err = applySamples(p.scripts, m)
+		} else {
+			all[i], err = applyCounts(ctx, p.records, m, prints)
+		}
+		if err != nil && p.Name != "" {
+			err = fmt.Errorf("%s: %w", p.Name, err)
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
-	for _, runs := range h.funcs {
-		for j := range runs {
-			hi, lo := bits.Mul64(uint64(runs[j].heat)*uint64(Mean), count)
-			q, _ := bits.Div64(hi, lo, sum)
-			runs[j].heat = Heat(min(q, math.MaxUint32))
-		}
-	}
-	return h, nil
+	return merge(m, g, guess, all), nil
 }

@@ -1,0 +1,95 @@
+package profile
+
+// The file of block counts. docs/profiles.md gives its layout.
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math/bits"
+)
+
+const (
+	magic         = "\x00wop" // the second word
+	formatVersion = 1
+	headerItems   = 2
+	recordItems   = 4 // before a function's counts
+
+	// Counts are scaled down to this many bits, which leaves room to add them up.
+	countBits = 28
+)
+
+// A record is what a file holds of one function.
+type record struct {
+	fingerprint
+	detail detail
+	counts []uint64
+}
+
+func pair(low, high uint32) uint64 { return uint64(low) | uint64(high)<<32 }
+
+func writeHeader(items []uint64, funcs int) {
+	items[0] = pair(uint32(2*len(items)), binary.LittleEndian.Uint32([]byte(magic)))
+	items[1] = pair(formatVersion, uint32(funcs))
+}
+
+func appendRecord(items []uint64, p fingerprint, d detail, counters int) []uint64 {
+	var sketch uint64
+	for i, h := range p.sketch {
+		sketch |= uint64(h) << (16 * i)
+	}
+	return append(items, p.shape, pair(p.flavour, p.instrs), sketch, pair(uint32(d), uint32(counters)))
+}
+
+func hasMagic(data []byte, order binary.ByteOrder) bool {
+	return len(data) >= 8 && order.Uint32(data[4:]) == binary.LittleEndian.Uint32([]byte(magic))
+}
+
+// readCounts reads a file that has the magic word.
+func readCounts(data []byte) ([]record, error) {
+	le := binary.LittleEndian
+	if size := 4 * uint64(le.Uint32(data)); size != uint64(len(data)) || size < 8*headerItems || size%8 != 0 {
+		return nil, fmt.Errorf("the profile has %d bytes, but its first word says %d: save every word, as binary", len(data), size)
+	}
+	if version := le.Uint32(data[8:]); version != formatVersion {
+		return nil, fmt.Errorf("the profile has format version %d, and this release reads version %d", version, formatVersion)
+	}
+	items := make([]uint64, len(data)/8)
+	for i := range items {
+		items[i] = le.Uint64(data[8*i:])
+	}
+	var records []record
+	var allBits uint64
+	rest := items[headerItems:]
+	for len(rest) > 0 {
+		if len(rest) < recordItems || rest[3]>>32 > uint64(len(rest)-recordItems) || detail(rest[3]) >= detailLevels {
+			return nil, fmt.Errorf("at byte %d: the profile's record of a function is damaged", len(data)-8*len(rest))
+		}
+		r := record{
+			fingerprint: fingerprint{shape: rest[0], flavour: uint32(rest[1]), instrs: uint32(rest[1] >> 32)},
+			detail:      detail(rest[3]),
+			counts:      rest[recordItems:][:rest[3]>>32],
+		}
+		for i := range r.sketch {
+			r.sketch[i] = uint16(rest[2] >> (16 * i))
+		}
+		for _, count := range r.counts {
+			allBits |= count
+		}
+		records, rest = append(records, r), rest[recordItems+len(r.counts):]
+	}
+	if funcs := items[1] >> 32; funcs != uint64(len(records)) {
+		return nil, fmt.Errorf("at byte 12: the profile is damaged: it declares %d functions and holds %d", funcs, len(records))
+	}
+	if allBits == 0 {
+		return nil, errors.New("the profile's counts are all zero: save it after the work, from the instance that did it")
+	}
+	if shift := bits.Len64(allBits) - countBits; shift > 0 {
+		for _, r := range records {
+			for i, count := range r.counts {
+				r.counts[i] = max(count>>shift, min(count, 1)) // what ran still ran
+			}
+		}
+	}
+	return records, nil
+}
