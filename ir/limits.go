@@ -30,3 +30,6 @@ const (
 	// multiple of the bytes of DWARF and code. Only lists that overlap reach it.
 	MaxDWARFListGrowth = 4
 )
+
+// MaxScriptFuel bounds one call in a script, in instructions, so that an endless loop is a failure.
+const MaxScriptFuel = 1 << 32

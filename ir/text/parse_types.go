@@ -32,13 +32,7 @@ func (p *parser) heapType() ir.HeapType {
 	if p.atIndex() {
 		return ir.HeapType(p.typeIndex())
 	}
-	for h := ir.HeapExn; h <= ir.HeapNoExn; h++ {
-		if p.Accept(token.Keyword, h.String()) {
-			return h
-		}
-	}
-	p.Unexpected("a heap type")
-	return ir.HeapFunc
+	return p.HeapType()
 }
 
 func (p *parser) atRefType() bool {

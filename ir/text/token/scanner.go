@@ -272,3 +272,14 @@ func (s *Scanner) peek(ahead int) byte {
 	}
 	return 0
 }
+
+// HeapType reads an abstract heap type.
+func (s *Scanner) HeapType() ir.HeapType {
+	for h := ir.HeapExn; h <= ir.HeapNoExn; h++ {
+		if s.Accept(Keyword, h.String()) {
+			return h
+		}
+	}
+	s.Unexpected("a heap type")
+	return ir.HeapFunc
+}
