@@ -1,0 +1,119 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"wasm-outline/ir"
+	"wasm-outline/outline"
+	"wasm-outline/outline/wast"
+)
+
+func newWastCommand() *cobra.Command {
+	var asWritten, quiet bool
+	cmd := &cobra.Command{
+		Use:   "wast FILE...",
+		Short: "Run specification-style scripts, as written and outlined",
+		Long: `Run each script twice in the built-in interpreter: as it is written, and with
+every module outlined as far as the rules allow, whatever that costs in bytes.
+
+Each failure is printed with its line, then each script's count of assertions
+and of helpers made. The exit code is 3 if anything failed.`,
+		Example: `  wasm-outline wast spec/test/core/*.wast
+  wasm-outline wast --as-written --quiet mine.wast`,
+		Args: wantArgs("FILE..."),
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			return runScripts(cmd.Context(), cmd.OutOrStdout(), paths, asWritten, quiet)
+		},
+	}
+	cmd.Flags().BoolVar(&asWritten, "as-written", false, "leave out the outlined run")
+	cmd.Flags().BoolVarP(&quiet, "quiet", "q", false, "print only failures")
+	return cmd
+}
+
+// A scriptTally counts each assertion once, and a failure in each run that has it.
+type scriptTally struct {
+	assertions, helpers, failures int
+}
+
+func (t scriptTally) String() string {
+	count := func(n int, noun string) string {
+		return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, "")
+	}
+	return count(t.assertions, "assertion") + ", " + count(t.helpers, "helper") + ", " + count(t.failures, "failure")
+}
+
+func runScripts(ctx context.Context, w io.Writer, paths []string, asWritten, quiet bool) error {
+	var total scriptTally
+	failed := 0
+	for _, path := range paths {
+		tally, lines, err := runScript(ctx, path, asWritten)
+		if err != nil {
+			return err
+		}
+		total = scriptTally{total.assertions + tally.assertions, total.helpers + tally.helpers, total.failures + tally.failures}
+		if failed += min(1, tally.failures); !quiet {
+			lines = append(lines, fmt.Sprintf("%s: %s", inputName(path), tally))
+		}
+		if err := printLines(w, lines...); err != nil {
+			return err
+		}
+	}
+	if len(paths) > 1 && !quiet {
+		if err := printLines(w, fmt.Sprintf("%d scripts: %s", len(paths), total)); err != nil {
+			return err
+		}
+	}
+	if failed > 0 {
+		return checkFailed(fmt.Errorf("%d of %s failed", failed, english.Plural(len(paths), "script", "")))
+	}
+	return nil
+}
+
+// runScript also returns a line for each failure.
+func runScript(ctx context.Context, path string, asWritten bool) (tally scriptTally, lines []string, err error) {
+	src, err := readFile(path)
+	if err != nil {
+		return tally, nil, err
+	}
+	if isBinary(src) {
+		return tally, nil, fileError(path, errors.New("it is a binary module, not a script"))
+	}
+	script, err := wast.Parse(src)
+	if err != nil {
+		return tally, nil, fileError(path, err)
+	}
+	note := func(report *wast.Report, run string) {
+		tally = scriptTally{report.Assertions, report.Helpers, tally.failures + len(report.Failures)}
+		for _, f := range report.Failures {
+			lines = append(lines, fmt.Sprintf("%s:%d: %s: %v", inputName(path), f.Line, run, f.Err))
+		}
+	}
+	report, err := script.Run(ctx)
+	if err != nil {
+		return tally, nil, fileError(path, err)
+	}
+	if note(report, "as written"); asWritten {
+		return tally, lines, nil
+	}
+	if report, err = script.RunOutlined(ctx, outline.Options{Level: outline.Exhaustive}); err != nil {
+		return tally, nil, fileError(path, err)
+	}
+	note(report, "outlined")
+	return tally, lines, nil
+}
+
+func printLines(w io.Writer, lines ...string) error {
+	for _, line := range lines {
+		if _, err := fmt.Fprintln(w, ir.Printable(line)); err != nil {
+			return output{path: stdio}.errorf("%w", cause(err))
+		}
+	}
+	return nil
+}
