@@ -8,11 +8,16 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 	"golang.org/x/term"
 
 	"wasm-outline/ir"
+	"wasm-outline/ir/binary"
+	"wasm-outline/ir/text"
 )
 
 // stdio is the path that stands for standard input or output.
@@ -37,8 +42,32 @@ func readModule(path string) ([]byte, error) {
 }
 
 // asBinary is readModule for a file that has been read already.
-func asBinary(_ string, data []byte) ([]byte, error) {
-	return data, nil
+func asBinary(path string, data []byte) ([]byte, error) {
+	if !isText(path, data) {
+		return data, nil
+	}
+	m, err := text.Parse(data)
+	if err != nil {
+		return nil, fileError(path, err)
+	}
+	return binary.Encode(m), nil
+}
+
+func isBinary(data []byte) bool { return bytes.HasPrefix(data, []byte(binary.Magic)) }
+
+func hasTextName(path string) bool { return strings.EqualFold(filepath.Ext(path), ".wat") }
+
+// isText goes by the contents too, because a pipe has no name. What is in
+// neither format is left to the binary decoder, which says what it is instead.
+func isText(path string, data []byte) bool {
+	head, err := ir.Text(data[:min(len(data), 4096)])
+	head = bytes.TrimSpace(head)
+	if err != nil || len(head) == 0 || isBinary(data) {
+		return false
+	}
+	// Zstandard's magic number begins with a parenthesis too, but is no UTF-8.
+	second, _ := utf8.DecodeRune(head[min(1, len(head)-1):])
+	return second != utf8.RuneError && (hasTextName(path) || head[0] == '(' || head[0] == ';')
 }
 
 // readFile returns the bytes at a path, or on standard input for "-".

@@ -25,11 +25,15 @@ type output struct {
 }
 
 func (o output) errorf(format string, args ...any) error {
-	name := o.path
-	if name == stdio {
-		name = "standard output"
+	return fmt.Errorf("cannot write %s: %w", outputName(o.path), fmt.Errorf(format, args...))
+}
+
+// outputName returns what messages call an output.
+func outputName(path string) string {
+	if path == stdio {
+		return "standard output"
 	}
-	return fmt.Errorf("cannot write %s: %w", name, fmt.Errorf(format, args...))
+	return path
 }
 
 // checkOutputs refuses outputs that would overwrite each other or an input, or

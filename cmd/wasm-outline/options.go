@@ -1,0 +1,125 @@
+package main
+
+// The flags that choose outline.Options, for every command that outlines.
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"wasm-outline/ir/binary"
+	"wasm-outline/ir/component"
+	"wasm-outline/ir/size"
+	"wasm-outline/outline"
+	"wasm-outline/outline/profile"
+)
+
+// outlineFlags are the flags that decide what is outlined.
+type outlineFlags struct {
+	opts outline.Options // the part that flags set directly
+
+	helperCost, maxHelpers, maxDepth countFlag
+	maxRAM, fit                      sizeFlag
+	profiles                         []string
+	symbols                          string
+}
+
+// addTo declares the flags, in the order in which help lists them.
+func (f *outlineFlags) addTo(cmd *cobra.Command) {
+	flags, o := cmd.Flags(), &f.opts
+	flags.SortFlags = false
+	addChoiceFlag(cmd, &o.Level, "level", "O", "-Os: small, and about as fast as before; -Oz: smallest", "s", "z")
+	addChoiceFlag(cmd, &o.Objective, "objective", "", "the size to minimise", "raw", "gzip", "brotli")
+	flags.Var(&f.fit, "fit", "reach this file size at the least cost in speed, or exit 3")
+	flags.StringArrayVar(&f.profiles, "profile", nil, "leave alone the code that is hot in `FILE`; may be repeated")
+	flags.BoolVar(&o.Renumber, "renumber", false, "give the most-called functions the shortest indices")
+	flags.BoolFunc("enable-multivalue", "let helpers have several results (default: if the input does)", f.setMultiValue(outline.Enabled))
+	flags.BoolFunc("disable-multivalue", "keep helpers to one result", f.setMultiValue(outline.Disabled))
+	flags.StringArrayVar(&o.Keep, "keep", nil, "leave alone the functions with this `GLOB|INDEX`; may be repeated")
+	flags.StringVar(&f.symbols, "symbols", "", "take names from `FILE`: an unstripped twin or an Emscripten symbol map")
+
+	addChoiceFlag(cmd, &o.Target, "target", "", "the kind of engine that will run the module", "compiler", "embedded")
+	flags.Var(&f.helperCost, "helper-cost", "charge N bytes for each helper, beyond its own")
+	flags.Var(&f.maxHelpers, "max-helpers", "make at most N helpers")
+	flags.Var(&f.maxRAM, "max-ram", "let helpers take at most this much of an interpreter's RAM")
+	flags.Var(&f.maxDepth, "max-depth", "nest helpers at most N deep")
+
+	flags.BoolVar(&o.Debug.StripDebug, "strip-debug", false, "drop names, DWARF and the link to a source map")
+	flags.BoolVar(&o.Debug.StripDWARF, "strip-dwarf", false, "drop DWARF, and keep names")
+}
+
+// setMultiValue lets the last of the two flags win, as in wasm-opt.
+func (f *outlineFlags) setMultiValue(p outline.Permission) func(string) error {
+	return func(value string) error {
+		if on, _ := strconv.ParseBool(value); !on {
+			return errors.New("it takes no value; use --enable-multivalue or --disable-multivalue")
+		}
+		f.opts.MultiValue = p
+		return nil
+	}
+}
+
+// files returns the paths that options reads.
+func (f *outlineFlags) files() []string {
+	return append(slices.Clone(f.profiles), f.symbols)
+}
+
+// forFirmware reports whether the user has shown an interest in RAM and stack.
+func (f *outlineFlags) forFirmware() bool {
+	return f.opts.Target == outline.Embedded || f.maxRAM.set ||
+		f.helperCost.value != nil || f.maxHelpers.value != nil || f.maxDepth.value != nil
+}
+
+// options returns the options for a module that was read from path.
+func (f *outlineFlags) options(path string, module []byte) (outline.Options, error) {
+	o := f.opts
+	o.HelperCost, o.MaxHelpers, o.MaxDepth, o.MaxRAM = f.helperCost.value, f.maxHelpers.value, f.maxDepth.value, f.maxRAM.bound()
+	if fit := f.fit.bound(); fit != nil {
+		if o.Fit = *fit; o.Fit == 0 {
+			return o, errors.New("--fit needs a size above 0")
+		}
+	}
+	for _, file := range f.profiles {
+		data, err := readFile(file)
+		if err != nil {
+			return o, err
+		}
+		p, err := profile.Read(data)
+		if err != nil {
+			return o, fileError(file, err)
+		}
+		o.Profiles = append(o.Profiles, p)
+	}
+	return o, f.readSymbols(&o, path, module)
+}
+
+func (f *outlineFlags) readSymbols(o *outline.Options, path string, module []byte) error {
+	if f.symbols == "" {
+		return nil
+	}
+	if component.Is(module) {
+		return fileError(path, errors.New("--symbols names the functions of one module, and this is a component"))
+	}
+	m, err := binary.Skim(module)
+	if err != nil {
+		return fileError(path, err)
+	}
+	data, err := readModule(f.symbols)
+	if err != nil {
+		return err
+	}
+	symbols, err := size.ReadSymbols(data)
+	if err == nil {
+		err = symbols.Check(m)
+	}
+	if err != nil {
+		return fileError(f.symbols, err)
+	}
+	o.Symbols = symbols.Funcs
+	if !isBinary(data) {
+		o.Debug.SymbolMap = data
+	}
+	return nil
+}

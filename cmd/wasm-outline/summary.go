@@ -1,0 +1,132 @@
+package main
+
+// The main job's account of a run, for people and as JSON.
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"wasm-outline/ir"
+	"wasm-outline/outline"
+)
+
+// summarySchema is the version of the format that --json writes. A new field
+// does not change it.
+const summarySchema = 1
+
+type summary struct {
+	Schema    int           `json:"schema"`
+	Input     string        `json:"input"`
+	Output    string        `json:"output"`
+	Before    summarySizes  `json:"before"`
+	After     summarySizes  `json:"after"`
+	Reencoded int           `json:"reencoded"`
+	Helpers   int           `json:"helpers"`
+	Sites     int           `json:"sites"`
+	RAM       int           `json:"ram"`
+	Depth     int           `json:"depth"`
+	Profile   *profileMatch `json:"profile,omitempty"`
+	Verified  bool          `json:"verified"`
+	Written   []string      `json:"sideFiles"`
+	Notes     []string      `json:"notes"`
+	Seconds   float64       `json:"seconds"`
+}
+
+type summarySizes struct {
+	File   int `json:"file"`
+	Code   int `json:"code"`
+	Gzip   int `json:"gzip"`
+	Brotli int `json:"brotli,omitempty"`
+}
+
+type profileMatch struct {
+	Matched   int `json:"matched"`
+	Functions int `json:"functions"`
+}
+
+func newSummary(in, out string, opts outline.Options, r *outline.Result, side *sideFiles, took time.Duration) *summary {
+	s := &summary{
+		Schema: summarySchema, Input: in, Output: out,
+		Before: summarySizes(r.Before), After: summarySizes(r.After), Reencoded: r.Reencoded,
+		Helpers: len(r.Helpers), Sites: r.Sites, RAM: r.RAM, Depth: r.Depth,
+		Verified: opts.Verify,
+		Written:  []string{},
+		Notes:    append(append([]string{}, r.Notes...), side.notes...),
+		Seconds:  float64(took.Milliseconds()) / 1000,
+	}
+	if len(opts.Profiles) > 0 {
+		s.Profile = &profileMatch{r.Profiled, r.Profilable}
+	}
+	for _, o := range side.outputs(r) {
+		s.Written = append(s.Written, o.path)
+	}
+	return s
+}
+
+func (s *summary) json() ([]byte, error) {
+	data, err := json.MarshalIndent(s, "", "  ")
+	return append(data, '\n'), err
+}
+
+// print writes the summary for people. RAM and stack matter only to firmware.
+func (s *summary) print(w io.Writer, firmware bool) {
+	var b strings.Builder
+	line := func(format string, args ...any) {
+		b.WriteString(ir.Printable(fmt.Sprintf(format, args...)) + "\n")
+	}
+	line("%s -> %s", inputName(s.Input), outputName(s.Output))
+	width := max(len("before"), len(comma(max(s.Before.File, s.After.File))))
+	row := func(name string, before, after int) {
+		line("  %-6s  %*s  %*s  %7s", name, width, comma(before), width, comma(after), percentChange(before, after))
+	}
+	line("  %-6s  %*s  %*s  %7s", "bytes", width, "before", width, "after", "change")
+	row("file", s.Before.File, s.After.File)
+	row("code", s.Before.Code, s.After.Code)
+	row("gzip", s.Before.Gzip, s.After.Gzip)
+	if s.After.Brotli > 0 {
+		row("brotli", s.Before.Brotli, s.After.Brotli)
+	}
+	line("  %s, %s, %.3f s", counted(s.Helpers, "helper"), counted(s.Sites, "site"), s.Seconds)
+	if s.Reencoded > 0 {
+		line("  re-encoding alone saved %s of code, and outlining %s",
+			counted(s.Reencoded, "byte"), comma(s.Before.Code-s.After.Code-s.Reencoded))
+	}
+	if firmware {
+		line("  in an interpreter, the helpers take about %s of RAM and add at most %s to a call",
+			counted(s.RAM, "byte"), counted(s.Depth, "frame"))
+	}
+	if s.Profile != nil {
+		line("  the profile matched %s of %s", comma(s.Profile.Matched), counted(s.Profile.Functions, "function"))
+	}
+	if s.Verified {
+		line("  both modules behaved alike in the interpreter")
+	}
+	for _, path := range s.Written {
+		line("  also wrote %s", outputName(path))
+	}
+	for _, note := range s.Notes {
+		line("note: %s", note)
+	}
+	io.WriteString(w, b.String()) //nolint:errcheck // The work is done, whether or not anyone listens.
+}
+
+func comma(n int) string { return humanize.Comma(int64(n)) }
+
+func counted(n int, thing string) string {
+	if n == 1 {
+		return "1 " + thing
+	}
+	return comma(n) + " " + thing + "s"
+}
+
+func percentChange(before, after int) string {
+	if before == after || before == 0 {
+		return "none"
+	}
+	return fmt.Sprintf("%+.1f%%", 100*float64(after-before)/float64(before))
+}
