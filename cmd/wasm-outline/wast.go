@@ -27,7 +27,9 @@ Each failure is printed with its line, then each script's count of assertions
 and of helpers made. The exit code is 3 if anything failed.`,
 		Example: `  wasm-outline wast spec/test/core/*.wast
   wasm-outline wast --as-written --quiet mine.wast`,
-		Args: wantArgs("FILE..."),
+		Args: func(cmd *cobra.Command, paths []string) error {
+			return wantArgs("FILE")(cmd, paths[:min(1, len(paths))])
+		},
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			return runScripts(cmd.Context(), cmd.OutOrStdout(), paths, asWritten, quiet)
 		},

@@ -1,0 +1,207 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"wasm-outline/ir"
+	"wasm-outline/ir/binary"
+	"wasm-outline/ir/debuginfo"
+	"wasm-outline/ir/lower"
+	"wasm-outline/ir/text"
+	"wasm-outline/ir/validate"
+)
+
+type moduleFormat uint8
+
+const (
+	formatByName moduleFormat = iota
+	formatText
+	formatBinary
+)
+
+type convertFlags struct {
+	out                  string
+	to                   moduleFormat
+	folded, noCheck      bool
+	stripDebug, quiet    bool
+	blockParams, flatten bool
+}
+
+func newConvertCommand() *cobra.Command {
+	var f convertFlags
+	cmd := &cobra.Command{
+		Use:   "convert IN -o OUT",
+		Short: "Convert between the text and binary formats",
+		Long: `Write a module as text if OUT ends in .wat, and as binary if it ends in .wasm.
+Any other OUT, such as - for standard output, gets the format that IN is not in.
+
+Identifiers come from and go to the name section. Text has no byte offsets and
+lowering moves them, so both leave out the sections that hold any, such as
+DWARF, and say so.`,
+		Example: `  wasm-outline convert app.wat -o app.wasm
+  wasm-outline convert app.wasm --folded | less
+  wasm-outline convert app.wasm --flatten -o flat.wasm`,
+		Args: wantArgs("IN"),
+		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&f.out, "output", "o", stdio, "write the module to `OUT`")
+	addChoiceFlag(cmd, &f.to, "to", "", "the output's format, whatever its name", "auto", "text", "binary")
+	flags.BoolVarP(&f.folded, "folded", "f", false, "nest operands inside their instructions")
+	flags.BoolVar(&f.noCheck, "no-check", false, "print a binary module even if it is invalid")
+	flags.BoolVar(&f.stripDebug, "strip-debug", false, "leave out names and all other debug information")
+	flags.BoolVar(&f.blockParams, "lower-block-params", false, "pass the inputs of blocks, loops and ifs in locals")
+	flags.BoolVar(&f.flatten, "flatten", false, "make every operand a constant or a local.get")
+	flags.BoolVarP(&f.quiet, "quiet", "q", false, "do not say which sections were left out")
+	return cmd
+}
+
+func (f *convertFlags) lowers() bool { return f.blockParams || f.flatten }
+
+func (f *convertFlags) writesText(fromText bool) bool {
+	switch {
+	case f.to != formatByName:
+		return f.to == formatText
+	case strings.EqualFold(filepath.Ext(f.out), ".wasm"):
+		return false
+	}
+	return hasTextName(f.out) || !fromText
+}
+
+func (f *convertFlags) run(cmd *cobra.Command, in string) error {
+	if f.out == "" {
+		return usageError(cmd, "OUT is empty")
+	}
+	data, err := readFile(in)
+	if err != nil {
+		return err
+	}
+	toText := f.writesText(isText(in, data))
+	if !toText && (f.folded || f.noCheck) {
+		return usageError(cmd, "--folded and --no-check are for text, and the output is binary")
+	}
+	out := output{path: f.out, binary: !toText, replaces: in}
+	if err := checkOutputs([]string{in}, out); err != nil {
+		return err
+	}
+	if data, err = asBinary(in, data); err != nil {
+		return err
+	}
+	var dropped []string
+	if out.data, dropped, err = f.convert(cmd.Context(), data, toText); err != nil {
+		return fileError(in, err)
+	}
+	if err := writeOutputs(cmd.Context(), []string{in}, out); err != nil {
+		return err
+	}
+	if len(dropped) > 0 && !f.quiet {
+		fmt.Fprintln(cmd.ErrOrStderr(), "note: left out what would no longer be true:", ir.Printable(strings.Join(dropped, ", ")))
+	}
+	return nil
+}
+
+// convert also returns the names of the sections that it dropped unasked.
+func (f *convertFlags) convert(ctx context.Context, data []byte, toText bool) (_ []byte, dropped []string, _ error) {
+	m, err := binary.Decode(ctx, data)
+	if err == nil && !f.noCheck {
+		err = validate.Module(ctx, m)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	if !toText && !f.lowers() && !f.stripDebug {
+		return data, nil, nil
+	}
+	m.Customs = slices.DeleteFunc(m.Customs, func(c ir.Custom) bool {
+		if f.stripDebug && debuginfo.IsDebug(c.Name) {
+			return true
+		}
+		// Text holds branch hints as annotations.
+		stale := describesBytes(c.Name) && (c.Name != binary.BranchHintSection || f.lowers() || !toText && moves(m))
+		if stale {
+			dropped = append(dropped, c.Name)
+		}
+		return stale
+	})
+	if err := f.lower(m); err != nil {
+		return nil, nil, err
+	}
+	if !toText {
+		return binary.Encode(m), dropped, nil
+	}
+	var out bytes.Buffer
+	err = text.Print(&out, m, text.Options{Folded: f.folded})
+	return out.Bytes(), dropped, err
+}
+
+// describesBytes reports whether a custom section is true only of the very bytes that it came with.
+func describesBytes(name string) bool {
+	switch {
+	case name == "name", name == "__wasm_bindgen_unstable":
+		return false
+	case name == "build_id", strings.HasPrefix(name, "metadata.code."), strings.HasPrefix(name, "binaryen."):
+		return true
+	}
+	return debuginfo.IsDebug(name) || debuginfo.Refusal(name) != nil
+}
+
+// moves reports whether encoding a decoded module shortens any of its functions.
+func moves(m *ir.Module) bool {
+	var body []byte
+	return slices.ContainsFunc(m.Funcs, func(f ir.Func) bool {
+		body = binary.AppendBody(body[:0], &f)
+		return !f.Imported() && len(body) != int(f.Span.End-f.Body)
+	})
+}
+
+// lower keeps the names of labels with their blocks, which it knows by position.
+func (f *convertFlags) lower(m *ir.Module) error {
+	if !f.lowers() {
+		return nil
+	}
+	names, _ := binary.DecodeNames(m) // engines too ignore what is malformed in it
+	byBlock := map[ir.Instr]string{}
+	for index := range m.Funcs {
+		for label, block := range blocks(&m.Funcs[index]) {
+			if name, ok := names.Labels[uint32(index)][uint32(label)]; ok {
+				byBlock[block] = name
+			}
+		}
+	}
+	pass := lower.BlockParams
+	if f.flatten { // which leaves no block with inputs either
+		pass = lower.Flatten
+	}
+	if err := pass(m); err != nil || len(names.Labels) == 0 {
+		return err
+	}
+	for index := range m.Funcs {
+		labels := names.Labels[uint32(index)]
+		clear(labels)
+		for label, block := range blocks(&m.Funcs[index]) {
+			if name, ok := byBlock[block]; ok {
+				labels[uint32(label)] = name
+				delete(byBlock, block)
+			}
+		}
+	}
+	m.Custom("name").Data = names.Encode()
+	return nil
+}
+
+// blocks lists the opcode and position of each instruction that binds a label.
+func blocks(f *ir.Func) (list []ir.Instr) {
+	for _, in := range f.Instrs {
+		if in.Op.Has(ir.EffectOpens) {
+			list = append(list, ir.Instr{Op: in.Op, Pos: in.Pos})
+		}
+	}
+	return list
+}
