@@ -95,11 +95,12 @@ func (s *Store) ChangedObjects() iter.Seq[Value] {
 	}
 }
 
-// Changed yields the address of each chunk that was written since the checkpoint.
-func (mem *Memory) Changed() iter.Seq[uint64] {
-	return func(yield func(uint64) bool) {
+// Changed yields the address of each chunk that was written since the
+// checkpoint, and the ChunkSize bytes that it held then.
+func (mem *Memory) Changed() iter.Seq2[uint64, []byte] {
+	return func(yield func(uint64, []byte) bool) {
 		for _, c := range mem.store.journal.chunks {
-			if c.mem == mem && !yield(c.index*ChunkSize) {
+			if c.mem == mem && !yield(c.index*ChunkSize, c.old) {
 				return
 			}
 		}

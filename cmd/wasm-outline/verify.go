@@ -1,0 +1,156 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"wasm-outline/ir"
+	"wasm-outline/outline"
+	"wasm-outline/outline/verify"
+)
+
+func newVerifyCommand() *cobra.Command {
+	var mapPath string
+	var seed, effort, trial countFlag
+	var quiet bool
+	cmd := &cobra.Command{
+		Use:   "verify A B",
+		Short: "Run two modules side by side, and compare what they do",
+		Long: `Run two modules side by side in the interpreter, and compare what they do.
+
+The start function and the exports are called with seeded arguments, and imports
+are stubs with seeded answers. Results, traps, exceptions, memories, globals,
+tables and the sequence of import calls must be the same. Where one module is an
+outlined form of the other, each function that changed is also called directly.
+Of two components, the core modules are compared in pairs.
+
+A call that runs out of fuel or stack is set aside. The exit code is 3 on a
+difference, and also if no call got far enough to compare.`,
+		Example: `  wasm-outline verify app.wasm small.wasm
+  wasm-outline verify app.wasm small.wasm --seed 7 --effort 10
+  wasm-outline verify app.wasm renumbered.wasm --function-map functions.json`,
+		Args: wantArgs("A", "B"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			opts := verify.Options{Names: [2]string{inputName(args[0]), inputName(args[1])}}
+			if seed.value != nil {
+				opts.Seed = uint64(*seed.value)
+			}
+			if trial.value != nil {
+				opts.Trial = *trial.value
+			}
+			if effort.value != nil {
+				if opts.Effort = *effort.value; opts.Effort < 1 || opts.Effort > verify.MaxEffort {
+					return fmt.Errorf("--effort must be from 1 to %s", comma(verify.MaxEffort))
+				}
+			}
+			report, err := runVerify(cmd, args, mapPath, opts)
+			if err != nil {
+				return err
+			}
+			if report.Difference != nil {
+				printDifference(cmd.OutOrStdout(), report.Difference)
+			} else if !quiet && report.Compared > 0 {
+				printAgreement(cmd.OutOrStdout(), report)
+			}
+			return checkFailed(report.Err())
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&mapPath, "function-map", "", "pair the functions as `FILE`, from the run that made B, says")
+	flags.Var(&seed, "seed", "pick other arguments and answers (default 0)")
+	flags.Var(&effort, "effort", "do N times the work (default 1)")
+	flags.Var(&trial, "trial", "run only the trial that a difference named")
+	flags.BoolVarP(&quiet, "quiet", "q", false, "print nothing where the modules agree")
+	return cmd
+}
+
+func runVerify(cmd *cobra.Command, paths []string, mapPath string, opts verify.Options) (*verify.Report, error) {
+	if paths[0] == stdio && paths[1] == stdio || mapPath == stdio && (paths[0] == stdio || paths[1] == stdio) {
+		return nil, errors.New("only one file can come from standard input")
+	}
+	a, err := readModule(paths[0])
+	if err != nil {
+		return nil, err
+	}
+	b, err := readModule(paths[1])
+	if err != nil {
+		return nil, err
+	}
+	if mapPath != "" {
+		if opts.Funcs, err = readNewIndices(mapPath); err != nil {
+			return nil, err
+		}
+	}
+	progress, wipe := showProgress()
+	defer wipe()
+	if progress != nil {
+		opts.Progress = func(done float64) { progress("verify", done) }
+	}
+	report, err := verify.Compare(cmd.Context(), a, b, opts)
+	if errors.Is(err, verify.ErrFuncs) {
+		err = fileError(mapPath, err)
+	}
+	return report, err
+}
+
+func readNewIndices(path string) ([]uint32, error) {
+	data, err := readFile(path)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := outline.ReadFunctionMap(data)
+	if err != nil {
+		return nil, fileError(path, err)
+	}
+	funcs := []uint32{}
+	for _, m := range stored.Modules {
+		funcs = append(funcs, m.Functions...)
+	}
+	return funcs, nil
+}
+
+func printAgreement(w io.Writer, r *verify.Report) {
+	fmt.Fprintf(w, "no difference in %s, of which %s trapped\n", counted(r.Compared, "call"), comma(r.Trapped))
+	for _, line := range []struct {
+		noun string
+		verify.Share
+	}{{"exports", r.Exports}, {"changed functions", r.Changed}, {"helpers", r.Helpers}} {
+		if line.Total > 0 {
+			fmt.Fprintf(w, "%s that ran: %s of %s (%d%%)\n", line.noun, comma(line.Ran), comma(line.Total), 100*line.Ran/line.Total)
+		}
+	}
+	if r.Unfinished > 0 {
+		fmt.Fprintf(w, "set aside: %s that reached a limit\n", counted(r.Unfinished, "call"))
+	}
+	if r.OneSided > 0 {
+		fmt.Fprintf(w, "warning: %s ended in one module, but not in the other with far more fuel\n", counted(r.OneSided, "call"))
+	}
+	for _, note := range r.Notes {
+		fmt.Fprintln(w, "note:", ir.Printable(note))
+	}
+}
+
+func printDifference(w io.Writer, d *verify.Difference) {
+	line := func(format string, args ...any) { fmt.Fprintln(w, ir.Printable(fmt.Sprintf(format, args...))) }
+	line("%s differs", strings.TrimPrefix(d.Module+": "+d.What, ": "))
+	for i, name := range d.Names {
+		line("  in %s: %s", name, d.Found[i])
+	}
+	if len(d.Calls) == 0 {
+		return
+	}
+	line("to reproduce it, make these calls on a new instance:")
+	for _, call := range d.Calls {
+		line("  %s", call)
+	}
+	for _, setup := range d.Setup {
+		line("  where %s", setup)
+	}
+	if d.Trial > 0 {
+		line("or run this command again with --seed %d --trial %d", d.Seed, d.Trial)
+	}
+}

@@ -1,0 +1,326 @@
+package verify
+
+// Comparing the two sides: the outcomes of a call, and their state.
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/hashicorp/go-set/v3"
+
+	"wasm-outline/ir"
+	"wasm-outline/ir/interp"
+)
+
+// A comparer compares values and state across the two stores.
+type comparer struct {
+	a, b  *side
+	pairs *pairing
+	// state is what is compared: all that the first module has if the second is
+	// its outlined form, and otherwise what the host can reach.
+	state []place
+	// Objects correspond one to one. Those in settled were alike at the checkpoint.
+	settled, seen [2]map[uint64]interp.Value
+	queue         [][2]interp.Value
+	work          int64
+}
+
+func newComparer(p *pairing, sides [2]*side) *comparer {
+	c := &comparer{a: sides[0], b: sides[1], pairs: p}
+	for i := range 2 {
+		c.settled[i], c.seen[i] = map[uint64]interp.Value{}, map[uint64]interp.Value{}
+	}
+	listed := set.New[place](0)
+	add := func(at place) {
+		if at.kind != ir.ExternFunc && at.kind != ir.ExternTag && listed.Insert(at) {
+			c.state = append(c.state, at)
+		}
+	}
+	for _, kind := range []ir.ExternKind{ir.ExternMemory, ir.ExternGlobal, ir.ExternTable} {
+		if n := p.a.Count(kind); p.outlined || kind == ir.ExternMemory && n == p.b.Count(kind) {
+			for i := range uint32(n) {
+				add(place{kind: kind, index: [2]uint32{i, i}})
+			}
+		}
+	}
+	for _, at := range p.places {
+		add(place{kind: at.kind, index: at.index})
+	}
+	return c
+}
+
+// initial compares all the state of new instances.
+func (c *comparer) initial() *Difference {
+	for _, at := range c.state {
+		if d := c.place(at, true); d != nil {
+			return d
+		}
+	}
+	c.state = slices.DeleteFunc(c.state, func(at place) bool {
+		return at.kind == ir.ExternGlobal && !c.a.Globals[at.index[0]].Mutable && !c.b.Globals[at.index[1]].Mutable
+	})
+	return nil
+}
+
+// checkpoint makes the state that was just compared the one that trials start from.
+func (c *comparer) checkpoint() {
+	for i, s := range [2]*side{c.a, c.b} {
+		s.store.Checkpoint()
+		for ref, partner := range c.seen[i] {
+			c.settled[i][ref] = partner
+		}
+	}
+}
+
+// call compares two outcomes and, if both calls finished, the state after them.
+func (c *comparer) call(a, b *outcome) *Difference {
+	clear(c.seen[0])
+	clear(c.seen[1])
+	if !a.finished() || !b.finished() {
+		return c.importCalls(a, b, false)
+	}
+	if d := c.importCalls(a, b, true); d != nil {
+		return d
+	}
+	if d := c.ending(a, b); d != nil {
+		return d
+	}
+	if d := c.values(a.args, b.args, "the object in argument"); d != nil {
+		return d
+	}
+	for _, at := range c.state {
+		if d := c.place(at, false); d != nil {
+			return d
+		}
+	}
+	for i, s := range [2]*side{c.a, c.b} {
+		for v := range s.store.ChangedObjects() {
+			if partner, ok := c.settled[i][v.Bits]; ok {
+				var both [2]interp.Value
+				both[i], both[1-i] = v, partner
+				c.queue = append(c.queue, both)
+			}
+		}
+	}
+	return c.objects("an object from start-up")
+}
+
+// importCalls compares as many as both sides made. Objects may have changed
+// since, so their contents count only where both sides finished.
+func (c *comparer) importCalls(a, b *outcome, finished bool) *Difference {
+	text := func(o *outcome, i int) string {
+		if i >= len(o.imports) {
+			return "none"
+		}
+		return fmt.Sprint(o.imports[i].name, " with ", o.imports[i].args)
+	}
+	for i := range max(len(a.imports), len(b.imports)) {
+		if i == len(a.imports) && !a.finished() || i == len(b.imports) && !b.finished() {
+			break
+		}
+		if i == len(a.imports) || i == len(b.imports) || a.imports[i].name != b.imports[i].name ||
+			!slices.EqualFunc(a.imports[i].args, b.imports[i].args, c.alike) {
+			return differ(text(a, i), text(b, i), "import call %d", i)
+		}
+		if x, y := a.imports[i].state, b.imports[i].state; x != y {
+			return differ(fmt.Sprintf("digest %#x", x), fmt.Sprintf("digest %#x", y), "what import call %d, of %s, finds in memory and globals", i, a.imports[i].name)
+		}
+	}
+	if !finished {
+		c.queue = c.queue[:0]
+	}
+	return c.objects("an object passed to an import")
+}
+
+func (c *comparer) ending(a, b *outcome) *Difference {
+	x, threwA := errors.AsType[*interp.Exception](a.err)
+	y, threwB := errors.AsType[*interp.Exception](b.err)
+	switch {
+	case a.err == nil && b.err == nil:
+		return c.values(a.results, b.results, "result")
+	case threwA && threwB:
+		if !c.sameTag(x.Tag, y.Tag) {
+			return differ(c.a.tagText(x.Tag), c.b.tagText(y.Tag), "the exception")
+		}
+		return c.values(x.Values, y.Values, "the exception's value")
+	case a.err != nil && errors.Is(b.err, a.err):
+		return nil
+	}
+	return differ(a.text(), b.text(), "the outcome")
+}
+
+func (o *outcome) text() string {
+	if trap, ok := errors.AsType[interp.Trap](o.err); ok {
+		return fmt.Sprintf("the trap %q", trap)
+	}
+	if o.err != nil {
+		return o.err.Error()
+	}
+	return fmt.Sprint("results ", o.results)
+}
+
+func (s *side) tagText(t *interp.Tag) string {
+	if i := slices.Index(s.inst.Tags, t); i >= 0 {
+		return fmt.Sprint("tag ", i)
+	}
+	return "the host's"
+}
+
+func (c *comparer) sameTag(a, b *interp.Tag) bool {
+	i, j := slices.Index(c.a.inst.Tags, a), slices.Index(c.b.inst.Tags, b)
+	c.work += int64(i + j + 2)
+	if c.pairs.outlined || i < 0 || j < 0 {
+		return i == j
+	}
+	for _, at := range c.pairs.places {
+		if at.kind == ir.ExternTag && (int(at.index[0]) == i || int(at.index[1]) == j) {
+			return int(at.index[0]) == i && int(at.index[1]) == j
+		}
+	}
+	return true // the host cannot tell them apart
+}
+
+func (c *comparer) values(a, b []interp.Value, noun string) *Difference {
+	if len(a) != len(b) {
+		return differ(a, b, "the number of values")
+	}
+	for i := range a {
+		if d := c.value(a[i], b[i], func() string { return fmt.Sprint(noun, " ", i) }); d != nil {
+			return d
+		}
+	}
+	return nil
+}
+
+func (c *comparer) value(a, b interp.Value, what func() string) *Difference {
+	if !c.alike(a, b) {
+		c.queue = c.queue[:0]
+		return differ(c.a.valueText(a), c.b.valueText(b), "%s", what())
+	}
+	if len(c.queue) == 0 {
+		return nil
+	}
+	return c.objects("an object reached from " + what())
+}
+
+func (s *side) valueText(v interp.Value) string {
+	if v.Type.IsRef() && v.Kind() == interp.RefFunc {
+		return fmt.Sprintf("(ref.func %d)", s.funcIndex(v))
+	}
+	return v.String()
+}
+
+func (s *side) funcIndex(ref interp.Value) uint32 {
+	f := s.store.Func(ref)
+	if int(f.Index()) < len(s.inst.Funcs) && s.inst.Funcs[f.Index()] == f {
+		return f.Index()
+	}
+	return uint32(slices.Index(s.inst.Funcs, f)) // a stub, among the first
+}
+
+// alike compares two values, but queues the contents of objects that it has not met.
+func (c *comparer) alike(a, b interp.Value) bool {
+	c.work++
+	if !a.Type.IsRef() || !b.Type.IsRef() {
+		return a == b
+	}
+	switch {
+	case a.Kind() != b.Kind():
+		return false
+	case a.Kind() == interp.RefFunc:
+		p, f, g := c.pairs, c.a.funcIndex(a), c.b.funcIndex(b)
+		return p.forth[f] == g || p.forth[f] == unpaired && p.back[g] == unpaired || !p.outlined && p.visibleSet.Contains(funcPair{f, g})
+	case a.Kind() < interp.RefFunc:
+		return a.Bits == b.Bits
+	}
+	for _, known := range [...]*[2]map[uint64]interp.Value{&c.settled, &c.seen} {
+		partner, met := known[0][a.Bits]
+		if _, taken := known[1][b.Bits]; met || taken {
+			return partner.Bits == b.Bits
+		}
+	}
+	c.seen[0][a.Bits], c.seen[1][b.Bits] = b, a
+	c.queue = append(c.queue, [2]interp.Value{a, b})
+	return true
+}
+
+// objects compares the queued objects, and all that they lead to.
+func (c *comparer) objects(what string) *Difference {
+	defer func() { c.queue = c.queue[:0] }()
+	for i := 0; i < len(c.queue); i++ {
+		a, b, sa, sb := c.queue[i][0], c.queue[i][1], c.a.store, c.b.store
+		if x, y := sa.TypeOf(a), sb.TypeOf(b); c.pairs.outlined && x != y {
+			return differ(x, y, "the type of %s", what)
+		}
+		if x, y := sa.TagOf(a), sb.TagOf(b); x != nil && !c.sameTag(x, y) {
+			return differ(c.a.tagText(x), c.b.tagText(y), "%s", what)
+		}
+		n := sa.NumFields(a)
+		if n != sb.NumFields(b) {
+			return differ(n, sb.NumFields(b), "the length of %s", what)
+		}
+		for field := range n {
+			if x, y := sa.Field(a, field), sb.Field(b, field); !c.alike(x, y) {
+				return differ(c.a.valueText(x), c.b.valueText(y), "field %d of %s", field, what)
+			}
+		}
+		c.work += 16 * int64(n+4)
+	}
+	return nil
+}
+
+// place compares a global, a table or a memory: all of it, or what changed since the checkpoint.
+func (c *comparer) place(at place, whole bool) *Difference {
+	i, j := at.index[0], at.index[1]
+	switch at.kind {
+	case ir.ExternGlobal:
+		return c.value(c.a.inst.Globals[i].Get(), c.b.inst.Globals[j].Get(), func() string { return fmt.Sprint("global ", i) })
+	case ir.ExternMemory:
+		return c.memory(c.a.inst.Memories[i], c.b.inst.Memories[j], i, whole)
+	}
+	a, b := c.a.inst.Tables[i], c.b.inst.Tables[j]
+	if a.Len() != b.Len() {
+		return differ(a.Len(), b.Len(), "the size of table %d", i)
+	}
+	if !whole && !a.Changed() && !b.Changed() {
+		return nil
+	}
+	for k := range a.Len() {
+		if d := c.value(a.Get(k), b.Get(k), func() string { return fmt.Sprintf("table %d at %d", i, k) }); d != nil {
+			return d
+		}
+	}
+	c.work += 4 * int64(a.Len())
+	return nil
+}
+
+func (c *comparer) memory(a, b *interp.Memory, index uint32, whole bool) *Difference {
+	if len(a.Bytes()) != len(b.Bytes()) {
+		return differ(fmt.Sprint(a.Pages(), " pages"), fmt.Sprint(b.Pages(), " pages"), "the size of memory %d", index)
+	}
+	span := func(address uint64, x, y []byte) *Difference {
+		if bytes.Equal(x, y) {
+			return nil
+		}
+		at := 0
+		for x[at] == y[at] {
+			at++
+		}
+		end := min(at+8, len(x))
+		return differ(fmt.Sprintf("bytes %x", x[at:end]), fmt.Sprintf("bytes %x", y[at:end]), "memory %d at %#x", index, address+uint64(at))
+	}
+	if whole {
+		return span(0, a.Bytes(), b.Bytes())
+	}
+	for _, mem := range [2]*interp.Memory{a, b} {
+		for address := range mem.Changed() {
+			if d := span(address, chunkAt(a, address), chunkAt(b, address)); d != nil {
+				return d
+			}
+			c.work += chunkWork
+		}
+	}
+	return nil
+}
