@@ -157,16 +157,22 @@ func (p *parser) build() error {
 
 func (p *parser) buildFunc(b *build.Builder, index int) error {
 	f := &p.m.Funcs[index]
-	b.BeginFunc(f)
+	if b.BeginFunc(f); b.Err() != nil {
+		return p.invalidCode(b, "locals", p.places[ir.FunctionSection][index])
+	}
 	for _, in := range f.Instrs {
 		pos := in.Pos
 		in.Pos = 0
 		if b.Copy(&f.Code, in); b.Err() != nil {
-			invalid, _ := errors.AsType[*validate.Error](b.Err())
-			return p.invalid(&validate.Error{Place: in.Op.String(), Cause: invalid.Cause}, int(pos))
+			return p.invalidCode(b, in.Op.String(), int(pos))
 		}
 	}
 	return b.Finish(f)
+}
+
+func (p *parser) invalidCode(b *build.Builder, place string, pos int) error {
+	e, _ := errors.AsType[*validate.Error](b.Err())
+	return p.invalid(&validate.Error{Place: place, Cause: e.Cause}, pos)
 }
 
 // invalid places a *validate.Error in the text: at its instruction, at its

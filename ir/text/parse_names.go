@@ -144,6 +144,8 @@ func (p *parser) declare() {
 		p.SkipList(inner)
 	case p.At(token.Open, "export") || p.At(token.Open, "start") || p.At(token.Annotation, token.CustomAnnotation):
 		p.Next()
+	case p.At(token.Open, "component"):
+		p.Fail(open, "a component, where a core module is needed")
 	default:
 		p.Unexpected("a module field")
 	}

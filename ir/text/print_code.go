@@ -36,7 +36,7 @@ func (p *printer) function(index uint32) {
 	}
 
 	p.ids[localSpace] = locals
-	p.listing = listing{&f.Code, hintsByInstr(f, p.hints[index]), labelsByInstr(f, identify(p.names.Labels[index])), p.scope[:0]}
+	p.listing = listing{&f.Code, hintsByInstr(f, p.hints[index]), identifyLabels(f, p.names.Labels[index]), p.scope[:0]}
 	if p.folder != nil && p.folder.plan(f) {
 		p.folded()
 	} else {
@@ -44,23 +44,6 @@ func (p *printer) function(index uint32) {
 	}
 	p.ids[localSpace], p.listing = nil, listing{scope: p.scope[:0]}
 	p.depth--
-}
-
-// labelsByInstr rekeys labels, which the name section counts in order of opening.
-func labelsByInstr(f *ir.Func, ids identifiers) map[int]identifier {
-	if len(ids) == 0 {
-		return nil
-	}
-	byInstr, n := make(map[int]identifier, len(ids)), uint32(0)
-	for i, in := range f.Instrs {
-		if in.Op.Has(ir.EffectOpens) {
-			if id, ok := ids[n]; ok {
-				byInstr[i] = id
-			}
-			n++
-		}
-	}
-	return byInstr
 }
 
 // constant prints an initialiser on the current line. A single instruction is

@@ -36,16 +36,44 @@ func identify(names binary.NameMap) identifiers {
 	}
 	ids, taken := make(identifiers, len(names)), set.New[string](len(names))
 	for _, index := range slices.Sorted(maps.Keys(names)) {
-		name := names[index]
-		id := strings.ToValidUTF8(name[:min(len(name), maxIdentifier)], "")
-		for id == "" || !taken.Insert(id) {
-			id += "#" + strconv.FormatUint(uint64(index), 10)
-		}
-		text := id
+		ids[index] = newIdentifier(names[index], index, taken)
+	}
+	return ids
+}
+
+// newIdentifier makes one whose text is not taken, and takes it.
+func newIdentifier(name string, index uint32, taken *set.Set[string]) identifier {
+	id := strings.ToValidUTF8(name[:min(len(name), maxIdentifier)], "")
+	for ; ; id += "#" + strconv.FormatUint(uint64(index), 10) {
+		text := "$" + id
 		if !token.IsPlainID(id) {
-			text = string(token.AppendName(nil, id))
+			text = string(token.AppendName([]byte("$"), id))
 		}
-		ids[index] = identifier{"$" + text, name, id != name && utf8.ValidString(name)}
+		if id != "" && taken.Insert(text) {
+			return identifier{text, name, id != name && utf8.ValidString(name)}
+		}
+	}
+}
+
+// identifyLabels makes identifiers by opening instruction, for names that count
+// labels in order of opening. One need differ only from those around it.
+func identifyLabels(f *ir.Func, names binary.NameMap) map[int]identifier {
+	if len(names) == 0 {
+		return nil
+	}
+	ids, taken := make(map[int]identifier, len(names)), set.New[string](0)
+	var open []int
+	var label uint32
+	for i, in := range f.Instrs {
+		if in.Op.Has(ir.EffectOpens) {
+			if name, ok := names[label]; ok {
+				ids[i] = newIdentifier(name, label, taken)
+			}
+			open, label = append(open, i), label+1
+		} else if in.Op.Has(ir.EffectCloses) && len(open) > 0 {
+			taken.Remove(ids[open[len(open)-1]].text)
+			open = open[:len(open)-1]
+		}
 	}
 	return ids
 }

@@ -1,6 +1,6 @@
 package text
 
-// Types, printed. Each function here begins with a space.
+// Types, printed. A type begins with the space that parts it from what came before.
 
 import "wasm-outline/ir"
 
