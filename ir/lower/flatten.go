@@ -86,7 +86,12 @@ func (p *flatPass) step(c *walk.Cursor) {
 	}
 }
 
-func (p *flatPass) top(n int) []ir.Instr { return p.atoms[len(p.atoms)-n:] }
+func (p *flatPass) top(n int) []ir.Instr {
+	if p.Err() != nil { // out of locals, and only finishing the step
+		p.atoms = append(p.atoms, make([]ir.Instr, n)...)
+	}
+	return p.atoms[len(p.atoms)-n:]
+}
 
 // drop pops atoms, and frees their temporaries.
 func (p *flatPass) drop(n int) {
@@ -213,7 +218,7 @@ func (p *flatPass) endBody(dead bool) {
 	if !dead {
 		p.send(p.frame(0).results)
 	}
-	p.drop(len(p.atoms) - p.extra[len(p.extra)-1].floor)
+	p.drop(max(0, len(p.atoms)-p.extra[len(p.extra)-1].floor))
 }
 
 func (p *flatPass) divide(in ir.Instr, dead bool) {
@@ -291,7 +296,7 @@ func (p *flatPass) branchWithRef(c *walk.Cursor) {
 	p.Open(ir.OpIf, nil, nil)
 	types := p.frame(label).carries()
 	if op == ir.OpBrOnCast {
-		p.atoms = p.atoms[:len(p.atoms)-1]
+		p.atoms = p.atoms[:max(0, len(p.atoms)-1)]
 		p.derive(cast, ref)
 		p.send(types)
 		p.drop(1)
