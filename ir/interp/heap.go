@@ -49,6 +49,10 @@ func widthOf(t ir.ValType) int {
 	return 8
 }
 
+func (o *object) kind() RefKind {
+	return [...]RefKind{ir.FuncKind: RefException, ir.StructKind: RefStruct, ir.ArrayKind: RefArray}[o.typ.Kind]
+}
+
 func (o *object) isArray() bool { return o.typ.Kind == ir.ArrayKind }
 
 func (o *object) fieldType(i int) ir.ValType {
@@ -105,8 +109,7 @@ func (s *Store) allocate(t *definedType, n uint64) (uint64, *object) {
 	} else {
 		h.objects = append(h.objects, o)
 	}
-	kind := [...]RefKind{ir.FuncKind: RefException, ir.StructKind: RefStruct, ir.ArrayKind: RefArray}[t.Kind]
-	return makeRef(kind, index), &h.objects[index]
+	return makeRef(o.kind(), index), &h.objects[index]
 }
 
 // modify tells the journal that an object is about to be written.

@@ -180,7 +180,21 @@ func (s *Store) Matches(v Value, t ir.ValType) bool {
 	if !t.IsRef() || !v.Type.IsRef() {
 		return v.Type == t
 	}
-	return s.refMatches(v.Bits, t)
+	return s.holds(v.Bits) && s.refMatches(v.Bits, t)
+}
+
+// holds reports whether a reference from the host points to something here.
+func (s *Store) holds(ref uint64) bool {
+	index := uint64(uint32(ref))
+	switch kind := kindOf(ref); {
+	case ref != makeRef(kind, uint32(ref)) || kind == RefNull:
+		return ref == 0
+	case kind == RefFunc:
+		return index < uint64(len(s.funcs))
+	case kind > RefFunc:
+		return index < uint64(len(s.heap.objects)) && s.heap.at(ref).typ != nil && s.heap.at(ref).kind() == kind
+	}
+	return true
 }
 
 // A Global is a global variable.
