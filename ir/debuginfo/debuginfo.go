@@ -19,6 +19,7 @@ import (
 
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
+	"wasm-outline/ir/debuginfo/internal/codemap"
 )
 
 // Options says what to strip, and brings the files that lie beside the module.
@@ -36,7 +37,7 @@ type Options struct {
 }
 
 // Gone stands in Map.Locals for a local that no longer holds what it held.
-const Gone = ^uint32(0)
+const Gone = codemap.Gone
 
 // A Map says where functions and locals went.
 type Map struct {
@@ -75,9 +76,11 @@ type Info struct {
 	opts Options
 	// old is the input without code. It is a copy, because a caller may turn its
 	// module into the output.
-	old     *ir.Module
-	main    *holder
-	symbols binary.NameMap
+	old       *ir.Module
+	main      *holder
+	external  *holder    // nil without external DWARF
+	sourceMap *sourceMap // nil without one
+	symbols   binary.NameMap
 }
 
 // Open reads what it needs of m, which is file, skimmed or decoded. It refuses a
@@ -97,8 +100,14 @@ func Open(file []byte, m *ir.Module, opts Options) (*Info, error) {
 		i.old = withoutCode(m)
 	}
 	i.main = i.newHolder(i.old)
+	if opts.ExternalDWARF != nil {
+		i.external = i.openExternal()
+	}
+	var err error
+	if i.sourceMap, err = i.openSourceMap(); err != nil {
+		return nil, fmt.Errorf("source map: %w", err)
+	}
 	if opts.SymbolMap != nil {
-		var err error
 		if i.symbols, err = ParseSymbolMap(opts.SymbolMap, len(m.Funcs)); err != nil {
 			return nil, fmt.Errorf("symbol map: %w", err)
 		}
@@ -124,6 +133,9 @@ type holder struct {
 	customs  []ir.Custom
 	names    *binary.Names // nil if absent or stripped
 	namesErr error
+
+	hasCode bool  // an external file is a whole module, not custom sections alone
+	unfit   error // why an external file cannot be used
 }
 
 func (i *Info) newHolder(m *ir.Module) *holder {

@@ -1,0 +1,208 @@
+// Package codemap says where each byte of the old code went.
+//
+// An address counts from the start of the code section's contents, as in DWARF.
+// A function is a row of marks: its size, its local declarations, each of its
+// new instructions, and its end. A mark has a new address and the old one that
+// it stands for, and both ascend. An old range therefore becomes the marks whose
+// old addresses lie in it, which keeps nested ranges nested and disjoint ones
+// disjoint.
+package codemap
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"slices"
+	"sort"
+
+	"wasm-outline/ir"
+	"wasm-outline/ir/binary"
+	"wasm-outline/ir/parallel"
+)
+
+// Gone stands in Func.Locals for a local that no longer holds what it held.
+const Gone = ^uint32(0)
+
+// The marks that come before a function's instructions.
+const (
+	SizeMark = iota
+	BodyMark
+	FirstInstr
+)
+
+// A Func is a function of the new module. A helper has only the addresses of
+// its start and end, in New.
+type Func struct {
+	Old, New []uint32 // by mark
+	Locals   []uint32 // old local -> new, or Gone; nil if unchanged
+
+	// These list marks in ascending order.
+	Calls       []int32 // calls that the old function had
+	HelperCalls []int32
+	StackAhead  []int32 // within a site, where the operand stack may not be as it was at Old
+	LocalsAhead []int32 // within a site, after a write-back
+}
+
+// Start returns the old address of f's size.
+func (f *Func) Start() uint64 { return uint64(f.Old[SizeMark]) }
+
+// End returns the old address just after f.
+func (f *Func) End() uint64 { return uint64(f.Old[len(f.Old)-1]) }
+
+// Find returns the first mark whose address is at least addr, or else the last.
+func Find(addresses []uint32, addr uint64) int {
+	i, _ := slices.BinarySearch(addresses[:len(addresses)-1], uint32(min(addr, ir.MaxModuleBytes)))
+	return i
+}
+
+// Within returns those of a list of marks that are at least from and below to.
+func Within(marks []int32, from, to int) []int32 {
+	i, _ := slices.BinarySearch(marks, int32(from))
+	j, _ := slices.BinarySearch(marks[i:], int32(to))
+	return marks[i : i+j]
+}
+
+// NextOld returns the first mark after a given one that stands for another old address.
+func (f *Func) NextOld(mark int) int { return Find(f.Old, uint64(f.Old[mark])+1) }
+
+// A Map relates the code of two modules.
+type Map struct {
+	Old []*Func // the old module's defined functions, in its order
+	New []Func  // the new module's
+}
+
+// CodeStart returns the file offset of address 0 in a module that was read from a file.
+func CodeStart(m *ir.Module) uint32 {
+	for _, s := range m.Sections {
+		if s.ID == ir.CodeSection {
+			return s.Payload
+		}
+	}
+	return 0
+}
+
+// New maps old, a module read from a file, to out as it will be encoded. For an
+// old function's index, moved gives its new one and where its locals went.
+func New(ctx context.Context, old, out *ir.Module, moved func(uint32) (uint32, []uint32)) (*Map, error) {
+	imported := uint32(old.NumImported(ir.ExternFunc))
+	m := &Map{Old: make([]*Func, len(old.Funcs)-int(imported)), New: make([]Func, len(out.Funcs)-int(imported))}
+	origins := make([]*ir.Func, len(out.Funcs)) // nil for a helper
+	for i := range old.Funcs {
+		index, locals := moved(uint32(i))
+		origins[index] = &old.Funcs[i]
+		if index >= imported {
+			m.Old[i-int(imported)] = &m.New[index-imported]
+			m.New[index-imported].Locals = unshared(locals)
+		}
+	}
+	start := CodeStart(old)
+	err := parallel.For(ctx, len(m.New), func() func(int) error {
+		var scratch []byte
+		return func(i int) error {
+			index := int(imported) + i
+			f, code := &m.New[i], &out.Funcs[index]
+			if scratch = f.measure(code, scratch); origins[index] == nil {
+				f.New = []uint32{0, f.New[len(f.New)-1]}
+				return nil
+			}
+			if f.trace(code, origins[index], start, origins); !slices.IsSorted(f.Old) {
+				return fmt.Errorf("function %d: the old positions of its instructions are out of order", index)
+			}
+			return nil
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	next := uint32(binary.UintSize(len(m.New)))
+	for i := range m.New {
+		marks := m.New[i].New
+		for j := range marks {
+			marks[j] += next
+		}
+		next = marks[len(marks)-1]
+	}
+	return m, nil
+}
+
+// unshared marks as Gone the locals that came to share one index, since each
+// holds its value only part of the time.
+func unshared(locals []uint32) []uint32 {
+	if locals == nil {
+		return nil
+	}
+	sorted := slices.Sorted(slices.Values(locals))
+	locals = slices.Clone(locals)
+	for i, local := range locals {
+		if at, _ := slices.BinarySearch(sorted, local); at+1 < len(sorted) && sorted[at+1] == local {
+			locals[i] = Gone
+		}
+	}
+	return locals
+}
+
+// measure fills f.New with offsets from the function's start.
+func (f *Func) measure(code *ir.Func, body []byte) []byte {
+	f.New = make([]uint32, FirstInstr, FirstInstr+len(code.Instrs)+1)
+	body = binary.AppendLocals(body[:0], code.Locals)
+	for _, in := range code.Instrs {
+		f.New = append(f.New, uint32(len(body)))
+		body = binary.AppendInstr(body, &code.Code, in)
+	}
+	f.New = append(f.New, uint32(len(body)))
+	size := uint32(binary.UintSize(len(body)))
+	for i := BodyMark; i < len(f.New); i++ {
+		f.New[i] += size
+	}
+	return body
+}
+
+// trace fills f.Old and the lists of marks.
+func (f *Func) trace(code, origin *ir.Func, start uint32, origins []*ir.Func) {
+	f.Old = append(make([]uint32, 0, len(f.New)), origin.Span.Start-start, origin.Body-start)
+	var previous ir.Instr
+	var afterHelper, afterWrite bool
+	for i, in := range code.Instrs {
+		mark, writes := int32(FirstInstr+i), in.Op == ir.OpLocalSet || in.Op == ir.OpLocalTee
+		f.Old = append(f.Old, in.Pos-start)
+		sameSite := in.Pos == previous.Pos
+		// A later round may have taken a site's call and left its write-back.
+		if sameSite || afterHelper && writes {
+			f.StackAhead = append(f.StackAhead, mark)
+		}
+		if afterWrite = afterWrite && sameSite; afterWrite {
+			f.LocalsAhead = append(f.LocalsAhead, mark)
+		}
+		afterHelper = (in.Op == ir.OpCall || in.Op == ir.OpReturnCall) && origins[in.Index()] == nil
+		if afterHelper {
+			f.HelperCalls = append(f.HelperCalls, mark)
+		} else if in.Op.Has(ir.EffectCall) {
+			f.Calls = append(f.Calls, mark)
+		}
+		previous, afterWrite = in, afterWrite || writes
+	}
+	f.Old = append(f.Old, origin.Span.End-start)
+}
+
+func (m *Map) firstEndingAfter(addr uint64) int {
+	return sort.Search(len(m.Old), func(i int) bool { return m.Old[i].End() > addr })
+}
+
+// At returns the function that held an old address, or nil.
+func (m *Map) At(addr uint64) *Func {
+	if i := m.firstEndingAfter(addr); i < len(m.Old) && m.Old[i].Start() <= addr {
+		return m.Old[i]
+	}
+	return nil
+}
+
+// Overlapping yields the functions that held any of the old addresses from lo up to hi.
+func (m *Map) Overlapping(lo, hi uint64) iter.Seq[*Func] {
+	return func(yield func(*Func) bool) {
+		for _, f := range m.Old[m.firstEndingAfter(lo):] {
+			if lo >= hi || f.Start() >= hi || !yield(f) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,276 @@
+package dwarf
+
+// Abbreviations, and the forms of attributes' values (DWARF 5, section 7.5).
+
+import "wasm-outline/ir"
+
+const (
+	tagSubprogram  = 0x2e
+	tagGNUCallSite = 0x4109
+)
+
+const (
+	formAddr          = 0x01
+	formBlock2        = 0x03
+	formBlock4        = 0x04
+	formData2         = 0x05
+	formData4         = 0x06
+	formData8         = 0x07
+	formString        = 0x08
+	formBlock         = 0x09
+	formBlock1        = 0x0a
+	formData1         = 0x0b
+	formFlag          = 0x0c
+	formSdata         = 0x0d
+	formStrp          = 0x0e
+	formUdata         = 0x0f
+	formRefAddr       = 0x10
+	formRef1          = 0x11
+	formRef2          = 0x12
+	formRef4          = 0x13
+	formRef8          = 0x14
+	formRefUdata      = 0x15
+	formIndirect      = 0x16
+	formSecOffset     = 0x17
+	formExprloc       = 0x18
+	formFlagPresent   = 0x19
+	formStrx          = 0x1a
+	formAddrx         = 0x1b
+	formRefSup4       = 0x1c
+	formStrpSup       = 0x1d
+	formData16        = 0x1e
+	formLineStrp      = 0x1f
+	formRefSig8       = 0x20
+	formImplicitConst = 0x21
+	formLoclistx      = 0x22
+	formRnglistx      = 0x23
+	formRefSup8       = 0x24
+	formStrx1         = 0x25
+	formStrx2         = 0x26
+	formStrx3         = 0x27
+	formStrx4         = 0x28
+	formAddrx1        = 0x29
+	formAddrx2        = 0x2a
+	formAddrx3        = 0x2b
+	formAddrx4        = 0x2c
+	formGNUAddrIndex  = 0x1f01
+	formGNUStrIndex   = 0x1f02
+	formGNURefAlt     = 0x1f20
+	formGNUStrpAlt    = 0x1f21
+)
+
+// A role is what an attribute means to the rewriter.
+type role uint8
+
+const (
+	roleNone role = iota
+	roleLowPC
+	roleHighPC
+	roleRanges
+	roleEntryPC
+	roleCallPC
+	roleReturnPC
+	roleFrameBase
+	roleLineTable
+	roleLineSequence
+	roleMacros
+	roleDwoID
+	roleAddrBase
+	roleRnglistsBase
+	roleLoclistsBase
+	roleStartScope
+	roleLocation // an expression or a location list; an entry may have several
+	numRoles
+)
+
+const atRanges = 0x55
+
+func roleOf(attribute, form uint64) role {
+	switch attribute {
+	case 0x11:
+		return roleLowPC
+	case 0x12:
+		return roleHighPC
+	case atRanges:
+		return roleRanges
+	case 0x52:
+		return roleEntryPC
+	case 0x81:
+		return roleCallPC
+	case 0x7d:
+		return roleReturnPC
+	case 0x40:
+		return roleFrameBase
+	case 0x10:
+		return roleLineTable
+	case 0x3e0c:
+		return roleLineSequence
+	case 0x79, 0x2119:
+		return roleMacros
+	case 0x2131:
+		return roleDwoID
+	case 0x73, 0x2133:
+		return roleAddrBase
+	case 0x74:
+		return roleRnglistsBase
+	case 0x8c:
+		return roleLoclistsBase
+	case 0x2c:
+		return roleStartScope
+	case 0x02, 0x19, 0x2a, 0x46, 0x48, 0x4a: // location, string_length, return_addr, segment, static_link, use_location
+		return roleLocation
+	}
+	if form == formExprloc || form == formLoclistx {
+		return roleLocation
+	}
+	return roleNone
+}
+
+type abbrev struct {
+	tag      uint64
+	children bool
+	plain    bool // no attribute has a role
+	// toRanges says that its DW_AT_high_pc has become DW_AT_ranges.
+	toRanges bool
+	specs    []spec
+}
+
+type spec struct {
+	at   uint32 // in .debug_abbrev
+	form uint16
+	role role
+}
+
+// An abbrevTable finds abbreviations by code.
+type abbrevTable struct {
+	start, end uint64
+	counted    []abbrev // those with the codes 1, 2, 3 and so on, as is usual
+	others     map[uint64]*abbrev
+}
+
+func (t *abbrevTable) find(code uint64) *abbrev {
+	if code-1 < uint64(len(t.counted)) {
+		return &t.counted[code-1]
+	}
+	return t.others[code]
+}
+
+func (t *abbrevTable) read(section []byte) error {
+	c := newCursor(secAbbrev, section[:min(t.end, uint64(len(section)))], t.start)
+	var specs []spec
+	for code := c.uleb(); code != 0; code = c.uleb() {
+		a, first := abbrev{tag: c.uleb(), children: c.fixed(1) != 0, plain: true}, len(specs)
+		for {
+			at, attribute, form := c.pos, c.uleb(), c.uleb()
+			if attribute == 0 && form == 0 {
+				break
+			}
+			s := spec{uint32(at), uint16(min(form, 0xffff)), roleOf(attribute, form)}
+			if form == formImplicitConst {
+				c.sleb()
+			}
+			if specs = append(specs, s); len(specs)-first > ir.MaxDWARFAttributes {
+				c.fail("more attributes than the limit of %d", ir.MaxDWARFAttributes)
+			}
+			a.plain = a.plain && s.role == roleNone
+		}
+		if a.specs = specs[first:]; code == uint64(len(t.counted)+1) {
+			t.counted = append(t.counted, a)
+			continue
+		}
+		if t.others == nil {
+			t.others = map[uint64]*abbrev{}
+		}
+		t.others[code] = new(a)
+	}
+	return c.err
+}
+
+// A value is an attribute of an entry.
+type value struct {
+	at, end int    // its bytes in the section; end is 0 if the entry lacks it
+	n       uint64 // the number, or the length of the block that ends at end
+	form    uint16
+}
+
+func (v value) present() bool { return v.end != 0 }
+
+// read reads a value of the given form.
+func (u *unit) read(c *cursor, form uint16) value {
+	for form == formIndirect {
+		form = uint16(min(c.uleb(), 0xffff))
+	}
+	v := value{at: c.pos, form: form}
+	switch form {
+	case formFlagPresent, formImplicitConst:
+	case formData1, formFlag, formRef1, formStrx1, formAddrx1, formBlock1:
+		v.n = c.fixed(1)
+	case formData2, formRef2, formStrx2, formAddrx2, formBlock2:
+		v.n = c.fixed(2)
+	case formStrx3, formAddrx3:
+		v.n = c.fixed(3)
+	case formData4, formRef4, formRefSup4, formStrx4, formAddrx4, formBlock4:
+		v.n = c.fixed(4)
+	case formData8, formRef8, formRefSig8, formRefSup8:
+		v.n = c.fixed(8)
+	case formData16:
+		c.skip(16)
+	case formAddr:
+		v.n = c.fixed(u.addressSize)
+	case formRefAddr:
+		v.n = c.fixed(u.refSize())
+	case formStrp, formSecOffset, formStrpSup, formLineStrp, formGNURefAlt, formGNUStrpAlt:
+		v.n = c.fixed(u.offsetSize)
+	case formString:
+		c.skipString()
+	default:
+		if !isLEB(form) {
+			c.fail("unknown form %#x", form)
+		}
+		v.n = c.uleb()
+	}
+	if isBlock(form) {
+		c.skip(v.n)
+	}
+	v.end = c.pos
+	return v
+}
+
+func isLEB(form uint16) bool {
+	switch form {
+	case formSdata, formUdata, formRefUdata, formStrx, formAddrx, formLoclistx, formRnglistx,
+		formGNUAddrIndex, formGNUStrIndex, formBlock, formExprloc:
+		return true
+	}
+	return false
+}
+
+func isBlock(form uint16) bool {
+	return form == formExprloc || form == formBlock || form == formBlock1 || form == formBlock2 || form == formBlock4
+}
+
+func isAddrIndex(form uint16) bool {
+	return form == formAddrx || form == formGNUAddrIndex || formAddrx1 <= form && form <= formAddrx4
+}
+
+func isAddress(form uint16) bool { return form == formAddr || isAddrIndex(form) }
+
+// isOffset reports whether v is an offset into another section, which before
+// version 4 had the form of a constant.
+func (u *unit) isOffset(v value) bool {
+	return v.form == formSecOffset || u.version < 4 && (v.form == formData4 || v.form == formData8)
+}
+
+// put gives v another number, and reports whether that fits.
+func (u *unit) put(v value, n uint64) bool {
+	b := u.patched[v.at:v.end]
+	switch {
+	case !isLEB(v.form) && n>>(8*len(b)) == 0:
+		putFixed(b, n)
+	case isLEB(v.form) && n>>(7*len(b)) == 0:
+		putULEB(b, n)
+	default:
+		return false
+	}
+	return true
+}
