@@ -136,8 +136,9 @@ func (f *convertFlags) convert(ctx context.Context, data []byte, toText bool) (_
 	if !toText {
 		return binary.Encode(m), dropped, nil
 	}
-	var out bytes.Buffer
-	err = text.Print(&out, m, text.Options{Folded: f.folded})
+	// Room that stays unused is never touched, which is cheaper than growing.
+	out := bytes.NewBuffer(make([]byte, 0, min(32*int64(len(data)), 1<<30)))
+	err = text.Print(out, m, text.Options{Folded: f.folded})
 	return out.Bytes(), dropped, err
 }
 
