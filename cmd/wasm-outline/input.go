@@ -4,7 +4,6 @@ package main
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -84,37 +83,43 @@ func readFile(path string) ([]byte, error) {
 	return data, fileError(path, err)
 }
 
-// readAtMost reads all of f, unless it holds more than limit bytes. A plain
-// file is refused by its size, unread. A pipe is read in pieces, which are
-// joined only if it ends in time, so refusing it takes no more than the limit.
+// readAtMost reads all of f, unless it holds more than limit bytes. Refusing it
+// takes little memory: a plain file is refused by its size, unread, and a long
+// pipe becomes a plain file first.
 func readAtMost(f *os.File, limit int64) ([]byte, error) {
-	var pieces [][]byte
-	next := int64(64 << 10)
-	if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
-		if info.Size() > limit {
-			return nil, tooLarge(limit)
+	info, err := f.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		head, err := io.ReadAll(io.LimitReader(f, limit/16))
+		if err != nil || int64(len(head)) < limit/16 {
+			return head, err
 		}
-		next = info.Size() + 1
+		return spool(io.MultiReader(bytes.NewReader(head), f), limit)
 	}
-	for total := int64(0); total <= limit; next = min(max(total, 64<<10), 16<<20) {
-		piece := make([]byte, min(next, limit+1-total))
-		n, err := io.ReadFull(f, piece)
-		pieces, total = append(pieces, piece[:n]), total+int64(n)
-		switch {
-		case err == nil:
-		case !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF):
-			return nil, err
-		case len(pieces) == 1:
-			return pieces[0], nil
-		default:
-			return bytes.Join(pieces, nil), nil
-		}
+	var buf bytes.Buffer
+	if info.Size() <= limit {
+		buf.Grow(int(info.Size()) + bytes.MinRead)
+		_, err = buf.ReadFrom(io.LimitReader(f, limit+1)) // it may be growing
 	}
-	return nil, tooLarge(limit)
+	if max(info.Size(), int64(buf.Len())) > limit {
+		return nil, fmt.Errorf("larger than the limit of %s bytes", humanize.Comma(limit))
+	}
+	return buf.Bytes(), err
 }
 
-func tooLarge(limit int64) error {
-	return fmt.Errorf("larger than the limit of %s bytes", humanize.Comma(limit))
+func spool(r io.Reader, limit int64) ([]byte, error) {
+	const failed = "cannot hold so long a stream in a temporary file: %w"
+	f, err := os.CreateTemp("", "wasm-outline-")
+	if err != nil {
+		return nil, fmt.Errorf(failed, err)
+	}
+	if os.Remove(f.Name()) != nil { // Windows removes no open file
+		defer os.Remove(f.Name())
+	}
+	defer f.Close()
+	if _, err = io.Copy(io.NewOffsetWriter(f, 0), io.LimitReader(r, limit+1)); err != nil {
+		return nil, fmt.Errorf(failed, err)
+	}
+	return readAtMost(f, limit)
 }
 
 func isTerminal(f *os.File) bool {

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -134,6 +135,15 @@ func (j *shrinkJob) outline(ctx context.Context, module []byte, opts outline.Opt
 // render returns every output, with its data.
 func (j *shrinkJob) render(ctx context.Context, result *outline.Result, side *sideFiles, s *summary) ([]output, error) {
 	module := result.Module
+	if hasTextName(j.out) {
+		text, dropped, err := new(convertFlags).convert(ctx, module, true)
+		if err != nil {
+			return nil, fileError(j.out, err)
+		}
+		if module = text; len(dropped) > 0 {
+			s.Notes = append(s.Notes, "left out of the text, which has no byte offsets: "+strings.Join(dropped, ", "))
+		}
+	}
 	summaryJSON, err := s.json()
 	if err != nil {
 		return nil, err

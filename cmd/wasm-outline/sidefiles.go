@@ -167,6 +167,8 @@ func (s *sideFiles) place(from, to, suffix string) sideFile {
 	case to != "":
 	case isStream(s.out):
 		s.notes = append(s.notes, fmt.Sprintf("%s was not rewritten: no file can go beside %s", inputName(from), outputName(s.out)))
+	case hasTextName(s.out):
+		s.notes = append(s.notes, fmt.Sprintf("%s was not rewritten: the output is text", inputName(from)))
 	case sameFile(s.in, s.out) && !isStream(from) && !s.belongsToAnother(from, suffix):
 		to = from
 	case sameFile(s.out+suffix, from):
