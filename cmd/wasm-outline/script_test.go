@@ -7,6 +7,7 @@ package main
 //	needs TOOL...              skips the script unless the programs are installed
 //	corpus NAME FILE           copies a corpus module to FILE, or skips the script
 //	unhex FILE HEX...          writes bytes
+//	link FILE SECTION URL      appends to a module a custom section that holds a URL
 //	smaller A B                requires that file A is smaller than file B
 //
 // $ROOT is the top of the checkout, and $SAMPLE the sample module.
@@ -14,10 +15,8 @@ package main
 
 import (
 	"encoding/hex"
-	"errors"
 	"flag"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -25,6 +24,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"wasm-outline/ir/binary"
 	"wasm-outline/ir/testenv"
 )
 
@@ -32,10 +32,6 @@ var update = flag.Bool("update", false, "refresh the expected files in the scrip
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"wasm-outline": main})
-}
-
-func samplePath(t testing.TB) string {
-	return filepath.Join(testenv.Root(t), "docs", "sample", "sample.wasm")
 }
 
 // testKey finds a script's own test among its values.
@@ -58,6 +54,7 @@ func TestScripts(t *testing.T) {
 			"needs":   scriptCommand(1, scriptNeeds),
 			"corpus":  scriptCommand(2, scriptCorpus),
 			"unhex":   scriptCommand(1, scriptUnhex),
+			"link":    scriptCommand(3, scriptLink),
 			"smaller": scriptCommand(2, scriptSmaller),
 		},
 	})
@@ -73,13 +70,8 @@ func scriptCommand(minArgs int, run func(*testscript.TestScript, []string)) func
 }
 
 func scriptExits(ts *testscript.TestScript, args []string) {
-	code := 0
-	var exit *exec.ExitError
-	if err := ts.Exec(args[1], args[2:]...); errors.As(err, &exit) {
-		code = exit.ExitCode()
-	} else {
-		ts.Check(err)
-	}
+	code, err := exitCodeOf(ts.Exec(args[1], args[2:]...))
+	ts.Check(err)
 	if strconv.Itoa(code) != args[0] {
 		ts.Fatalf("exit code %d, want %s", code, args[0])
 	}
@@ -103,6 +95,12 @@ func scriptUnhex(ts *testscript.TestScript, args []string) {
 	data, err := hex.DecodeString(strings.Join(args[1:], ""))
 	ts.Check(err)
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), data, 0o644))
+}
+
+func scriptLink(ts *testscript.TestScript, args []string) {
+	section := binary.AppendBytes(binary.AppendBytes(nil, args[1]), args[2])
+	module := binary.AppendBytes([]byte(ts.ReadFile(args[0])+"\x00"), section)
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), module, 0o644))
 }
 
 func scriptSmaller(ts *testscript.TestScript, args []string) {

@@ -1,0 +1,132 @@
+package main
+
+// Whatever goes wrong during a run in place, the input stays whole and nothing
+// else is left in its folder.
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"wasm-outline/ir/testenv"
+)
+
+const nobody = 65534
+
+func assertUntouched(t *testing.T, dir string) {
+	t.Helper()
+	assert.True(t, bytes.Equal(mustRead(t, samplePath(t)), mustRead(t, dir, "app.wasm")), "the input has changed")
+	entries, err := os.ReadDir(dir)
+	require.NoError(t, err)
+	assert.Len(t, entries, 1, "files were left: %v", entries)
+}
+
+func assertFails(t *testing.T, cmd *exec.Cmd, message string) {
+	t.Helper()
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	code, err := exitCodeOf(cmd.Run())
+	require.NoError(t, err)
+	assert.Equal(t, exitError, code)
+	assert.Equal(t, "wasm-outline: "+message+"\n", stderr.String())
+}
+
+func TestFullDisk(t *testing.T) {
+	dir := folderWith(t, mustRead(t, samplePath(t)))
+	// The limit has room for the summary, and for the start of the module.
+	assertFails(t, commandIn(t, dir, "sh", "-c", "ulimit -f 8; exec wasm-outline app.wasm -o app.wasm --json run.json"),
+		"cannot write app.wasm: file too large")
+	assertFails(t, commandIn(t, dir, "wasm-outline", "app.wasm", "-o", "app.wasm", "--json", "/dev/full"),
+		"cannot write /dev/full: no space left on device")
+	assertUntouched(t, dir)
+}
+
+func TestReadOnlyFolder(t *testing.T) {
+	dir := folderWith(t, mustRead(t, samplePath(t)))
+	require.NoError(t, os.Chmod(dir, 0o555))
+	t.Cleanup(func() { assert.NoError(t, os.Chmod(dir, 0o755)) })
+	cmd := commandIn(t, dir, "wasm-outline", "app.wasm", "-o", "app.wasm")
+	if os.Geteuid() == 0 {
+		// No folder is read-only to root. Another user needs a copy of the program within reach.
+		program := mustRead(t, cmd.Path)
+		cmd.Path = filepath.Join(filepath.Dir(dir), "wasm-outline")
+		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+		require.NoError(t, os.WriteFile(cmd.Path, program, 0o755))
+		require.NoError(t, os.Chmod(filepath.Dir(dir), 0o755))
+	}
+	assertFails(t, cmd, "cannot write app.wasm: permission denied")
+	assertUntouched(t, dir)
+}
+
+func TestClosedPipe(t *testing.T) {
+	dir := folderWith(t, mustRead(t, samplePath(t)))
+	r, w, err := os.Pipe()
+	require.NoError(t, err)
+	defer w.Close()
+	r.Close()
+	cmd := commandIn(t, dir, "wasm-outline", "app.wasm", "-o", "app.wasm", "--json", "-")
+	cmd.Stdout = w
+	assertFails(t, cmd, "cannot write standard output: broken pipe")
+	assertUntouched(t, dir)
+}
+
+func TestSignalWhileWriting(t *testing.T) {
+	for signal, want := range map[syscall.Signal]int{syscall.SIGINT: exitInterrupted, syscall.SIGTERM: exitInterrupted, syscall.SIGKILL: -1} {
+		t.Run(signal.String(), func(t *testing.T) {
+			dir := folderWith(t, mustRead(t, samplePath(t)))
+			if f, ok := createUnnamed(dir); ok {
+				f.Close()
+			} else if signal == syscall.SIGKILL {
+				testenv.Missing(t, "%s has no unnamed files: set TMPDIR to a volume that has O_TMPFILE", dir)
+			}
+			// The summary shows that the module is staged. The pipe, which nobody reads, then holds the run there.
+			fifo := filepath.Join(t.TempDir(), "fifo")
+			require.NoError(t, syscall.Mkfifo(fifo, 0o600))
+			cmd := commandIn(t, dir, "wasm-outline", "app.wasm", "-o", "app.wasm", "--json", "-", "--function-map", fifo)
+			stdout, err := cmd.StdoutPipe()
+			require.NoError(t, err)
+			require.NoError(t, cmd.Start())
+			require.NoError(t, json.NewDecoder(stdout).Decode(new(summary)))
+
+			require.NoError(t, cmd.Process.Signal(signal))
+			code, err := exitCodeOf(cmd.Wait())
+			require.NoError(t, err)
+			assert.Equal(t, want, code)
+			assertUntouched(t, dir)
+		})
+	}
+}
+
+func TestModeAndOwnerSurvive(t *testing.T) {
+	for _, mode := range []os.FileMode{0o755, 0o600, 0o444, 0o666} {
+		dir := folderWith(t, mustRead(t, samplePath(t)))
+		app := filepath.Join(dir, "app.wasm")
+		require.NoError(t, os.Chmod(app, mode))
+		owner := os.Geteuid()
+		if owner == 0 {
+			owner = nobody
+			require.NoError(t, os.Chown(app, nobody, nobody))
+		}
+		mustRun(t, commandIn(t, dir, "wasm-outline", "app.wasm", "-o", "app.wasm"))
+		info, err := os.Stat(app)
+		require.NoError(t, err)
+		assert.Less(t, int(info.Size()), len(mustRead(t, samplePath(t))))
+		assert.Equal(t, mode, info.Mode())
+		assert.EqualValues(t, owner, info.Sys().(*syscall.Stat_t).Uid)
+	}
+}
+
+func TestNewFileFollowsTheUmask(t *testing.T) {
+	dir := folderWith(t, mustRead(t, samplePath(t)))
+	mustRun(t, commandIn(t, dir, "sh", "-c", "umask 027; exec wasm-outline app.wasm -o out.wasm"))
+	info, err := os.Stat(filepath.Join(dir, "out.wasm"))
+	require.NoError(t, err)
+	assert.Equal(t, os.FileMode(0o640), info.Mode())
+}

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"runtime"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+
+	"wasm-outline/ir"
+)
+
+func TestHugeFileIsRefusedUnread(t *testing.T) {
+	path := filepath.Join(folderWith(t, nil), "app.wasm")
+	require.NoError(t, os.Truncate(path, ir.MaxModuleBytes+1))
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := readModule(path)
+	runtime.ReadMemStats(&after)
+	assert.EqualError(t, err, path+": larger than the limit of 1,073,741,824 bytes")
+	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(1<<20))
+}
+
+func TestPipeIsReadUpToTheLimit(t *testing.T) {
+	const limit = 300_000
+	for _, n := range []int{0, 1, limit/16 - 1, limit / 16, limit/16 + 1, limit, limit + 1, 10 * limit} {
+		sent := bytes.Repeat([]byte("0123456"), n/7+1)[:n]
+		r, w, err := os.Pipe()
+		require.NoError(t, err)
+		go func() {
+			_, _ = w.Write(sent) // fails where the reader gives up
+			w.Close()
+		}()
+		got, err := readAtMost(r, limit)
+		r.Close()
+		if n > limit {
+			assert.ErrorContains(t, err, "larger than the limit")
+		} else if assert.NoError(t, err) {
+			assert.True(t, bytes.Equal(sent, got), "%d bytes came out as %d others", n, len(got))
+		}
+	}
+}
+
+func TestTextAsWindowsSavesIt(t *testing.T) {
+	want, err := asBinary("a.wat", []byte("(module\n  (func (export \"é\")))\n"))
+	require.NoError(t, err)
+	require.True(t, isBinary(want))
+
+	crlf := []byte(";; é\r\n(module\r\n  (func (export \"é\")))\r\n")
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(crlf)
+	require.NoError(t, err)
+	for _, saved := range [][]byte{crlf, append([]byte("\ufeff"), crlf...), utf16} {
+		for _, path := range []string{"a.wat", stdio} {
+			got, err := asBinary(path, saved)
+			require.NoError(t, err)
+			assert.Equal(t, want, got)
+		}
+	}
+}

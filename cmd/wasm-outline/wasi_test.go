@@ -1,0 +1,96 @@
+package main
+
+// Real programs, outlined by the command and run under wazero.
+
+import (
+	"bytes"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/tetratelabs/wazero"
+	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
+
+	"wasm-outline/ir/testenv"
+)
+
+// buildForWASI returns a Go package's program.
+func buildForWASI(t *testing.T, pkg string) []byte {
+	t.Helper()
+	out := filepath.Join(t.TempDir(), "program.wasm")
+	build := goIn(t, ".", "build", "-buildvcs=false", "-o", out, pkg)
+	build.Env = append(build.Env, "GOOS=wasip1", "GOARCH=wasm")
+	mustRun(t, build)
+	return mustRead(t, out)
+}
+
+// shrunk returns a module after the main job, which has to make it smaller.
+func shrunk(t *testing.T, module []byte, flags ...string) []byte {
+	t.Helper()
+	out := mustRun(t, commandIn(t, folderWith(t, module), "wasm-outline", append(flags, "app.wasm", "-o", "-")...))
+	require.Less(t, len(out), len(module))
+	return out
+}
+
+// loadWASI returns a function that runs a program to a successful end and gives
+// its output. The interpreter loads a large module far sooner than the compiler.
+func loadWASI(t *testing.T, module []byte) func(t *testing.T, config wazero.ModuleConfig) string {
+	t.Helper()
+	runtime := wazero.NewRuntimeWithConfig(t.Context(), wazero.NewRuntimeConfigInterpreter())
+	wasi_snapshot_preview1.MustInstantiate(t.Context(), runtime)
+	compiled, err := runtime.CompileModule(t.Context(), module)
+	require.NoError(t, err)
+	return func(t *testing.T, config wazero.ModuleConfig) string {
+		t.Helper()
+		var stdout, stderr strings.Builder
+		_, err := runtime.InstantiateModule(t.Context(), compiled, config.WithName("").WithStdout(&stdout).WithStderr(&stderr))
+		require.NoError(t, err, stderr.String())
+		return stdout.String()
+	}
+}
+
+func TestSampleRunsAsBefore(t *testing.T) {
+	sample, config := mustRead(t, samplePath(t)), wazero.NewModuleConfig().WithArgs("sample")
+	want := loadWASI(t, sample)(t, config)
+	require.Contains(t, want, "area=19.635 phi=1.61803")
+	for _, flags := range []string{"-Os", "-Oz", "-Oz --renumber --enable-multivalue", "--target embedded", "--objective gzip"} {
+		assert.Equal(t, want, loadWASI(t, shrunk(t, sample, strings.Fields(flags)...))(t, config), flags)
+	}
+}
+
+func TestGoProgramRunsAsBefore(t *testing.T) {
+	t.Parallel()
+	program := buildForWASI(t, "./testdata/wordcount")
+	source := mustRead(t, "testdata", "wordcount", "main.go")
+	run := func(module []byte) string {
+		return loadWASI(t, module)(t, wazero.NewModuleConfig().WithArgs("wordcount").WithStdin(bytes.NewReader(source)))
+	}
+	want := run(program)
+	require.Contains(t, want, `"wordcount":1`)
+	require.Contains(t, want, "recovered: runtime error: index out of range")
+	assert.Equal(t, want, run(shrunk(t, program)))
+	assert.Equal(t, want, run(shrunk(t, program, "-Oz", "--renumber")))
+}
+
+func TestToolOutlinedByItself(t *testing.T) {
+	t.Parallel()
+	tool := loadWASI(t, shrunk(t, buildForWASI(t, ".")))
+	same := func(t *testing.T, module []byte) {
+		dir := t.TempDir()
+		mustRun(t, commandIn(t, dir, "wasm-outline", "-Oz", filepath.Join(folderWith(t, module), "app.wasm"), "-o", "native.wasm"))
+		tool(t, wazero.NewModuleConfig().WithArgs("wasm-outline", "-Oz", "-", "-o", "/wasi.wasm").
+			WithStdin(bytes.NewReader(module)).WithFSConfig(wazero.NewFSConfig().WithDirMount(dir, "/")))
+		native := mustRead(t, dir, "native.wasm")
+		assert.Less(t, len(native), len(module))
+		assert.Equal(t, native, mustRead(t, dir, "wasi.wasm"))
+	}
+	t.Run("text", func(t *testing.T) {
+		const body = `(func (param i32) (i32.store (local.get 0) (i32.mul (i32.load offset=400 (local.get 0)) (i32.const 1234567))))`
+		module, err := asBinary("a.wat", []byte("(memory 1)"+strings.Repeat(body, 8)))
+		require.NoError(t, err)
+		same(t, module)
+	})
+	t.Run("corpus", func(t *testing.T) { same(t, testenv.Corpus(t, "rabin.oz")) })
+}
