@@ -108,7 +108,7 @@ func (c *compiler) instr(code *ir.Code, in ir.Instr, pops, pushes int) {
 		c.setLocal(in.Index(), in.Op == ir.OpLocalTee)
 	case in.Op.IsNumberConst():
 		c.push(operand{c.zero, in.Imm})
-	case isScalar(info) || in.Op == ir.OpRefEq || in.Op == ir.OpRefIsNull || in.Op == ir.OpAnyConvertExtern || in.Op == ir.OpExternConvertAny:
+	case isScalar(info) || in.Op == ir.OpRefEq || in.Op == ir.OpRefIsNull:
 		y := operand{slot: c.zero}
 		if pops == 2 {
 			y = c.pop()
@@ -128,7 +128,7 @@ func (c *compiler) instr(code *ir.Code, in ir.Instr, pops, pushes int) {
 
 func (c *compiler) other(code *ir.Code, in ir.Instr, pops, pushes int) {
 	switch in.Op {
-	case ir.OpNop, ir.OpAtomicFence:
+	case ir.OpNop, ir.OpAtomicFence, ir.OpAnyConvertExtern, ir.OpExternConvertAny:
 	case ir.OpDrop:
 		c.pop()
 	case ir.OpRefNull:

@@ -28,12 +28,17 @@ type instr struct {
 
 func (in *instr) indices() (uint32, uint32) { return uint32(in.imm), uint32(in.imm >> 32) }
 
-// The steps that are no instruction of WebAssembly.
+// Steps that borrow the opcodes they stand for. That keeps the cases of the
+// loop's switch dense, which makes it a jump table.
 const (
-	opMove     = ir.NumOpcodes + iota // d = a, a vector's high half too
-	opMoveMany                        // the same for imm slots
-	opSet                             // d = the second operand
-	opBrUnless                        // jump if a is zero
+	opMove     = ir.OpLocalGet // d = a, a vector's high half too
+	opSet      = ir.OpI64Const // d = the second operand
+	opBrUnless = ir.OpIf       // jump if a is zero
+)
+
+// Steps outside the loop that are no instruction of WebAssembly.
+const (
+	opMoveMany = ir.NumOpcodes + iota // opMove for imm slots
 	opTrap                            // an access whose offset is beyond any memory
 
 	// The checks of the constant runner.
@@ -165,8 +170,7 @@ func loop(code []instr, pc int, r []slot, inst *Instance, fuel int) (next, left 
 			z = x | y
 		case ir.OpI32Xor, ir.OpI64Xor:
 			z = x ^ y
-		case ir.OpI64ExtendI32U, ir.OpI32ReinterpretF32, ir.OpI64ReinterpretF64, ir.OpF32ReinterpretI32, ir.OpF64ReinterpretI64,
-			ir.OpAnyConvertExtern, ir.OpExternConvertAny:
+		case ir.OpI64ExtendI32U, ir.OpI32ReinterpretF32, ir.OpI64ReinterpretF64, ir.OpF32ReinterpretI32, ir.OpF64ReinterpretI64:
 			z = x
 
 		case ir.OpI32LtS:
