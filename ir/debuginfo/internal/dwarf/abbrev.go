@@ -161,7 +161,8 @@ func (t *abbrevTable) read(section []byte) error {
 	for code := c.uleb(); code != 0; code = c.uleb() {
 		a, first := abbrev{tag: c.uleb(), children: c.fixed(1) != 0, plain: true}, len(specs)
 		for {
-			at, attribute, form := c.pos, c.uleb(), c.uleb()
+			at := c.pos
+			attribute, form := c.uleb(), c.uleb()
 			if attribute == 0 && form == 0 {
 				break
 			}

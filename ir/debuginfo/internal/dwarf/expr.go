@@ -115,7 +115,8 @@ func (u *unit) moveExpr(expr []byte, s scope) ([]byte, reads) {
 		lost, pieceUses = false, 0
 	}
 	for c.more() {
-		start, op := c.pos, byte(c.fixed(1))
+		start := c.pos
+		op := byte(c.fixed(1))
 		if op == opWasmLocation {
 			size := len(b)
 			var r reads
@@ -150,9 +151,9 @@ func (u *unit) moveExpr(expr []byte, s scope) ([]byte, reads) {
 // appendWasmLocation rewrites a DW_OP_WASM_location, whose operands c is at. It
 // reports whether the place still exists.
 func appendWasmLocation(b []byte, c *cursor, f *codemap.Func) (_ []byte, r reads, ok bool) {
-	start, kind := c.pos, c.uleb()
+	start := c.pos
 	b = append(b, opWasmLocation)
-	switch kind {
+	switch c.uleb() {
 	case wasmLocal:
 		index := c.uleb()
 		if f != nil && f.Locals != nil {

@@ -50,15 +50,13 @@ func (w *mover) function(f *codemap.Func, oldStart, newStart uint32) {
 			// If the first instruction that the site replaced has no position, take the next that has.
 			calls = calls[1:]
 			end := oldStart + f.Old[f.NextOld(mark)]
-			for at+1 < len(w.old) && w.old[at+1].Offset < end && (at < 0 || !w.old[at].placed()) {
+			for at+1 < len(w.old) && w.old[at+1].Offset < end && (at < 0 || w.old[at].Count == 0) {
 				at++
 			}
 		}
 		w.begin(at, newStart+f.New[mark])
 	}
 }
-
-func (s Segment) placed() bool { return s.Count > 0 && s.Fields[1] >= 0 }
 
 // begin gives the code from a new offset on the position of an old segment.
 func (w *mover) begin(at int, offset uint32) {

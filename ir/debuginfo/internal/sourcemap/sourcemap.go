@@ -123,8 +123,7 @@ func decode(mappings string) ([]Segment, error) {
 			if v, shift = v|digit%more<<shift, shift+5; digit >= more {
 				continue
 			}
-			// Emscripten gives code without a line the line -1, so only offsets cannot be negative.
-			if state[field] += v >> 1 * (1 - v&1*2); state[field] != int64(int32(state[field])) || state[0] < 0 {
+			if state[field] += v >> 1 * (1 - v&1*2); state[field] < 0 || state[field] > math.MaxInt32 {
 				return nil, fmt.Errorf("segment %d of the mappings is out of range", number)
 			}
 			field, v, shift = field+1, 0, 0

@@ -1,0 +1,120 @@
+package debugtest
+
+// DWARF as Go's debug/dwarf reads it.
+
+import (
+	"debug/dwarf"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// DWARF opens the module's debug sections.
+func (b Build) DWARF(t testing.TB) *dwarf.Data {
+	t.Helper()
+	section := func(name string) []byte {
+		if c := b.Custom(".debug_" + name); c != nil {
+			return c.Data
+		}
+		return nil
+	}
+	d, err := dwarf.New(section("abbrev"), nil, nil, section("info"), section("line"), nil, section("ranges"), section("str"))
+	require.NoError(t, err)
+	for _, name := range []string{"addr", "line_str", "str_offsets", "rnglists"} {
+		require.NoError(t, d.AddSection(".debug_"+name, section(name)))
+	}
+	return d
+}
+
+// Entries yields each entry with the ranges of the innermost scope that has
+// any, which are none within a function that the linker dropped.
+func Entries(t testing.TB, d *dwarf.Data) iter.Seq2[*dwarf.Entry, [][2]uint64] {
+	return func(yield func(*dwarf.Entry, [][2]uint64) bool) {
+		scopes := [][][2]uint64{nil}
+		for r := d.Reader(); ; {
+			e, err := r.Next()
+			require.NoError(t, err)
+			if e == nil {
+				return
+			}
+			if e.Tag == 0 {
+				scopes = scopes[:max(1, len(scopes)-1)]
+				continue
+			}
+			ranges := scopes[len(scopes)-1]
+			if e.Val(dwarf.AttrHighpc) != nil || e.Val(dwarf.AttrRanges) != nil {
+				ranges, err = d.Ranges(e)
+				require.NoError(t, err)
+				ranges = slices.DeleteFunc(ranges, func(r [2]uint64) bool { return r[0] == 0 || r[0] >= 0xffff_fffe })
+			} else if e.Tag == dwarf.TagSubprogram {
+				ranges = nil
+			}
+			if e.Children {
+				scopes = append(scopes, ranges)
+			}
+			if !yield(e, ranges) {
+				return
+			}
+		}
+	}
+}
+
+// GoPlaces gives the line, and the unit, function, inlined calls and blocks
+// around it. An entry goes by its offset, which the rewrite keeps.
+func GoPlaces(t testing.TB, b Build, offsets []uint32) map[uint32]string {
+	t.Helper()
+	lines, scopes := make([]string, len(offsets)), make([]string, len(offsets))
+	within := func(lo, hi uint64) (from, to int) {
+		compare := func(offset uint32, addr uint64) int { return int(int64(b.Address(offset)) - int64(min(addr, 1<<32))) }
+		from, _ = slices.BinarySearchFunc(offsets, lo, compare)
+		to, _ = slices.BinarySearchFunc(offsets, hi, compare)
+		return from, to
+	}
+	d := b.DWARF(t)
+	for e, ranges := range Entries(t, d) {
+		if e.Val(dwarf.AttrHighpc) != nil || e.Val(dwarf.AttrRanges) != nil {
+			name := fmt.Sprintf(" in %v@%#x", e.Tag, e.Offset)
+			for _, r := range ranges {
+				for i, end := within(r[0], r[1]); i < end; i++ {
+					scopes[i] += name
+				}
+			}
+		}
+		if e.Tag != dwarf.TagCompileUnit && e.Tag != dwarf.TagSkeletonUnit {
+			continue
+		}
+		r, err := d.LineReader(e)
+		require.NoError(t, err)
+		previous, dead := dwarf.LineEntry{EndSequence: true}, false
+		for r != nil {
+			var row dwarf.LineEntry
+			if err := r.Next(&row); errors.Is(err, io.EOF) {
+				break
+			} else {
+				require.NoError(t, err)
+			}
+			if previous.EndSequence {
+				dead = row.Address == 0 || row.Address >= 0xffff_fffe
+			} else if !dead {
+				place := fmt.Sprintf("%d:%d:%s.%d", previous.Line, previous.Column, previous.File.Name, previous.Discriminator)
+				for i, end := within(previous.Address, row.Address); i < end; i++ {
+					lines[i] = place
+				}
+			}
+			previous = row
+		}
+	}
+	places := make(map[uint32]string, len(offsets))
+	for i, offset := range offsets {
+		if lines[i] == "" && scopes[i] != "" {
+			lines[i] = NoLine
+		}
+		places[offset] = lines[i] + scopes[i]
+	}
+	return places
+}
