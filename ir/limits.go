@@ -33,3 +33,10 @@ const (
 
 // MaxScriptFuel bounds one call in a script, in instructions, so that an endless loop is a failure.
 const MaxScriptFuel = 1 << 32
+
+// The limits on names in a size report. A longer symbol is not demangled, and a
+// longer result is cut.
+const (
+	MaxMangledName       = 16 << 10
+	MaxDemangledNameLog2 = 14
+)

@@ -14,6 +14,7 @@ import (
 
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
+	"wasm-outline/ir/component"
 )
 
 // Symbols are names for a stripped module.
@@ -29,6 +30,15 @@ type Symbols struct {
 func ReadSymbols(data []byte) (*Symbols, error) {
 	if !bytes.HasPrefix(data, []byte(binary.Magic)) {
 		return readSymbolMap(data)
+	}
+	if component.Is(data) {
+		modules, err := component.Modules(data)
+		if err != nil {
+			return nil, err
+		}
+		if len(modules) > 0 {
+			data = modules[largestModule(modules)].Bytes
+		}
 	}
 	twin, err := binary.Skim(data)
 	if err != nil {
@@ -89,17 +99,13 @@ func unescape(name string) string {
 // Functions that outlining appended to m are allowed for.
 func (s *Symbols) Check(m *ir.Module) error {
 	const advice = "the symbols are from another build"
-	count := 0
-	for index := range s.Funcs {
-		count = max(count, int(index)+1)
-	}
+	count := s.count()
 	if s.twin == nil {
 		if count > len(m.Funcs) {
 			return fmt.Errorf("%s: they name function %d, and the module has only %d", advice, count-1, len(m.Funcs))
 		}
 		return nil
 	}
-	count = len(s.twin.Funcs)
 	if count > len(m.Funcs) || seenFromOutside(m, uint32(count)) {
 		return fmt.Errorf("%s: it has %d functions, and the module %d", advice, count, len(m.Funcs))
 	}
@@ -119,6 +125,37 @@ func (s *Symbols) Check(m *ir.Module) error {
 		}
 	}
 	return nil
+}
+
+// namesFor checks the symbols against m and returns its functions' names. If m
+// was outlined, symbols that have no room for its helpers are the input's, and
+// go through the function map.
+func (s *Symbols) namesFor(m *ir.Module, o *Outlined) (binary.NameMap, error) {
+	if o == nil || s.count() > len(o.Funcs) {
+		return s.Funcs, s.Check(m)
+	}
+	input := &ir.Module{Types: m.Types}
+	for _, index := range o.Funcs {
+		input.Funcs = append(input.Funcs, m.Funcs[index])
+	}
+	names := binary.NameMap{}
+	for index, name := range s.Funcs {
+		if int(index) < len(o.Funcs) {
+			names[o.Funcs[index]] = name
+		}
+	}
+	return names, s.Check(input)
+}
+
+// count returns the number of functions that the symbols are known to cover.
+func (s *Symbols) count() (n int) {
+	if s.twin != nil {
+		return len(s.twin.Funcs)
+	}
+	for index := range s.Funcs {
+		n = max(n, int(index)+1)
+	}
+	return n
 }
 
 // seenFromOutside reports whether a function from first on is exported or in a

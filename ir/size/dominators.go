@@ -1,0 +1,135 @@
+package size
+
+// Retained sizes. A node dominates another if it lies on every path from the
+// root to it, so removing a node frees its subtree of the dominator tree.
+//
+// The tree is found by Lengauer and Tarjan's algorithm with path compression,
+// in O(E log V) and without recursion.
+
+// findRetained fills in Retained and Dominator.
+func (g *graph) findRetained() {
+	order, idom := dominators(g.edges, g.root())
+	retained := make([]int, len(order))
+	for v := len(order) - 1; v > 0; v-- {
+		if node := order[v]; int(node) < len(g.funcs) {
+			retained[v] += g.funcs[node].Bytes
+		} else if node >= g.first[dataSpace] {
+			retained[v] += g.m.Datas[node-g.first[dataSpace]].Span.Len()
+		}
+		retained[idom[v]] += retained[v]
+	}
+	for i := range g.funcs {
+		g.funcs[i].Retained = g.funcs[i].Bytes
+	}
+	// nearest is the closest function at or above each node.
+	nearest := make([]ID, len(order))
+	nearest[0] = None
+	for v := 1; v < len(order); v++ {
+		if nearest[v] = nearest[idom[v]]; int(order[v]) < len(g.funcs) {
+			f := &g.funcs[order[v]]
+			f.Retained, f.Dominator, nearest[v] = retained[v], nearest[v], f.ID
+		}
+	}
+}
+
+// dominators returns the nodes that root reaches, in depth-first order, and for
+// each place in that order the place of its immediate dominator.
+func dominators(edges [][]edge, root int32) (order, idom []int32) {
+	order, parent, place := depthFirst(edges, root)
+	n := int32(len(order))
+	preds := invert(int(n), func(yield func(from, to int32)) {
+		for v, node := range order {
+			for _, e := range edges[node] {
+				yield(int32(v), place[e.to])
+			}
+		}
+	})
+
+	idom = make([]int32, n)
+	semi, best, ancestor := make([]int32, n), make([]int32, n), make([]int32, n)
+	// bucket[v] begins the list, linked by next, of those whose semidominator is v.
+	bucket, next := make([]int32, n), make([]int32, n)
+	for v := range n {
+		semi[v], best[v], ancestor[v], bucket[v] = v, v, -1, -1
+	}
+	var path []int32
+	// eval returns the node of least semidominator between v and the root of its forest.
+	eval := func(v int32) int32 {
+		path = path[:0]
+		for u := v; ancestor[u] >= 0 && ancestor[ancestor[u]] >= 0; u = ancestor[u] {
+			path = append(path, u)
+		}
+		for i := len(path) - 1; i >= 0; i-- {
+			u := path[i]
+			if a := ancestor[u]; semi[best[a]] < semi[best[u]] {
+				best[u] = best[a]
+			}
+			ancestor[u] = ancestor[ancestor[u]]
+		}
+		return best[v]
+	}
+	for w := n - 1; w > 0; w-- {
+		for _, v := range preds.of(w) {
+			semi[w] = min(semi[w], semi[eval(v)])
+		}
+		next[w], bucket[semi[w]] = bucket[semi[w]], w
+		p := parent[w]
+		ancestor[w] = p
+		for v := bucket[p]; v >= 0; v = next[v] {
+			if idom[v] = eval(v); semi[idom[v]] >= semi[v] {
+				idom[v] = p
+			}
+		}
+		bucket[p] = -1
+	}
+	for w := int32(1); w < n; w++ {
+		if idom[w] != semi[w] {
+			idom[w] = idom[idom[w]]
+		}
+	}
+	return order, idom
+}
+
+// depthFirst returns the nodes in preorder, the place of each place's parent,
+// and each node's place.
+func depthFirst(edges [][]edge, root int32) (order, parent, place []int32) {
+	type frame struct{ node, next int32 }
+	order, parent, place = []int32{root}, []int32{0}, make([]int32, len(edges))
+	for stack := []frame{{root, 0}}; len(stack) > 0; {
+		top := &stack[len(stack)-1]
+		if int(top.next) == len(edges[top.node]) {
+			stack = stack[:len(stack)-1]
+			continue
+		}
+		to := edges[top.node][top.next].to
+		if top.next++; place[to] == 0 && to != root {
+			place[to] = int32(len(order))
+			order, parent = append(order, to), append(parent, place[top.node])
+			stack = append(stack, frame{to, 0})
+		}
+	}
+	return order, parent, place
+}
+
+// sources lists, for each node of a graph, the nodes with an edge to it.
+type sources[T ~int32] struct {
+	start []int32
+	from  []T
+}
+
+func (s sources[T]) of(node T) []T { return s.from[s.start[node]:s.start[node+1]] }
+
+// invert calls edges twice, to count them and to store them.
+func invert[T ~int32](nodes int, edges func(yield func(from, to T))) sources[T] {
+	start := make([]int32, nodes+2)
+	edges(func(_, to T) { start[to+2]++ })
+	for i := 2; i < len(start); i++ {
+		start[i] += start[i-1]
+	}
+	from := make([]T, start[nodes+1])
+	edges(func(f, to T) {
+		from[start[to+1]] = f
+		start[to+1]++
+	})
+	return sources[T]{start, from}
+}

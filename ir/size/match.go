@@ -1,0 +1,259 @@
+package size
+
+// Which function of the new build is which of the old.
+//
+// The surest evidence goes first, and every match makes more: a function's
+// place is said in terms of its matched neighbours, which mean the same on both
+// sides. The stages are
+//
+//  1. the name;
+//  2. the hashes of the code, alone and then with the place;
+//  3. for functions that were edited, a score of likeness and place.
+//
+// Each stage takes time in proportion to the size of the call graph.
+
+import (
+	"cmp"
+	"hash/fnv"
+	"slices"
+)
+
+// A side is one of the two builds.
+type side struct {
+	*Report
+	isOld   bool
+	partner []ID
+	open    []ID     // the functions without a partner
+	names   []uint64 // a hash of the name, or 0 if it says nothing
+	callers sources[ID]
+	places  [][]uint64 // of open functions; see findPlaces
+}
+
+type matcher struct{ old, new *side }
+
+// maxRounds bounds how often matches are used to make more. Later rounds find little.
+const maxRounds = 6
+
+// match returns the partner of each old function and of each new one, or None.
+func match(old, new *Report) (ofOld, ofNew []ID) {
+	m := matcher{newSide(old, true), newSide(new, false)}
+	name := func(s *side, f *Function) uint64 {
+		if f.minified() {
+			return 0
+		}
+		return s.names[f.ID]
+	}
+	m.pairUnique(name)
+	m.pairUnique(both(name, exactKey))
+	m.pairUnique(both(name, contentKey))
+
+	for range maxRounds {
+		before := len(m.old.open)
+		m.pairUnique(exactKey)
+		m.pairUnique(contentKey)
+		m.pairUnique(both(contentKey, calleesKey))
+		m.pairUnique(both(contentKey, callersKey))
+		m.pairByPlace(exactKey)
+		m.pairByPlace(contentKey)
+		m.pairByPlace(shapeKey)
+		if len(m.old.open) == before {
+			break
+		}
+	}
+	// Which of several copies pairs with which changes no size.
+	m.pairInOrder(both(name, contentKey))
+	m.pairInOrder(both(exactKey, calleesKey))
+	m.pairInOrder(both(contentKey, calleesKey))
+
+	for _, least := range [...]int{1500, 1200, 1000, 850, 750, 750} {
+		m.pairAlike(least)
+	}
+	m.pairInOrder(contentKey)
+	m.pairInOrder(both(name, shapeKey))
+	m.pairInOrder(name)
+	m.pairInOrder(shapeKey)
+	m.pairUnique(func(s *side, f *Function) uint64 { return s.names[f.ID] })
+	return m.old.partner, m.new.partner
+}
+
+func newSide(r *Report, isOld bool) *side {
+	n := len(r.Functions)
+	s := &side{Report: r, isOld: isOld, partner: make([]ID, n), open: make([]ID, n), names: make([]uint64, n), places: make([][]uint64, n)}
+	for i := range r.Functions {
+		s.partner[i], s.open[i] = None, ID(i)
+		if f := &r.Functions[i]; f.Source != Unnamed && f.Source != Helper {
+			h := fnv.New64a()
+			h.Write([]byte(f.Name))
+			s.names[i] = h.Sum64()
+		}
+	}
+	s.callers = invert(n, func(yield func(from, to ID)) {
+		for i := range r.Functions {
+			for _, callee := range r.Functions[i].Calls {
+				yield(ID(i), callee)
+			}
+		}
+	})
+	return s
+}
+
+// shared returns a number for a matched function that is the same on both
+// sides, or 0 for one that is open.
+func (s *side) shared(id ID) uint64 {
+	switch {
+	case s.partner[id] == None:
+		return 0
+	case s.isOld:
+		return uint64(id) + 1
+	}
+	return uint64(s.partner[id]) + 1
+}
+
+// A key is a hash by which functions may be paired. 0 keeps a function out.
+type key func(*side, *Function) uint64
+
+func exactKey(_ *side, f *Function) uint64   { return f.Fingerprint.exact }
+func contentKey(_ *side, f *Function) uint64 { return f.Fingerprint.content }
+
+// shapeKey stands in for a missing shape with the signature, to place imports.
+func shapeKey(_ *side, f *Function) uint64 {
+	return cmp.Or(f.Fingerprint.shape, uint64(f.Fingerprint.signature))
+}
+
+func calleesKey(s *side, f *Function) uint64 {
+	h := uint64(1)
+	for _, callee := range f.Calls {
+		h = mix(h, s.shared(callee))
+	}
+	return h
+}
+
+// callersKey is a sum, because callers have no order.
+func callersKey(s *side, f *Function) (h uint64) {
+	for _, caller := range s.callers.of(f.ID) {
+		if shared := s.shared(caller); shared != 0 {
+			h += mix(1, shared)
+		}
+	}
+	return h
+}
+
+func both(a, b key) key {
+	return func(s *side, f *Function) uint64 {
+		if x := a(s, f); x != 0 {
+			if y := b(s, f); y != 0 {
+				return mix(mix(1, x), y)
+			}
+		}
+		return 0
+	}
+}
+
+// pair matches two functions, unless one is taken or they cannot be the same.
+func (m *matcher) pair(a, b ID) bool {
+	if m.old.partner[a] != None || m.new.partner[b] != None || !m.mayPair(a, b) {
+		return false
+	}
+	m.old.partner[a], m.new.partner[b] = b, a
+	return true
+}
+
+// mayPair lets functions of different names match only if their code is the
+// same, or they are instances of one generic. Else one went and another came.
+func (m *matcher) mayPair(a, b ID) bool {
+	f, g := &m.old.Functions[a], &m.new.Functions[b]
+	named := func(s *side, f *Function) bool { return s.names[f.ID] != 0 && !f.minified() }
+	switch {
+	case (f.Source == FromImport) != (g.Source == FromImport):
+		return false
+	case !named(m.old, f) || !named(m.new, g) || f.Name == g.Name:
+		return true
+	case f.Source == FromImport:
+		return false
+	case f.Source != g.Source || f.Fingerprint.exact == g.Fingerprint.exact:
+		return true // an export need not have its function's name
+	case f.Fingerprint.content == g.Fingerprint.content && !sameLayout(m.old.Report, m.new.Report, f, g):
+		return true
+	}
+	return stem(f.Name) == stem(g.Name) || f.Fingerprint.shape == g.Fingerprint.shape && f.Groups()[ByGeneric] == g.Groups()[ByGeneric]
+}
+
+// sameLayout reports whether no data has moved between the modules of f and g.
+func sameLayout(old, new *Report, f, g *Function) bool {
+	return old.Modules[f.Module].Layout == new.Modules[g.Module].Layout
+}
+
+// An entry gives a function a key.
+type entry struct {
+	key uint64
+	id  ID
+}
+
+func (s *side) entries(k key) []entry {
+	list := make([]entry, 0, len(s.open))
+	for _, id := range s.open {
+		if h := k(s, &s.Functions[id]); h != 0 {
+			list = append(list, entry{h, id})
+		}
+	}
+	return list
+}
+
+// join calls visit with the old and the new entries of each key that both sides
+// have, in file order, and then drops from open whatever was paired.
+func (m *matcher) join(entries func(*side) []entry, visit func(old, new []entry)) {
+	if len(m.old.open) == 0 || len(m.new.open) == 0 {
+		return
+	}
+	a, b := entries(m.old), entries(m.new)
+	for _, list := range [][]entry{a, b} {
+		slices.SortFunc(list, func(x, y entry) int {
+			if x.key != y.key {
+				return cmp.Compare(x.key, y.key)
+			}
+			return int(x.id - y.id)
+		})
+	}
+	cut := func(list []entry, key uint64) (run, rest []entry) {
+		n := 0
+		for n < len(list) && list[n].key == key {
+			n++
+		}
+		return list[:n], list[n:]
+	}
+	for len(a) > 0 && len(b) > 0 {
+		var old, new []entry
+		key := min(a[0].key, b[0].key)
+		old, a = cut(a, key)
+		if new, b = cut(b, key); len(old) > 0 && len(new) > 0 {
+			visit(old, new)
+		}
+	}
+	m.close()
+}
+
+func (m *matcher) close() {
+	for _, s := range []*side{m.old, m.new} {
+		s.open = slices.DeleteFunc(s.open, func(id ID) bool { return s.partner[id] != None })
+	}
+}
+
+func (m *matcher) pairIfAlone(old, new []entry) {
+	if len(old) == 1 && len(new) == 1 {
+		m.pair(old[0].id, new[0].id)
+	}
+}
+
+// pairUnique pairs functions that are alone with their key on both sides.
+func (m *matcher) pairUnique(k key) {
+	m.join(func(s *side) []entry { return s.entries(k) }, m.pairIfAlone)
+}
+
+// pairInOrder pairs the functions that share a key, first with first.
+func (m *matcher) pairInOrder(k key) {
+	m.join(func(s *side) []entry { return s.entries(k) }, func(old, new []entry) {
+		for i := range min(len(old), len(new)) {
+			m.pair(old[i].id, new[i].id)
+		}
+	})
+}

@@ -1,0 +1,187 @@
+package size
+
+// Matching by place. A build has lists of functions whose order outlives a
+// change: the callees of each function, the table, and the file itself. Matched
+// functions are anchors in those lists, and a gap is a run of open functions
+// between two anchors.
+
+import (
+	"cmp"
+	"slices"
+)
+
+// gaps calls visit for each gap, with one hash for the list, and one each for
+// the anchors before and after.
+func (s *side) gaps(visit func(gap []ID, list, before, after uint64)) {
+	walk := func(ids []ID, list uint64) {
+		start, before := 0, uint64(0)
+		for i := 0; i <= len(ids); i++ {
+			after := uint64(0)
+			if i < len(ids) {
+				if after = s.shared(ids[i]); after == 0 {
+					continue
+				}
+			}
+			if start < i {
+				visit(ids[start:i], list, mix(list, 2*before), mix(list, 2*after+1))
+			}
+			start, before = i+1, after
+		}
+	}
+	var table []ID
+	for _, m := range s.Modules {
+		table = append(table, m.Table...)
+	}
+	file := make([]ID, len(s.Functions))
+	for i := range s.Functions {
+		if file[i] = ID(i); s.partner[i] != None {
+			walk(s.Functions[i].Calls, mix(callerPlace, s.shared(ID(i))))
+		}
+	}
+	walk(table, mix(tablePlace, 0))
+	walk(file, mix(filePlace, 0))
+}
+
+// Seeds that keep the kinds of place apart.
+const (
+	callerPlace = (iota + 1) << 32
+	calleePlace
+	tablePlace
+	filePlace
+	namePlace
+	sketchPlace
+)
+
+// pairByPlace pairs gaps that lie between the same anchors and hold the same
+// keys in the same order, then functions that are alone with their key in such gaps.
+func (m *matcher) pairByPlace(k key) {
+	for _, whole := range []bool{true, false} {
+		m.join(func(s *side) (entries []entry) {
+			s.gaps(func(gap []ID, _, before, after uint64) {
+				place := mix(before, after)
+				for i := 0; whole && i < len(gap); i++ {
+					place = mix(place, k(s, &s.Functions[gap[i]]))
+				}
+				for _, id := range gap {
+					if whole {
+						place++
+					}
+					if h := k(s, &s.Functions[id]); h != 0 {
+						entries = append(entries, entry{mix(place, h), id})
+					}
+				}
+			})
+			return entries
+		}, m.pairIfAlone)
+	}
+}
+
+// findPlaces gives each open function a sorted set of facts about its place:
+// its matched callers and callees, the anchors around it, and its name.
+func (s *side) findPlaces() {
+	for _, id := range s.open {
+		places := s.places[id][:0]
+		for _, callee := range s.Functions[id].Calls {
+			if shared := s.shared(callee); shared != 0 {
+				places = append(places, mix(calleePlace, shared))
+			}
+		}
+		if s.names[id] != 0 {
+			places = append(places, mix(namePlace, s.names[id]))
+		}
+		s.places[id] = places
+	}
+	s.gaps(func(gap []ID, list, before, after uint64) {
+		for _, id := range gap {
+			s.places[id] = append(s.places[id], before, after)
+			if list != mix(filePlace, 0) {
+				s.places[id] = append(s.places[id], list)
+			}
+		}
+	})
+	for _, id := range s.open {
+		slices.Sort(s.places[id])
+		s.places[id] = slices.Compact(s.places[id])
+	}
+}
+
+// A fact that more pairs than maxPairs share suggests none of them, and only
+// maxFacts of a function's facts suggest any. Both keep the work linear.
+const maxPairs, maxFacts = 64, 32
+
+// pairAlike scores the pairs that share a rare fact or part of a sketch, and
+// takes those that reach the least score, best first.
+func (m *matcher) pairAlike(least int) {
+	type candidate struct {
+		old, new ID
+		score    int
+	}
+	var pairs []uint64
+	m.join(func(s *side) (entries []entry) {
+		s.findPlaces()
+		for _, id := range s.open {
+			for _, place := range s.places[id][:min(maxFacts, len(s.places[id]))] {
+				entries = append(entries, entry{place, id})
+			}
+			sketch := &s.Functions[id].Fingerprint.sketch
+			for i := 0; i < sketchSize; i += 2 {
+				if band := uint64(sketch[i])<<16 | uint64(sketch[i+1]); band != 0 {
+					entries = append(entries, entry{mix(sketchPlace+uint64(i)<<48, band), id})
+				}
+			}
+		}
+		return entries
+	}, func(old, new []entry) {
+		for i := 0; i < len(old) && len(old) <= maxPairs/len(new); i++ {
+			for _, b := range new {
+				pairs = append(pairs, uint64(old[i].id)<<32|uint64(b.id))
+			}
+		}
+	})
+	slices.Sort(pairs)
+	var candidates []candidate
+	for _, p := range slices.Compact(pairs) {
+		c := candidate{old: ID(p >> 32), new: ID(uint32(p))}
+		if c.score = m.score(c.old, c.new); c.score >= least {
+			candidates = append(candidates, c)
+		}
+	}
+	slices.SortFunc(candidates, func(a, b candidate) int { return cmp.Or(b.score-a.score, int(a.old-b.old), int(a.new-b.new)) })
+	for _, c := range candidates {
+		m.pair(c.old, c.new)
+	}
+	m.close()
+}
+
+// score is up to 1000 each for likeness and for place, and a little for the
+// same signature and a like size.
+func (m *matcher) score(a, b ID) int {
+	f, g := &m.old.Functions[a], &m.new.Functions[b]
+	score := f.Fingerprint.likeness(&g.Fingerprint) + overlap(m.old.places[a], m.new.places[b])
+	score += 100 * min(f.Bytes, g.Bytes) / max(1, f.Bytes, g.Bytes)
+	if f.Fingerprint.signature == g.Fingerprint.signature {
+		score += 150
+	}
+	if m.old.names[a] != 0 && m.old.names[a] == m.new.names[b] && !f.minified() {
+		score += 500
+	}
+	return score
+}
+
+// overlap estimates the share of two sorted sets of hashes that both hold, in
+// thousandths. Their lowest hashes are a fair sample.
+func overlap(a, b []uint64) int {
+	const sample = 256
+	common, seen := 0, 0
+	for ; len(a)+len(b) > 0 && seen < sample; seen++ {
+		switch {
+		case len(b) == 0 || len(a) > 0 && a[0] < b[0]:
+			a = a[1:]
+		case len(a) == 0 || b[0] < a[0]:
+			b = b[1:]
+		default:
+			a, b, common = a[1:], b[1:], common+1
+		}
+	}
+	return 2000 * common / max(1, seen+common)
+}
