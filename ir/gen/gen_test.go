@@ -3,6 +3,7 @@ package gen_test
 import (
 	"context"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -83,4 +84,24 @@ func BenchmarkModule(b *testing.B) {
 		seed++
 		gen.Module(seed, gen.V8)
 	}
+}
+
+// A program that trapped or threw at once would hide what an outliner did to it.
+func TestMostCallsReturn(t *testing.T) {
+	var calls, traps, exceptions int
+	for seed := range uint64(500) {
+		lines, err := gen.Trace(t.Context(), gen.Module(seed, gen.All))
+		require.NoError(t, err, "seed %d", seed)
+		for _, line := range lines {
+			if strings.HasPrefix(line, "run") {
+				calls++
+				traps += strings.Count(line, ": trap")
+				exceptions += strings.Count(line, ": exception")
+			}
+		}
+	}
+	t.Logf("%d calls, %d traps, %d exceptions", calls, traps, exceptions)
+	assert.Positive(t, traps)
+	assert.Positive(t, exceptions)
+	assert.Less(t, traps+exceptions, calls/3)
 }

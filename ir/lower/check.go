@@ -76,7 +76,9 @@ func (k *flatCheck) step(c *walk.Cursor) string {
 		return "both sets a local and leaves a value"
 	case k.atoms > c.Operands():
 		return "has a value under its operands"
-	case op.Has(ir.EffectStructure) && !c.Types.Done() && k.atoms > 0 && (op != ir.OpIf || k.atoms > 1):
+	case op.Has(ir.EffectOpens) && len(c.Types.Stack()) > c.Types.Floor():
+		return "takes inputs"
+	case op.Has(ir.EffectDivides|ir.EffectCloses) && !c.Types.Done() && k.atoms > 0:
 		return "passes a value on"
 	}
 	if op.Has(ir.EffectBranch) {
