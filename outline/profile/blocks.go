@@ -35,8 +35,8 @@ type label struct {
 
 const none = -1
 
-// blocks returns the number of blocks, which is also the index of the exit.
-func (g *cfg) blocks() int32 { return int32(len(g.start) - 2) }
+// exit returns the index of the exit, which is also the number of other blocks.
+func (g *cfg) exit() int32 { return int32(len(g.start) - 2) }
 
 func (g *cfg) instrs(b int32) []ir.Instr { return g.f.Instrs[g.start[b]:g.start[b+1]] }
 

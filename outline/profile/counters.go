@@ -36,9 +36,9 @@ const (
 
 // counted returns, reusing buf, whether each block has a counter.
 func (g *cfg) counted(d detail, buf []bool) []bool {
-	has := reset(buf, g.blocks()+1)
+	has := reset(buf, g.exit()+1)
 	has[0] = d < notCounted
-	for b := range g.blocks() {
+	for b := range g.exit() {
 		op, successors := g.last(b).Op, g.successors(b)
 		for i, s := range successors {
 			switch {
@@ -53,14 +53,14 @@ func (g *cfg) counted(d detail, buf []bool) []bool {
 			has[b+1] = true
 		}
 	}
-	return has[:g.blocks()]
+	return has[:g.exit()]
 }
 
 // derive returns every block's count, and false if counters has the wrong
 // length. Below everyPath, a block is taken to run as often as the innermost
 // loop around it, or else the entry.
 func (g *cfg) derive(d detail, counters []uint64) ([]uint64, bool) {
-	has, counts := g.counted(d, nil), make([]uint64, g.blocks()+1)
+	has, counts := g.counted(d, nil), make([]uint64, g.exit()+1)
 	for b := range has {
 		if has[b] {
 			if len(counters) == 0 {
@@ -78,7 +78,7 @@ func (g *cfg) derive(d detail, counters []uint64) ([]uint64, bool) {
 }
 
 func (g *cfg) conserve(has []bool, counts []uint64) {
-	exit := g.blocks()
+	exit := g.exit()
 	for b := range exit {
 		flow, successors := counts[b], g.successors(b)
 		switch op := g.last(b).Op; {
@@ -97,8 +97,8 @@ func (g *cfg) conserve(has []bool, counts []uint64) {
 }
 
 func (g *cfg) inherit(counts []uint64, has []bool) {
-	lastTurn := make([]int32, g.blocks()+1) // by loop: the last block that branches to it
-	for b := range g.blocks() {
+	lastTurn := make([]int32, g.exit()+1) // by loop: the last block that branches to it
+	for b := range g.exit() {
 		for _, s := range g.successors(b) {
 			if s <= b {
 				lastTurn[s] = b
@@ -106,7 +106,7 @@ func (g *cfg) inherit(counts []uint64, has []bool) {
 		}
 	}
 	around := []int32{0}
-	for b := int32(1); b < g.blocks(); b++ {
+	for b := int32(1); b < g.exit(); b++ {
 		for len(around) > 1 && lastTurn[around[len(around)-1]] < b {
 			around = around[:len(around)-1]
 		}

@@ -111,23 +111,25 @@ func jsonError(text []byte, err error) error {
 // several times is several scripts.
 func applySamples(scripts []script, m *ir.Module) (*evidence, error) {
 	e, names := newEvidence(m), functionsByName(m)
-	found := false
+	found, sameBuild := false, false
 	for _, s := range scripts {
 		funcs, exact := s.byOffset(m)
-		if !exact {
+		if sameBuild = sameBuild || exact; !exact {
 			funcs = s.byName(names)
 		}
 		for i, f := range funcs {
 			if f != unknown {
 				found = true
-				e.samples += s[i].samples
 				e.funcs[f].work += s[i].samples
-				e.funcs[f].matched = true
+				e.funcs[f].onStack = true
 			}
 		}
 	}
 	if !found {
 		return nil, fmt.Errorf("%w: its frames match no functions here; profile this very file, or keep the name section in both builds", ErrUnrelated)
+	}
+	for f := m.NumImported(ir.ExternFunc); f < len(m.Funcs); f++ {
+		e.funcs[f].matched = sameBuild || e.funcs[f].onStack
 	}
 	e.sampled = true
 	return e, nil

@@ -32,7 +32,7 @@ const (
 	firstAddress = 1024
 )
 
-func mix(h, v uint64) uint64 { return (bits.RotateLeft64(h, 23) ^ v) * 0x9e3779b97f4a7c15 }
+func stir(h, v uint64) uint64 { return (bits.RotateLeft64(h, 23) ^ v) * 0x9e3779b97f4a7c15 }
 
 // fingerprints returns those of m's defined functions.
 func fingerprints(ctx context.Context, m *ir.Module) ([]fingerprint, error) {
@@ -66,14 +66,14 @@ func shapeOf(f *ir.Func) fingerprint {
 	)
 	for _, in := range f.Instrs {
 		info := in.Op.Info()
-		shape = mix(shape, uint64(info.Prefix)<<16|uint64(info.Code))
+		shape = stir(shape, uint64(info.Prefix)<<16|uint64(info.Code))
 		if info.Effects&ir.EffectBranch != 0 || in.Op == ir.OpTryTable {
 			for label := range f.Labels(in) {
-				shape = mix(shape, 1<<32|uint64(label))
+				shape = stir(shape, 1<<32|uint64(label))
 			}
 		}
 		window = (window<<codeBits ^ uint64(info.Prefix)<<2 ^ uint64(info.Code)) & (1<<(codeBits*sketchRun) - 1)
-		h := mix(mix(0, window), 0)
+		h := stir(stir(0, window), 0)
 		least[h>>62] = min(least[h>>62], uint32(h>>30))
 	}
 	p := fingerprint{shape: shape, instrs: uint32(len(f.Instrs))}
@@ -88,11 +88,11 @@ func flavourOf(f *ir.Func, prints []fingerprint) uint32 {
 	for _, in := range f.Instrs {
 		switch in.Op.Info().Imm {
 		case ir.ImmFunc:
-			h = mix(h, prints[in.Index()].shape)
+			h = stir(h, prints[in.Index()].shape)
 		case ir.ImmLocal, ir.ImmF32, ir.ImmF64:
-			h = mix(h, in.Imm)
+			h = stir(h, in.Imm)
 		case ir.ImmI32, ir.ImmI64, ir.ImmMem:
-			h = mix(h, min(in.Imm, firstAddress))
+			h = stir(h, min(in.Imm, firstAddress))
 		}
 	}
 	return uint32(h >> 32)

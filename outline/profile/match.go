@@ -15,11 +15,7 @@ import (
 
 // work estimates how many instructions r's function ran.
 func (r *record) work() uint64 {
-	var sum uint64
-	for _, count := range r.counts {
-		sum += count
-	}
-	return scale(sum, uint64(r.instrs), uint64(max(1, len(r.counts))))
+	return scale(sum(r.counts), uint64(r.instrs), uint64(max(1, len(r.counts))))
 }
 
 // A pairing gives each defined function of a module its record, or nil.
@@ -50,7 +46,7 @@ func pairUp(records []record, prints []fingerprint) pairing {
 			busiest[k] = i
 		}
 	}
-	exactKeys := func(p fingerprint) [2]key { return [2]key{{0, mix(p.shape, uint64(p.flavour))}, {1, p.shape}} }
+	exactKeys := func(p fingerprint) [2]key { return [2]key{{0, stir(p.shape, uint64(p.flavour))}, {1, p.shape}} }
 	// Any two of the four min-hashes make a resemblance.
 	sketchKeys := func(p fingerprint) (keys []key) {
 		for a := range p.sketch {
@@ -141,7 +137,7 @@ func applyCounts(ctx context.Context, records []record, m *ir.Module, prints []f
 	})
 	if err == nil && !p.related(records, prints) {
 		return nil, fmt.Errorf("%w: only %d of the module's %d functions match the profile's %d; profile this build again",
-			ErrUnrelated, e.matched(), len(prints), len(records))
+			ErrUnrelated, matched(e), len(prints), len(records))
 	}
 	return e, err
 }

@@ -8,13 +8,15 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 
 	"wasm-outline/ir"
 	"wasm-outline/ir/callgraph"
 )
 
 // Heat is how often an instruction is expected to run, relative to the module's
-// average instruction. It saturates.
+// average instruction. It saturates. Instructions that only give code its shape
+// take no time, and have no part in the average.
 type Heat uint32
 
 // Mean is the heat of the average instruction.
@@ -64,12 +66,39 @@ func Read(data []byte) (*Profile, error) {
 // A Map gives the heat of each instruction of a module.
 type Map struct {
 	funcs          [][]run
+	work           uint64 // of the whole module: Mean for each instruction
 	matched, total int
 }
 
+// A run is one block.
 type run struct {
-	end  int32
+	end  int32 // the index after its last instruction
+	size int32 // its instructions that take time: not block, end and their like
 	heat Heat
+}
+
+// work returns the sum of the heat of a function's instructions.
+func work(runs []run) (sum uint64) {
+	for _, r := range runs {
+		sum = addCapped(sum, uint64(r.heat)*uint64(r.size))
+	}
+	return sum
+}
+
+func size(runs []run) (sum uint64) {
+	for _, r := range runs {
+		sum += uint64(r.size)
+	}
+	return sum
+}
+
+func (h *Map) clone() *Map {
+	c := *h
+	c.funcs = make([][]run, len(h.funcs))
+	for f, runs := range h.funcs {
+		c.funcs[f] = slices.Clone(runs)
+	}
+	return &c
 }
 
 // Func returns a new slice with the heat of each instruction of a function, as
@@ -79,10 +108,10 @@ func (h *Map) Func(index uint32) []Heat {
 	if len(runs) == 0 {
 		return nil
 	}
-	heat := make([]Heat, 0, runs[len(runs)-1].end)
+	heat, at := make([]Heat, runs[len(runs)-1].end), int32(0)
 	for _, r := range runs {
-		for len(heat) < int(r.end) {
-			heat = append(heat, r.heat)
+		for ; at < r.end; at++ {
+			heat[at] = r.heat
 		}
 	}
 	return heat

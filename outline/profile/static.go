@@ -1,79 +1,112 @@
 package profile
 
+// The static estimate. A block's heat is its heat within its function (weigh.go)
+// times the root of the function's weight, which flows down the call graph.
+//
+// A caller passes on only a root of its own weight. What is known of code fades
+// with each call between, and that way neither recursion nor a long chain of
+// loops can make one corner of the module look like all of the work.
+
 import (
 	"context"
-	"math"
-	"math/bits"
+	"slices"
 
 	"wasm-outline/ir"
+	"wasm-outline/ir/binary"
 	"wasm-outline/ir/callgraph"
 	"wasm-outline/ir/parallel"
 )
 
+// Weights, against that of an exported function.
+const (
+	// The host, or a call that cannot be followed, may reach whatever is in a table.
+	inTable = -3 * twice
+	// The start function and the constructors run once.
+	runOnce = -5 * twice
+	// A call that is indirect or recursive is counted once more on each pass.
+	passes = 2
+
+	leastWeight = -6 * twice
+	mostWeight  = 12 * twice
+)
+
 func static(ctx context.Context, m *ir.Module, g *callgraph.Graph) (*Map, error) {
-	h := &Map{funcs: make([][]run, len(m.Funcs)), total: len(m.Funcs) - m.NumImported(ir.ExternFunc)}
-	err := parallel.For(ctx, len(m.Funcs), func() func(int) error {
-		var c cfg
-		var warm []bool
-		return func(i int) error {
-			if m.Funcs[i].Imported() {
-				return nil
+	hints, err := binary.DecodeBranchHints(m)
+	if err != nil {
+		hints = nil // engines ignore damaged hints too
+	}
+	classes, signatures := classify(), callgraph.Signatures(m)
+	funcs := make([]weighed, len(m.Funcs))
+	err = parallel.For(ctx, len(m.Funcs), func() func(int) error {
+		w := weigher{graph: g, classes: classes, signatures: signatures, funcs: uint32(len(m.Funcs))}
+		return func(f int) error {
+			if !m.Funcs[f].Imported() {
+				w.hints = hints[uint32(f)]
+				funcs[f] = w.weigh(&m.Funcs[f])
 			}
-			c.build(&m.Funcs[i])
-			n := c.blocks()
-			warm = append(append(warm[:0], make([]bool, n)...), true)
-			runs := make([]run, n)
-			for b := n - 1; b >= 0; b-- {
-				for _, s := range c.successors(b) {
-					warm[b] = warm[b] || s <= b || warm[s]
-					if s <= b && runs[s].end == 0 {
-						runs[s].end = b + 1
-					}
-				}
-			}
-			var loops []int32
-			for b := range n {
-				for len(loops) > 0 && loops[len(loops)-1] <= b {
-					loops = loops[:len(loops)-1]
-				}
-				if runs[b].end != 0 {
-					loops = append(loops, runs[b].end)
-				}
-				runs[b] = run{c.start[b+1], 1}
-				if warm[b] {
-					runs[b].heat = [...]Heat{64, 256, 512, 1024}[min(3, len(loops))]
-				}
-			}
-			h.funcs[i] = runs
 			return nil
 		}
 	})
 	if err != nil {
 		return nil, err
 	}
-	weight := make([]uint64, len(m.Funcs))
-	var sum, count uint64
-	order := g.BottomUp()
-	for i := len(order) - 1; i >= 0; i-- {
-		f, at := order[i], int32(0)
-		weight[f] = min(max(weight[f], 64), 512)
-		for j := range h.funcs[f] {
-			r := &h.funcs[f][j]
-			r.heat *= Heat(weight[f])
-			for _, in := range m.Funcs[f].Instrs[at:r.end] {
-				if in.Op == ir.OpCall {
-					weight[in.Index()] += uint64(r.heat) / 256
-				}
-			}
-			sum, count, at = sum+uint64(r.heat)*uint64(r.end-at), count+uint64(r.end-at), r.end
-		}
+
+	h := &Map{funcs: make([][]run, len(m.Funcs)), total: len(m.Funcs) - m.NumImported(ir.ExternFunc)}
+	shares := make([]uint64, len(m.Funcs))
+	for f, weight := range weights(m, g, signatures, funcs) {
+		h.funcs[f] = funcs[f].runs
+		shares[f] = scale(work(h.funcs[f]), (unit + weight/2 + funcs[f].own).exp(), unit.exp())
+		h.work += size(h.funcs[f]) * uint64(Mean)
 	}
-	for _, runs := range h.funcs {
-		for j := range runs {
-			hi, lo := bits.Mul64(uint64(runs[j].heat)*uint64(Mean), count)
-			q, _ := bits.Div64(hi, lo, sum)
-			runs[j].heat = Heat(min(q, math.MaxUint32))
+	total := max(1, sum(shares))
+	for f, runs := range h.funcs {
+		factor := stretch(runs, scale(shares[f], h.work, total))
+		for b := range runs {
+			runs[b].heat = toHeat(factor.times(runs[b].heat))
 		}
 	}
 	return h, nil
+}
+
+// weights returns each function's weight.
+func weights(m *ir.Module, g *callgraph.Graph, signatures []uint32, funcs []weighed) []level {
+	n := len(m.Funcs)
+	roots, peers := make([]uint64, n), make([]uint64, len(m.Types))
+	for f := range m.Funcs {
+		if g.AddressTaken(uint32(f)) {
+			roots[f] = (unit + inTable).exp()
+			peers[signatures[m.Funcs[f].Type]]++
+		}
+	}
+	for _, e := range m.Exports {
+		if e.Kind != ir.ExternFunc {
+			continue
+		}
+		roots[e.Index] = unit.exp()
+		if slices.Contains([]string{"_initialize", "__wasm_call_ctors", "__wasm_apply_data_relocs"}, e.Name) {
+			roots[e.Index] = (unit + runOnce).exp()
+		}
+	}
+	if m.Start != nil {
+		roots[*m.Start] += (unit + runOnce).exp()
+	}
+
+	// Weight that reaches a function too late for one pass waits for the next.
+	incoming, bySignature := make([]uint64, n+len(m.Types)), make([]uint64, len(m.Types))
+	weights := make([]level, n)
+	for range passes {
+		for _, f := range slices.Backward(g.BottomUp()) {
+			weight := roots[f] + incoming[f]
+			if s := signatures[m.Funcs[f].Type]; g.AddressTaken(f) {
+				weight += bySignature[s] / peers[s] / 2 // half, since the host fills tables too
+			}
+			weights[f], incoming[f] = min(max(log(weight)-unit, leastWeight), mostWeight), 0
+			for _, c := range funcs[f].calls {
+				incoming[c.target] += min(unit+weights[f]*2/3+c.level, unit+mostWeight).exp()
+			}
+		}
+		copy(bySignature, incoming[n:])
+		clear(incoming[n:])
+	}
+	return weights
 }

@@ -1,0 +1,138 @@
+package profile
+
+// The loops that a function really runs, which are not quite its loop
+// instructions: code in one that cannot come round again is on its way out.
+//
+// A depth-first search orders the blocks and finds the back edges. Then each
+// header, innermost first, claims the blocks that lead to its back edges; a
+// union-find skips those already claimed, so the whole is nearly linear.
+
+import "slices"
+
+// maxDepth bounds the nesting that is told apart, and so each walk up a nest.
+const maxDepth = 8
+
+// A nest finds the loops of one function at a time. A loop is known by its
+// header, the block through which it is entered.
+type nest struct {
+	cfg
+	order []int32 // the blocks that can run, each before its successors, back edges aside
+	nodes []node
+
+	path        []visit
+	preds, todo []int32
+}
+
+type node struct {
+	rank   int32 // 1 + its place in order; 0 if no edge leads here
+	edges  int32 // how many edges lead here
+	outer  int32 // the innermost loop around it, not counting its own, or none
+	depth  int32 // how many loops are around it, counting its own
+	header bool
+
+	preds  int32 // where they begin in nest.preds
+	leader int32 // towards the outermost loop found around it so far
+}
+
+type visit struct{ block, next int32 }
+
+// loop returns the innermost loop that b is part of, or none.
+func (n *nest) loop(b int32) int32 {
+	if n.nodes[b].header {
+		return b
+	}
+	return n.nodes[b].outer
+}
+
+func (n *nest) isBackEdge(from, to int32) bool { return n.nodes[to].rank <= n.nodes[from].rank }
+
+// findLoops fills order and nodes.
+func (n *nest) findLoops() {
+	if !n.search() {
+		return
+	}
+	end := int32(0)
+	for b := range n.nodes {
+		end += n.nodes[b].edges
+		n.nodes[b].preds, n.nodes[b].leader = end, int32(b)
+	}
+	n.preds = reset(n.preds, end)
+	for _, b := range n.order {
+		for _, s := range n.successors(b) {
+			n.nodes[s].preds--
+			n.preds[n.nodes[s].preds] = b
+		}
+	}
+	for i := len(n.order) - 1; i >= 0; i-- {
+		if b := n.order[i]; n.nodes[b].header {
+			n.claim(b)
+		}
+	}
+	for _, b := range n.order {
+		v := &n.nodes[b]
+		if v.outer != none {
+			v.outer = n.loop(v.outer)
+			v.depth = n.nodes[v.outer].depth
+		}
+		if v.header = v.header && v.depth < maxDepth; v.header {
+			v.depth++
+		}
+	}
+}
+
+// search orders the blocks, marks the headers, and reports whether there are any.
+func (n *nest) search() (loops bool) {
+	const onPath, finished = -1, -2
+	n.nodes, n.order = reset(n.nodes, n.exit()+1), n.order[:0]
+	n.nodes[0].rank, n.path = onPath, append(n.path[:0], visit{0, n.first[1]})
+	for len(n.path) > 0 {
+		top := &n.path[len(n.path)-1]
+		if top.next == n.first[top.block] {
+			n.nodes[top.block].rank, n.order = finished, append(n.order, top.block)
+			n.path = n.path[:len(n.path)-1]
+			continue
+		}
+		top.next--
+		s := n.succ[top.next]
+		v := &n.nodes[s]
+		if v.edges++; v.rank == 0 {
+			v.rank, n.path = onPath, append(n.path, visit{s, n.first[s+1]})
+		} else if v.rank == onPath {
+			v.header, loops = true, true
+		}
+	}
+	slices.Reverse(n.order)
+	for i, b := range n.order {
+		n.nodes[b].rank, n.nodes[b].outer = int32(i+1), none
+	}
+	return loops
+}
+
+func (n *nest) predecessors(b int32) []int32 { return n.preds[n.nodes[b].preds:][:n.nodes[b].edges] }
+
+func (n *nest) claim(header int32) {
+	n.todo = n.todo[:0]
+	for _, p := range n.predecessors(header) {
+		if n.isBackEdge(p, header) {
+			n.todo = append(n.todo, p)
+		}
+	}
+	for len(n.todo) > 0 {
+		b := n.leader(n.todo[len(n.todo)-1])
+		n.todo = n.todo[:len(n.todo)-1]
+		// What comes before the header is a second way in, and no part of the loop.
+		if n.nodes[b].rank > n.nodes[header].rank {
+			n.nodes[b].outer, n.nodes[b].leader = header, header
+			n.todo = append(n.todo, n.predecessors(b)...)
+		}
+	}
+}
+
+func (n *nest) leader(b int32) int32 {
+	for n.nodes[b].leader != b {
+		v := &n.nodes[b]
+		v.leader = n.nodes[v.leader].leader
+		b = v.leader
+	}
+	return b
+}
