@@ -15,7 +15,7 @@ import (
 
 func newVerifyCommand() *cobra.Command {
 	var mapPath string
-	var seed, effort, trial countFlag
+	var seed, effort countFlag
 	var quiet bool
 	cmd := &cobra.Command{
 		Use:   "verify A B",
@@ -39,9 +39,6 @@ difference, and also if no call got far enough to compare.`,
 			if seed.value != nil {
 				opts.Seed = uint64(*seed.value)
 			}
-			if trial.value != nil {
-				opts.Trial = *trial.value
-			}
 			if effort.value != nil {
 				if opts.Effort = *effort.value; opts.Effort < 1 || opts.Effort > verify.MaxEffort {
 					return fmt.Errorf("--effort must be from 1 to %s", comma(verify.MaxEffort))
@@ -63,7 +60,6 @@ difference, and also if no call got far enough to compare.`,
 	flags.StringVar(&mapPath, "function-map", "", "pair the functions as `FILE`, from the run that made B, says")
 	flags.Var(&seed, "seed", "pick other arguments and answers (default 0)")
 	flags.Var(&effort, "effort", "do N times the work (default 1)")
-	flags.Var(&trial, "trial", "run only the trial that a difference named")
 	flags.BoolVarP(&quiet, "quiet", "q", false, "print nothing where the modules agree")
 	return cmd
 }
@@ -127,7 +123,7 @@ func printAgreement(w io.Writer, r *verify.Report) {
 		fmt.Fprintf(w, "set aside: %s that reached a limit\n", counted(r.Unfinished, "call"))
 	}
 	if r.OneSided > 0 {
-		fmt.Fprintf(w, "warning: %s ended in one module, but not in the other with far more fuel\n", counted(r.OneSided, "call"))
+		fmt.Fprintf(w, "warning: %s of those ended in one module, and ran out of fuel or stack in the other\n", comma(r.OneSided))
 	}
 	for _, note := range r.Notes {
 		fmt.Fprintln(w, "note:", ir.Printable(note))
@@ -143,14 +139,11 @@ func printDifference(w io.Writer, d *verify.Difference) {
 	if len(d.Calls) == 0 {
 		return
 	}
-	line("to reproduce it, make these calls on a new instance:")
+	line("to reproduce it, make these calls on a new instance, whose imports answer zero unless it says otherwise:")
 	for _, call := range d.Calls {
 		line("  %s", call)
-	}
-	for _, setup := range d.Setup {
-		line("  where %s", setup)
-	}
-	if d.Trial > 0 {
-		line("or run this command again with --seed %d --trial %d", d.Seed, d.Trial)
+		for _, setup := range call.Setup {
+			line("    where %s", setup)
+		}
 	}
 }

@@ -26,6 +26,7 @@ type body struct {
 	regions []region // in order
 	zero    int      // the slot after the locals
 	size    int      // of the frame
+	unseen  int      // tracked blocks
 }
 
 // An operand is the value of a slot plus a constant. One of the two is zero.
@@ -53,6 +54,9 @@ type compiler struct {
 	height  int  // the greatest so far
 	fresh   bool // the last step computed the top value, and no jump lands after it
 	dead    int  // in unreachable code: 1, plus the constructs opened there
+
+	blockBegins bool
+	blocks      int
 }
 
 func (c *compiler) function(index uint32) *body {
@@ -77,6 +81,7 @@ func (c *compiler) compile(params []ir.ValType, locals []ir.Locals, results []ir
 	c.checker.Begin(params, locals, results)
 	c.code, c.regions, c.handler, c.stack = c.code[:0], nil, nil, c.stack[:0]
 	c.zero, c.height, c.fresh, c.dead = uint32(len(c.checker.Locals())), len(results), false, 0
+	c.blockBegins, c.blocks = false, 0
 	c.labels = append(c.labels[:0], label{op: ir.OpBlock, results: len(results)})
 	for _, in := range code.Instrs {
 		before := len(c.checker.Stack())
@@ -87,14 +92,18 @@ func (c *compiler) compile(params []ir.ValType, locals []ir.Locals, results []ir
 		case in.Op.Has(ir.EffectStructure):
 			c.structure(code, in)
 		case c.dead == 0:
+			c.beginBlock()
 			c.instr(code, in, before-low, len(c.checker.Stack())-low)
+		}
+		if in.Op.Has(ir.EffectBranch|ir.EffectDivides|ir.EffectCloses) || in.Op == ir.OpIf {
+			c.blockBegins = true
 		}
 	}
 	if !c.checker.Done() {
 		fail(&validate.Error{Cause: "the code has no end"})
 	}
 	// One more, since an instruction without results may still name the next home.
-	return &body{slices.Clone(c.code), c.regions, int(c.zero), int(c.home(c.height)) + 1}
+	return &body{slices.Clone(c.code), c.regions, int(c.zero), int(c.home(c.height)) + 1, c.blocks}
 }
 
 func (c *compiler) instr(code *ir.Code, in ir.Instr, pops, pushes int) {

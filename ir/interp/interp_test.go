@@ -250,6 +250,20 @@ func TestRollback(t *testing.T) {
 	}
 }
 
+func TestTrackBlocks(t *testing.T) {
+	s := interp.NewStore(interp.Limits{})
+	s.TrackBlocks()
+	inst := instantiate(t, s, `(func (export "f") (param i32) (result i32)
+		(block (block (br_table 0 1 (local.get 0))) (return (i32.const 1)))
+		(if (result i32) (i32.eq (local.get 0) (i32.const 1)) (then (i32.const 2)) (else (i32.const 3))))`)
+	for _, c := range []struct{ arg, result, seen int32 }{{0, 1, 1}, {0, 1, 1}, {1, 2, 3}, {2, 3, 4}} {
+		assert.False(t, inst.Funcs[0].Explored())
+		assert.Equal(t, c.result, call(t, inst, "f", c.arg))
+		assert.EqualValues(t, c.seen, s.BlocksSeen())
+	}
+	assert.True(t, inst.Funcs[0].Explored())
+}
+
 // Any module that decodes must end in results or an error, within its limits.
 func FuzzRun(f *testing.F) {
 	for _, name := range []string{"compute", "untyped"} {

@@ -42,8 +42,8 @@ type savedChunk struct {
 // the first checkpoint on, garbage is freed only by Rollback.
 func (s *Store) Checkpoint() {
 	j := &s.journal
-	if !j.open {
-		for _, mem := range j.memories {
+	for _, mem := range j.memories {
+		if mem.savedSize = len(mem.data); !j.open {
 			clear(mem.saved)
 		}
 	}
@@ -67,6 +67,9 @@ func (s *Store) Rollback() {
 	}
 	for _, c := range j.chunks {
 		copy(c.mem.chunk(c.index), c.old)
+	}
+	for _, mem := range j.memories {
+		mem.data = mem.data[:mem.savedSize]
 	}
 	for _, undo := range slices.Backward(j.undo) {
 		undo()
@@ -107,7 +110,7 @@ func (mem *Memory) Changed() iter.Seq2[uint64, []byte] {
 	}
 }
 
-// Changed reports whether t was written or has grown since the checkpoint.
+// Changed reports whether t may have been written or grown since the checkpoint.
 func (t *Table) Changed() bool { return t.epoch == t.store.journal.epoch }
 
 func (s *Store) onRollback(undo func()) {

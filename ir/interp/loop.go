@@ -40,6 +40,7 @@ const (
 const (
 	opMoveMany = ir.NumOpcodes + iota // opMove for imm slots
 	opTrap                            // an access whose offset is beyond any memory
+	opSee                             // see coverage.go
 
 	// The checks of the constant runner.
 	opRefuse
@@ -74,6 +75,8 @@ func loop(code []instr, pc int, r []slot, inst *Instance, fuel int) (next, left 
 		case ir.OpBrTable: // y+1 jumps follow
 			skip := int(min(x, y))
 			pc, end = pc+skip, end+skip
+			continue
+		case ir.OpNop:
 			continue
 		case opSet:
 			z = y

@@ -100,6 +100,8 @@ func (m *machine) step(in *instr, r []slot) {
 		copy(r, r[in.d:][:len(f.typ.Params)])
 		m.leave()
 		m.call(f, base)
+	case opSee:
+		m.see(in)
 	case opMoveMany:
 		copy(r[in.d:], r[in.a:][:in.imm])
 		m.charge(int(in.imm) * bytesPerFuel)

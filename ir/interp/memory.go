@@ -3,6 +3,7 @@ package interp
 // Linear memories, and the instructions on them but for plain loads and stores.
 
 import (
+	"bytes"
 	"math"
 
 	"wasm-outline/ir"
@@ -17,7 +18,8 @@ type Memory struct {
 	typ   ir.Memory
 	data  []byte // zero from its length to its capacity
 	// saved says of each chunk that the journal has it, or does not want it.
-	saved []bool
+	saved     []bool
+	savedSize int // at the checkpoint
 }
 
 // NewMemory returns a memory of t's least size, or ErrMemory.
@@ -52,16 +54,25 @@ func (mem *Memory) Grow(pages uint64) bool {
 	}
 	size := old + int(pages*unit)
 	if size > cap(mem.data) {
-		// Unlike append, make leaves fresh pages untouched, so they cost nothing yet.
-		room := min(2*uint64(old), maxMemoryBytes, mem.store.limits.Memory)
-		mem.data = append(make([]byte, 0, max(size, int(room))), mem.data...)
+		mem.relocate(max(size, int(min(2*uint64(old), maxMemoryBytes, mem.store.limits.Memory))))
 	}
 	mem.data = mem.data[:size]
 	for len(mem.saved) <= size/ChunkSize {
 		mem.saved = append(mem.saved, !mem.store.journal.open)
 	}
-	mem.store.onRollback(func() { mem.data = mem.data[:old] })
 	return true
+}
+
+// relocate leaves fresh pages untouched where it can, so that they take no real memory yet.
+func (mem *Memory) relocate(capacity int) {
+	var zeros [ChunkSize]byte
+	moved := make([]byte, len(mem.data), capacity)
+	for at := 0; at < len(moved); at += ChunkSize {
+		if chunk := mem.data[at:min(at+ChunkSize, len(moved))]; !bytes.Equal(chunk, zeros[:]) {
+			copy(moved[at:], chunk)
+		}
+	}
+	mem.data = moved
 }
 
 func (mem *Memory) satisfies(inst *Instance, imp ir.Import) bool {

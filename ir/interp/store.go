@@ -46,6 +46,9 @@ type Store struct {
 	heap      heap
 	journal   journal
 
+	tracksBlocks bool
+	blocksSeen   int
+
 	fuel, granted int64
 	machines      []*machine // one for each call from the host that is under way, then spare ones
 	active        int

@@ -38,13 +38,21 @@ func (t *Table) Len() int { return len(t.refs) }
 func (t *Table) Get(index int) Value { return t.store.export(slot{lo: t.refs[index]}, t.elem) }
 
 func (t *Table) grow(n, init uint64) bool {
-	old := len(t.refs)
-	if !mayGrow(uint64(old), n, t.limits, math.MaxInt32) || !t.store.reserve(n, refBytes) {
+	if !mayGrow(uint64(len(t.refs)), n, t.limits, math.MaxInt32) || !t.store.reserve(n, refBytes) {
 		return false
 	}
-	t.refs, t.epoch = append(t.refs, slices.Repeat([]uint64{init}, int(n))...), t.store.journal.epoch
-	t.store.onRollback(func() { t.refs = t.refs[:old] })
+	t.modify()
+	t.refs = append(t.refs, slices.Repeat([]uint64{init}, int(n))...)
 	return true
+}
+
+// modify tells the journal that t is about to change.
+func (t *Table) modify() {
+	if j := &t.store.journal; j.open && t.epoch != j.epoch {
+		old := t.refs
+		t.refs, t.epoch = slices.Clone(old), j.epoch
+		t.store.onRollback(func() { t.refs = old })
+	}
 }
 
 func (t *Table) satisfies(inst *Instance, imp ir.Import) bool {
@@ -61,12 +69,8 @@ func (t *Table) readable(index, n uint64) []uint64 {
 }
 
 func (t *Table) writable(index, n uint64) []uint64 {
-	refs := t.readable(index, n)
-	if t.epoch = t.store.journal.epoch; t.store.journal.open {
-		old := slices.Clone(refs)
-		t.store.onRollback(func() { copy(t.refs[index:], old) })
-	}
-	return refs
+	t.modify()
+	return t.readable(index, n)
 }
 
 func (m *machine) tableInstr(in *instr, v []slot) {

@@ -166,8 +166,9 @@ func (p *pairing) infer() {
 }
 
 const (
-	guessDepth = 2 // how many calls deep a guess is tested
-	telling    = 4 // so many marks do not match by chance
+	maxNesting = 256 // of helpers; beyond it, one was a recursive function
+	guessDepth = 2   // how many calls deep a guess is tested
+	telling    = 4   // so many marks do not match by chance
 )
 
 // match walks the marks of a pair side by side, and joins the callees.
@@ -181,7 +182,7 @@ func (p *pairing) match(fg funcPair, depth int) bool {
 		}
 		k := (*top)[0]
 		*top = (*top)[1:]
-		if p.steps--; p.steps < 0 {
+		if p.steps--; p.steps < 0 || len(open) > maxNesting {
 			return false
 		}
 		if g, ok := k.function(); ok {

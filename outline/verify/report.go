@@ -14,7 +14,7 @@ type Report struct {
 	// them that ended in a trap.
 	Compared, Trapped int
 	// Unfinished counts the calls that reached a limit, and OneSided those of
-	// them that ended on one side although the other was given far more fuel.
+	// them that did so on one side only, even with far more fuel.
 	Unfinished, OneSided int
 
 	// Exports are the exported functions, Changed the functions of the first
@@ -66,11 +66,6 @@ type Difference struct {
 	// Calls, made in order on new instances, show the difference at the last.
 	// There are none where the modules differ before any call.
 	Calls []Call
-	// Setup says what else the calls rest on, such as the answers of imports.
-	Setup []string
-	// Seed and Trial, given as Options, make the same calls again. Trial is 0 for start-up.
-	Seed  uint64
-	Trial int
 }
 
 func (d *Difference) Error() string {
@@ -94,6 +89,8 @@ type Call struct {
 	Funcs  [2]uint32 // its index in each module
 	Name   string    // from the name section, if any
 	Args   []interp.Value
+	// Setup says what else it rests on: bytes in memory, and those answers of imports that are not zero.
+	Setup []string
 }
 
 // String returns the call of an export as the specification's scripts write it.

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"hash/crc32"
 	"hash/fnv"
-	"slices"
 
 	"github.com/hashicorp/go-set/v3"
 
@@ -63,6 +62,8 @@ type outcome struct {
 
 func (o *outcome) finished() bool { return !errors.As(o.err, new(interp.Exhaustion)) }
 
+func (o *outcome) trapped() bool { return errors.As(o.err, new(interp.Trap)) }
+
 func newSide(p *pairing, which int) (*side, error) {
 	s := &side{module: [2]*module{p.a, p.b}[which], which: which}
 	for _, fg := range p.visible {
@@ -79,6 +80,9 @@ func newSide(p *pairing, which int) (*side, error) {
 	// One limit for both, so that memory.grow fails alike.
 	memory := max(p.a.initialBytes(), p.b.initialBytes()) + growthBytes
 	s.store = interp.NewStore(interp.Limits{Depth: callDepth, Memory: memory, Heap: heapBytes})
+	if which == 1 {
+		s.store.TrackBlocks()
+	}
 	var err error
 	s.inst, err = s.store.Load(s.Module, s.file)
 	return s, err
@@ -146,22 +150,22 @@ func (s *side) stub(imp ir.Import, from *source) (interp.Extern, error) {
 		return s.store.NewMemory(t)
 	case ir.ExternTable:
 		t := &s.Tables[imp.Index]
-		init, err := s.reference(from, t.Elem, 0)
+		init, err := s.value(from, t.Elem, 0)
 		if err != nil {
 			return nil, err
 		}
 		return s.store.NewTable(t.Limits, s.inst.Canonical(t.Elem), init)
 	}
 	g := &s.Globals[imp.Index]
-	values, err := s.values(from, []ir.ValType{g.Type}, objectDepth)
+	v, err := s.value(from, g.Type, objectDepth)
 	if err != nil {
 		return nil, err
 	}
 	// The name that the tool conventions give to the top of a shared library's stack.
 	if imp.Name == "__stack_pointer" && (g.Type == ir.I32 || g.Type == ir.I64) {
-		values[0].Bits = importedBytes - 2*arenaBytes
+		v.Bits = importedBytes / 2
 	}
-	return s.store.NewGlobal(s.inst.Canonical(g.Type), g.Mutable, values[0]), nil
+	return s.store.NewGlobal(s.inst.Canonical(g.Type), g.Mutable, v), nil
 }
 
 // answer stands for every imported function.
@@ -219,17 +223,14 @@ func chunkAt(mem *interp.Memory, address uint64) []byte {
 	return rest[:min(len(rest), interp.ChunkSize)]
 }
 
-// call calls a function with arguments from a source, which also seeds the answers of imports.
-func (s *side) call(ctx context.Context, index uint32, from source, mayThrow bool, fuel int64) (o outcome) {
-	s.drawn, s.imports, s.mayThrow = 0, s.imports[:0], mayThrow
+func (s *side) call(ctx context.Context, index uint32, step step, mayThrow bool, fuel int64) (o outcome) {
+	s.drawn, s.imports, s.answers, s.mayThrow = 0, nil, step.answers, mayThrow
 	s.maxImports = int(min(fuel/fuelPerImport, 1<<16))
-	s.answers = from
-	s.answers.Seed(from.Uint64(), 0)
-	if from.below(2) == 0 {
-		s.answers.mix = mix{zeros: 12, small: 4} // success, in most interfaces
-	}
-	if o.args, o.err = s.values(&from, s.FuncType(index).Params, objectDepth); o.err != nil {
-		return o
+	o.args = make([]interp.Value, len(step.args))
+	for i, from := range step.args {
+		if o.args[i], o.err = s.value(&from, s.FuncType(index).Params[i], objectDepth); o.err != nil {
+			return o
+		}
 	}
 	s.store.SetFuel(fuel)
 	o.results, o.err = s.inst.Funcs[index].Call(ctx, o.args...)
@@ -239,20 +240,15 @@ func (s *side) call(ctx context.Context, index uint32, from source, mayThrow boo
 }
 
 // findArena returns the last place in the first memory that holds only zeros,
-// which is seldom in use, or else the memory's end.
-func (s *side) findArena() (address uint64, size int) {
-	if len(s.inst.Memories) == 0 {
-		return 0, 0
-	}
+// which is seldom in use, or else the memory's end. It also makes a buffer of its size.
+func (s *side) findArena() (address uint64, buffer []byte) {
 	data := s.inst.Memories[0].Bytes()
-	if len(data) < arenaBytes {
-		return 0, len(data)
-	}
+	buffer = make([]byte, min(len(data), arenaBytes))
 	// Some space is left above, for code that runs on past the arena.
-	for at := (len(data) - 2*arenaBytes) &^ (interp.ChunkSize - 1); at >= 0; at -= interp.ChunkSize {
-		if !slices.ContainsFunc(data[at:at+arenaBytes], func(b byte) bool { return b != 0 }) {
-			return uint64(at), arenaBytes
+	for at := (len(data) - 4*arenaBytes) &^ (interp.ChunkSize - 1); at >= 0; at -= interp.ChunkSize {
+		if isZero(data[at : at+arenaBytes]) {
+			return uint64(at), buffer
 		}
 	}
-	return uint64(len(data)-arenaBytes) &^ 7, arenaBytes
+	return uint64(len(data)-len(buffer)) &^ 7, buffer
 }

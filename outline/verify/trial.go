@@ -1,70 +1,91 @@
 package verify
 
-// One trial: its plan follows from the seed and its number alone, so that it can be run again by itself.
+// Trials, in rounds, within a budget. Work is counted in fuel and not in time,
+// so a report is the same on any machine.
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
-	"wasm-outline/ir/binary"
 	"wasm-outline/ir/interp"
 )
 
-// A side that ran out of fuel where the other finished gets this many times what that one took.
-const moreFuel = 64
+const (
+	// The budget for both sides, at an effort of 1.
+	leastBudget   = 200_000_000
+	budgetPerByte = 1_000
+	mostBudget    = 1_500_000_000
 
-type plan struct {
-	steps    []step
-	arena    *source // fills the arena first, unless nil
-	mayThrow bool    // imports may throw
+	// What the work around the calls is taken to cost.
+	trialWork = 600
+	chunkWork = 100
+	arenaWork = 2_000
+
+	// firstFuel is for one call. It is raised for a function that never finishes.
+	firstFuel = 4_000
+	// A side that ran out of fuel where the other finished gets moreFuel times what that one took.
+	moreFuel = 64
+
+	// Every function gets a share of evenTrials, within the bounds of leastRounds
+	// and evenRounds. One with blocks that have not run gets its whole share, and
+	// at least moreRounds.
+	evenTrials  = 20_000
+	leastRounds = 2
+	evenRounds  = 64
+	moreRounds  = 512
+)
+
+func (r *run) spent() int64 { return r.a.work + r.b.work + r.work }
+
+func (r *run) rollback() {
+	r.a.store.Rollback()
+	r.b.store.Rollback()
 }
 
-type step struct {
-	target *target
-	source source
-}
-
-// An end is how far a plan got.
-type end struct {
-	compared int
-	args     [][]interp.Value // of each call that was made
-	answers  []importCall     // in the first module, during the last
-	retry    int64            // the fuel with which the last might finish on both sides
-}
-
-func (r *run) plan(number int) plan {
-	round, t := (number-1)/len(r.targets), r.targets[(number-1)%len(r.targets)]
-	from := source{arena: r.arena}
-	from.Seed(r.opts.Seed, uint64(number))
-	draw := func(t *target) source {
-		if t.constants == nil {
-			t.constants = append(r.a.constants(t.funcs[0]), 1)
-		}
-		s := source{mix: mixes[from.below(len(mixes))], constants: t.constants, arena: r.arena}
-		if len(r.filling) == 0 || round == 0 {
-			s.mix = mixes[0]
-		}
-		s.Seed(from.Uint64(), 0)
-		return s
+func (r *run) rounds() error {
+	n, effort := len(r.targets), r.opts.Effort
+	even := min(max(evenTrials/n, leastRounds), evenRounds) * effort
+	share := max(r.budget/int64(8*n), firstFuel)
+	// Shuffled, so that a budget which ends within a round has sampled the whole module.
+	active := slices.Clone(r.targets)
+	for i := r.exports + 1; i < n; i++ {
+		j := r.exports + r.planner.below(i+1-r.exports)
+		active[i], active[j] = active[j], active[i]
 	}
-	p := plan{mayThrow: r.a.catches && from.below(4) == 0}
-	if len(r.filling) > 0 && round%8 != 0 {
-		p.arena = new(draw(t))
-	}
-	// Exports may need others to have run first, or show what an earlier call did.
-	if round%4 == 3 && t.export != nil {
-		for range 1 + from.below(3) {
-			other := r.targets[from.below(r.exports)]
-			p.steps = append(p.steps, step{other, draw(other)})
+	for round := 0; round < max(evenTrials/n, moreRounds)*effort && len(active) > 0; round++ {
+		for _, t := range active {
+			if r.spent() > r.budget {
+				return nil
+			}
+			if err := r.trial(t, r.planner.next(t, round)); err != nil {
+				return err
+			}
+			if !t.finished && round < even {
+				t.fuel = min(8*t.fuel, share)
+			} else {
+				t.fuel = min(t.fuel, max(share/evenRounds, firstFuel))
+			}
+			r.opts.Progress(float64(r.spent()) / float64(r.budget))
+		}
+		if round+1 >= even {
+			active = slices.DeleteFunc(active, r.done)
 		}
 	}
-	p.steps = append(p.steps, step{t, draw(t)})
-	return p
+	return nil
 }
 
-func (r *run) trial(number int, fuel int64) error {
-	p := r.plan(number)
+// done reports whether more trials of t could reach nothing new in it or in its helpers.
+func (r *run) done(t *target) bool {
+	explored := func(f uint32) bool { return r.ran[f] && r.b.inst.Funcs[f].Explored() }
+	if t.waiting = slices.DeleteFunc(t.waiting, explored); len(t.waiting) > 0 {
+		return false
+	}
+	r.planner.forget(t)
+	return true
+}
+
+func (r *run) trial(t *target, p plan) error {
+	seen, fuel := r.b.store.BlocksSeen(), t.fuel
 	end, err := r.play(p, fuel, false)
 	if err == nil && end.retry > 0 {
 		r.rollback()
@@ -72,41 +93,29 @@ func (r *run) trial(number int, fuel int64) error {
 		end, err = r.play(p, fuel, true)
 	}
 	r.rollback()
-	d, differs := errors.AsType[*Difference](err)
-	if !differs {
-		return err
+	if d, ok := errors.AsType[*Difference](err); ok {
+		return r.simplify(p, fuel, end, d)
 	}
+	if r.b.store.BlocksSeen() > seen && len(end.args) == len(p.steps) {
+		r.planner.keep(t, p)
+	}
+	return err
+}
 
-	// The simplest plan that still shows a difference is the easiest to follow.
-	p.steps = p.steps[:len(end.args)]
-	counts := *r.report
-	for _, simplify := range []func(*plan){
-		func(p *plan) { p.steps = p.steps[len(p.steps)-1:] },
-		func(p *plan) { p.arena = nil },
-		func(p *plan) { p.mayThrow = false },
-	} {
-		simpler := p
-		simplify(&simpler)
-		again, err := r.play(simpler, fuel, true)
-		if other, ok := errors.AsType[*Difference](err); ok {
-			p, end, d = simpler, again, other
-		}
-		r.rollback()
-	}
-	*r.report = counts
-	d.Trial = number
-	r.describe(d, p, end)
-	return d
+// An end is how far a plan got.
+type end struct {
+	compared int
+	args     [][]interp.Value // of each call that was made, in the first module
+	imports  [][]importCall
+	retry    int64 // the fuel with which the last call might finish on both sides
 }
 
 // play makes the calls of a plan on both sides, up to one that does not finish.
 // Unless final, a call that might finish with more fuel is left uncounted.
 func (r *run) play(p plan, fuel int64, final bool) (end end, err error) {
-	if r.work += trialWork; p.arena != nil {
-		from := *p.arena
-		from.fill(r.filling, r.a.Memories[0].Is64)
+	if p.arena != nil {
 		for _, s := range r.sides {
-			if err := s.inst.Memories[0].Write(r.arena, r.filling); err != nil {
+			if err := s.inst.Memories[0].Write(r.planner.arena, p.arena); err != nil {
 				return end, err
 			}
 		}
@@ -115,12 +124,13 @@ func (r *run) play(p plan, fuel int64, final bool) (end end, err error) {
 	for _, s := range p.steps {
 		var o [2]outcome
 		for i, side := range r.sides {
-			o[i] = side.call(r.ctx, s.target.funcs[i], s.source, p.mayThrow, fuel)
-			if err := o[i].err; err != nil && o[i].finished() && !errors.As(err, new(interp.Trap)) && !errors.As(err, new(*interp.Exception)) {
+			o[i] = side.call(r.ctx, s.target.funcs[i], s, p.mayThrow, fuel)
+			if err := o[i].err; err != nil && o[i].finished() && !o[i].trapped() && !errors.As(err, new(*interp.Exception)) {
 				return end, err
 			}
 		}
-		end.args, end.answers = append(end.args, o[0].args), slices.Clone(o[0].imports[:min(len(o[0].imports), shownAnswers+1)])
+		r.work += trialWork
+		end.args, end.imports = append(end.args, o[0].args), append(end.imports, o[0].imports)
 		if d := r.call(&o[0], &o[1]); d != nil {
 			return end, d
 		}
@@ -141,11 +151,10 @@ func (r *run) unfinished(o [2]outcome, final bool) (retry int64) {
 			continue
 		}
 		if !final && errors.Is(o[1-i].err, interp.ErrFuel) {
-			return min(moreFuel*(o[i].fuel+firstFuel), r.budget)
+			// The first few such calls get a good part of the budget on top.
+			return moreFuel*(o[i].fuel+firstFuel) + r.budget/8>>r.report.OneSided
 		}
-		if errors.Is(o[1-i].err, interp.ErrFuel) {
-			r.report.OneSided++
-		}
+		r.report.OneSided++
 	}
 	r.report.Unfinished++
 	return 0
@@ -153,43 +162,10 @@ func (r *run) unfinished(o [2]outcome, final bool) (retry int64) {
 
 func (r *run) count(t *target, o *outcome) {
 	t.finished = true
-	if r.report.Compared++; errors.As(o.err, new(interp.Trap)) {
+	if r.report.Compared++; o.trapped() {
 		r.report.Trapped++
 	}
 	for _, f := range r.b.store.Entered() {
 		r.ran[f.Index()] = true
-	}
-}
-
-func (r *run) callOf(t *target, args []interp.Value) Call {
-	c := Call{Export: t.export, Funcs: t.funcs, Args: args}
-	if t.export == nil {
-		names, _ := binary.DecodeNames(r.a.Module) // a malformed section still gives some
-		c.Name = names.Funcs[t.funcs[0]]
-	}
-	return c
-}
-
-// shownAnswers is how many answers of imports a Difference spells out.
-const shownAnswers = 4
-
-// describe adds to a difference how to bring it about.
-func (r *run) describe(d *Difference, p plan, end end) {
-	d.Calls = slices.Clone(r.startup)
-	for i, args := range end.args {
-		d.Calls = append(d.Calls, r.callOf(p.steps[i].target, args))
-	}
-	if p.arena != nil {
-		d.Setup = append(d.Setup, fmt.Sprintf("memory 0 holds seeded bytes from %#x to %#x", r.arena, r.arena+uint64(len(r.filling))))
-	}
-	for i, call := range end.answers {
-		switch {
-		case i == shownAnswers:
-			d.Setup = append(d.Setup, "later import calls get seeded answers too")
-		case call.threw:
-			d.Setup = append(d.Setup, fmt.Sprintf("import call %d, of %s, throws %v", i, call.name, call.answer))
-		case len(call.answer) > 0:
-			d.Setup = append(d.Setup, fmt.Sprintf("import call %d, of %s, answers %v", i, call.name, call.answer))
-		}
 	}
 }

@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	arenaBytes  = 2 * interp.ChunkSize // pointers go to the first half
+	arenaBytes  = interp.ChunkSize // pointers go to the first half
 	objectDepth = 4
 )
 
@@ -37,7 +37,7 @@ type source struct {
 	arena     uint64
 }
 
-func (s *source) below(n int) int { return int(s.Uint64() % uint64(n)) }
+func (s *source) below(n int) int { return int(s.Uint64() >> 32 * uint64(n) >> 32) }
 
 func (s *source) integer() uint64 {
 	r := s.Uint64()
@@ -91,20 +91,27 @@ func (s *source) number(t ir.ValType) interp.Value {
 	return interp.I32(int32(s.integer()))
 }
 
-// fill fills b with integers of the size of an address, and with some bytes of their own.
-func (s *source) fill(b []byte, is64 bool) {
-	bytewise := s.below(4) == 0
-	for ; len(b) >= 8; b = b[8:] {
+// fill draws anew one in so many of the address-sized words of b. Some get a byte apiece.
+func (s *source) fill(b []byte, is64 bool, oneIn int) {
+	size, bytewise := 4, s.below(4) == 0
+	if is64 {
+		size = 8
+	}
+	for at := size * s.below(oneIn); at+size <= len(b); at += size {
 		word := s.integer()
-		switch {
-		case bytewise && s.below(4) == 0:
-			for range 7 {
+		if bytewise && s.below(4) == 0 {
+			for range size - 1 {
 				word = word<<8 | s.integer()&0xff
 			}
-		case !is64:
-			word = word&math.MaxUint32 | s.integer()<<32
 		}
-		binary.LittleEndian.PutUint64(b, word)
+		if is64 {
+			binary.LittleEndian.PutUint64(b[at:], word)
+		} else {
+			binary.LittleEndian.PutUint32(b[at:], uint32(word))
+		}
+		if oneIn > 1 {
+			at += size * s.below(2*oneIn-1)
+		}
 	}
 }
 
@@ -113,16 +120,18 @@ func (s *side) values(from *source, types []ir.ValType, depth int) ([]interp.Val
 	values := make([]interp.Value, len(types))
 	for i, t := range types {
 		var err error
-		if !t.IsRef() {
-			values[i] = from.number(t.Unpacked())
-		} else if values[i], err = s.reference(from, t, depth); err != nil {
+		if values[i], err = s.value(from, t, depth); err != nil {
 			return nil, err
 		}
 	}
 	return values, nil
 }
 
-func (s *side) reference(from *source, t ir.ValType, depth int) (interp.Value, error) {
+// value makes null the likelier, the less depth is left.
+func (s *side) value(from *source, t ir.ValType, depth int) (interp.Value, error) {
+	if !t.IsRef() {
+		return from.number(t.Unpacked()), nil
+	}
 	null := interp.Value{Type: s.inst.Canonical(t)}
 	if t.Nullable() && from.below(objectDepth+1) >= depth {
 		return null, nil

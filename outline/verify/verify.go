@@ -6,7 +6,7 @@
 // answers from the imports, compares after each call, and rolls both instances
 // back. Trials call every export and, where the second module is an outlined
 // form of the first, every function that changed. They go on longest with the
-// functions whose helpers have not run yet.
+// functions that have blocks or helpers which have not run yet.
 //
 // A call that runs out of fuel, stack or memory on either side ends its trial.
 // Only the import calls that both sides made up to then are compared.
@@ -31,8 +31,6 @@ type Options struct {
 	Funcs []uint32
 	// Effort multiplies the work. Zero means 1.
 	Effort int
-	// Trial, if not zero, is the only trial to run: that of an earlier Difference.
-	Trial int
 	// Names are what messages call the two modules: "A" and "B" by default.
 	Names [2]string
 	// Progress, if set, is told the share of the work that is done, from 0 to 1.
@@ -121,7 +119,7 @@ func comparePair(ctx context.Context, modules [2]*module, opts Options, report *
 	r := &run{ctx: ctx, opts: opts, report: report, pairs: pairs}
 	err = r.all(modules)
 	if d, ok := errors.AsType[*Difference](err); ok {
-		d.Names, d.Seed = [2]string{modules[0].name, modules[1].name}, opts.Seed
+		d.Names = [2]string{modules[0].name, modules[1].name}
 		report.Difference, err = d, nil
 	}
 	return err

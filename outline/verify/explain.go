@@ -1,0 +1,125 @@
+package verify
+
+// From the trial that found a difference to a short way of bringing it about.
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"wasm-outline/ir/binary"
+	"wasm-outline/ir/interp"
+)
+
+const (
+	wordBytes    = 4
+	shownAnswers = 16 // of imports
+)
+
+// simplify drops from a plan whatever the difference does not need, and describes the rest.
+func (r *run) simplify(p plan, fuel int64, end end, d *Difference) *Difference {
+	counts, limit := *r.report, r.spent()+r.budget/4
+	p.steps = p.steps[:len(end.args)]
+	try := func(change func(*plan)) bool {
+		simpler := plan{slices.Clone(p.steps), slices.Clone(p.arena), p.mayThrow}
+		if change(&simpler); r.spent() > limit {
+			return false
+		}
+		again, err := r.play(simpler, fuel, true)
+		r.rollback()
+		other, differs := errors.AsType[*Difference](err)
+		if differs = differs && len(again.args) == len(simpler.steps); differs {
+			p, end, d = simpler, again, other
+		}
+		return differs
+	}
+	for i := len(p.steps) - 2; i >= 0; i-- {
+		try(func(p *plan) { p.steps = slices.Delete(p.steps, i, i+1) })
+	}
+	try(func(p *plan) { p.mayThrow = false })
+	try(func(p *plan) { p.steps[len(p.steps)-1].answers.mix = mix{zeros: 16} })
+	for i := range p.steps[len(p.steps)-1].args {
+		for _, plain := range []mix{{zeros: 16}, {small: 16}} {
+			if try(func(p *plan) {
+				last := &p.steps[len(p.steps)-1]
+				last.args = slices.Clone(last.args)
+				last.args[i].mix = plain
+			}) {
+				break
+			}
+		}
+	}
+	if !try(func(p *plan) { p.arena = nil }) {
+		for size := len(p.arena) / 2; size >= wordBytes; size /= 2 {
+			for at := 0; at+size <= len(p.arena); at += size {
+				if !isZero(p.arena[at : at+size]) {
+					try(func(p *plan) { clear(p.arena[at : at+size]) })
+				}
+			}
+		}
+	}
+	*r.report = counts
+	r.describe(d, p, end)
+	return d
+}
+
+func isZero(b []byte) bool { return !slices.ContainsFunc(b, func(x byte) bool { return x != 0 }) }
+
+func (r *run) callOf(t *target, args []interp.Value) Call {
+	c := Call{Export: t.export, Funcs: t.funcs, Args: args}
+	if t.export == nil {
+		names, _ := binary.DecodeNames(r.a.Module) // a malformed section still gives some
+		c.Name = names.Funcs[t.funcs[0]]
+	}
+	return c
+}
+
+// describe adds to a difference the calls that lead to it, and what they rest on.
+func (r *run) describe(d *Difference, p plan, end end) {
+	d.Calls = slices.Clone(r.startup)
+	for i, args := range end.args {
+		call := r.callOf(p.steps[i].target, args)
+		if i == 0 {
+			call.Setup = r.arenaText(p.arena)
+		}
+		call.Setup = append(call.Setup, answersText(end.imports[i])...)
+		d.Calls = append(d.Calls, call)
+	}
+}
+
+// arenaText spells out how the arena differs from memory at the checkpoint.
+func (r *run) arenaText(arena []byte) (lines []string) {
+	if arena == nil {
+		return nil
+	}
+	address := r.planner.arena
+	old := r.a.inst.Memories[0].Bytes()[address:]
+	differs := func(at int) bool {
+		end := min(at+wordBytes, len(arena))
+		return at < end && !slices.Equal(arena[at:end], old[at:end])
+	}
+	for at := 0; at < len(arena); at += wordBytes {
+		start := at
+		for differs(at) {
+			at += wordBytes
+		}
+		if at > start {
+			lines = append(lines, fmt.Sprintf("memory 0 at %#x has been given the bytes %x", address+uint64(start), arena[start:min(at, len(arena))]))
+		}
+	}
+	return lines
+}
+
+func answersText(calls []importCall) (lines []string) {
+	for i, call := range calls {
+		switch {
+		case len(lines) == shownAnswers:
+			return append(lines, "later import calls get seeded answers too")
+		case call.threw:
+			lines = append(lines, fmt.Sprintf("import call %d, of %s, throws %v", i, call.name, call.answer))
+		case slices.ContainsFunc(call.answer, func(v interp.Value) bool { return v.Bits|v.High != 0 }):
+			lines = append(lines, fmt.Sprintf("import call %d, of %s, answers %v", i, call.name, call.answer))
+		}
+	}
+	return lines
+}

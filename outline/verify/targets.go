@@ -1,0 +1,103 @@
+package verify
+
+// Which functions are called, and how many of them ran.
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/hashicorp/go-set/v3"
+
+	"wasm-outline/ir"
+)
+
+// A target is a function that trials call.
+type target struct {
+	funcs     funcPair
+	export    *string
+	constants []uint64 // nil until the first trial
+	fuel      int64
+	finished  bool     // some call of it was compared
+	waiting   []uint32 // it and its helpers, while they may have blocks that have not run
+	kept      []plan
+}
+
+func (p *pairing) changed(f uint32) bool {
+	g := p.forth[f]
+	return f >= p.a.imported && (g == unpaired || !bytes.Equal(p.a.body(f), p.b.body(g)))
+}
+
+func (r *run) findTargets() {
+	p := r.pairs
+	listed := set.New[funcPair](0)
+	add := func(fg funcPair, export *string) {
+		if listed.Insert(fg) || export != nil {
+			r.targets = append(r.targets, &target{funcs: fg, export: export, fuel: firstFuel, waiting: p.withHelpers(fg[1])})
+		}
+	}
+	for _, at := range p.places {
+		if at.kind == ir.ExternFunc && at.exported {
+			add(at.index, &at.name)
+		}
+	}
+	r.exports = len(r.targets)
+	if !p.outlined {
+		r.note("%s is no outlined form of %s, so only exports were called, and only memories and what is imported or exported were compared", p.b.name, p.a.name)
+		return
+	}
+	lost := 0
+	for f, g := range p.forth {
+		if g == unpaired {
+			lost++
+		} else if p.changed(uint32(f)) {
+			add(funcPair{uint32(f), g}, nil)
+		}
+	}
+	for _, fg := range p.visible {
+		if p.forth[fg[0]] != fg[1] && p.sameType(fg[0], fg[1]) {
+			add(fg, nil)
+		}
+	}
+	if lost > 0 {
+		r.note("%d functions of %s were not found in %s, and not called directly; a function map would pair them", lost, p.a.name, p.b.name)
+	}
+}
+
+// maxWaiting bounds the helpers that one target tries to reach.
+const maxWaiting = 256
+
+// withHelpers lists a function of b, and helpers that it calls itself or through helpers.
+func (p *pairing) withHelpers(g uint32) []uint32 {
+	found := []uint32{g}
+	for i := 0; i < len(found); i++ {
+		for _, k := range p.b.marks[found[i]] {
+			if h, ok := k.function(); ok && p.back[h] == isHelper && len(found) <= maxWaiting && !slices.Contains(found, h) {
+				found = append(found, h)
+			}
+		}
+	}
+	return found
+}
+
+func (r *run) countShares() {
+	p, report := r.pairs, r.report
+	for _, t := range r.targets[:r.exports] {
+		report.Exports.count(t.finished)
+	}
+	if !p.outlined {
+		return
+	}
+	for f, g := range p.forth {
+		if p.changed(uint32(f)) {
+			report.Changed.count(g != unpaired && r.ran[g])
+		}
+	}
+	added, ran := len(p.back)-len(p.forth), 0
+	for g, f := range p.back {
+		if f == isHelper && r.ran[g] {
+			ran++
+		}
+	}
+	report.Helpers.Total += added
+	report.Helpers.Ran += min(ran, added)
+}
