@@ -20,6 +20,8 @@ func newRootCommand() *cobra.Command {
 	root := newShrinkCommand()
 	root.AddCommand(
 		// One line for each command.
+		newSizeCommand(),
+		newDiffCommand(),
 		newInstrumentCommand(),
 		newProfileCommand(),
 		newVerifyCommand(),

@@ -111,6 +111,26 @@ func (v Verdict) Amounts() string {
 	return fmt.Sprintf("%s bytes, %s over the budget of %s", bytes, humanize.Comma(int64(v.Bytes-v.Limit)), limit)
 }
 
+// String gives the verdict on one line, with the causes of a breach.
+func (v Verdict) String() string {
+	var causes []string
+	for _, c := range v.Causes {
+		causes = append(causes, fmt.Sprintf("%.80s (%s)", c.Name, c.Amount()))
+	}
+	if causes == nil {
+		return v.Subject + ": " + v.Amounts()
+	}
+	return v.Subject + ": " + v.Amounts() + "; largest causes: " + strings.Join(causes, ", ")
+}
+
+// Amount gives the bytes, with a plus sign if they are growth.
+func (c Cause) Amount() string {
+	if c.Growth {
+		return "+" + humanize.Comma(int64(c.Bytes))
+	}
+	return humanize.Comma(int64(c.Bytes))
+}
+
 // Check holds a report against budgets on its size.
 func (r *Report) Check(budgets ...Budget) ([]Verdict, error) {
 	if slices.ContainsFunc(budgets, func(b Budget) bool { return b.Growth }) {

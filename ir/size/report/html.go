@@ -111,11 +111,7 @@ func newPage(r *size.Report, opts Options) page {
 		Rows: make([]pageRow, 0, len(r.Functions)+len(r.Data)+len(r.Sections)),
 	}
 	for _, v := range opts.Verdicts {
-		text := v.Subject + ": " + v.Amounts()
-		for i, c := range v.Causes {
-			text += map[bool]string{true: ". Largest: ", false: ", "}[i == 0] + shorten(c.Name, 60) + " (" + causeBytes(c) + ")"
-		}
-		p.Notes = append(p.Notes, pageNote{ir.Printable(text), &v.Passed})
+		p.Notes = append(p.Notes, pageNote{ir.Printable(v.String()), &v.Passed})
 	}
 	for i := range r.Functions {
 		f := &r.Functions[i]

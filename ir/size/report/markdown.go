@@ -45,7 +45,7 @@ func markdown(d document, opts Options) []byte {
 		}
 		fmt.Fprintf(&b, "- %s, %s: %s\n", result, prose(v.Subject), v.Amounts())
 		for _, c := range v.Causes {
-			fmt.Fprintf(&b, "  - %s %s\n", causeBytes(c), code(c.Name))
+			fmt.Fprintf(&b, "  - %s %s\n", c.Amount(), code(c.Name))
 		}
 	}
 	for _, t := range d.tables {

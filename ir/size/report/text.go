@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"wasm-outline/ir"
-	"wasm-outline/ir/size"
 )
 
 func writeText(w io.Writer, d document, opts Options) {
@@ -32,16 +31,9 @@ func writeText(w io.Writer, d document, opts Options) {
 		}
 		fmt.Fprintf(w, "%s %s: %s\n", result, ir.Printable(v.Subject), v.Amounts())
 		for _, c := range v.Causes {
-			fmt.Fprintf(w, "%16s  %s\n", causeBytes(c), fitName(c.Name, opts.Width, 18))
+			fmt.Fprintf(w, "%16s  %s\n", c.Amount(), fitName(c.Name, opts.Width, 18))
 		}
 	}
-}
-
-func causeBytes(c size.Cause) string {
-	if c.Growth {
-		return signed(c.Bytes)
-	}
-	return count(c.Bytes)
 }
 
 func writeTextTable(w io.Writer, t table, width int) {
