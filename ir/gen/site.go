@@ -20,7 +20,7 @@ func (g *generator) sites() {
 		}
 	}
 	for i := range g.locals {
-		if g.oneIn(5) {
+		if g.oneIn(4) {
 			g.observe([]uint32{uint32(i)})
 		}
 	}
@@ -53,8 +53,9 @@ func (g *generator) bind(m *motif) (locals, written []uint32) {
 		if i, ok := g.pickIndex(len(locals), func(i int) bool { return locals[i] != noLocal && m.locals[i].t == hole.t }); ok && aliased && g.oneIn(2) {
 			index = locals[i]
 		}
-		if hole.input && !g.locals[index].ready || int(index) >= known && g.oneIn(2) {
-			g.assign(index, 0)
+		if hole.input && !g.locals[index].ready || int(index) >= known && !g.oneIn(4) {
+			g.constant(hole.t)
+			g.index(ir.OpLocalSet, index)
 		}
 		if locals = append(locals, index); hole.written {
 			written = append(written, index)
