@@ -342,3 +342,12 @@ func (m *Module) Initializers() iter.Seq[*Code] {
 func (m *Module) Count(kind ExternKind) int {
 	return [...]int{len(m.Funcs), len(m.Tables), len(m.Memories), len(m.Globals), len(m.Tags)}[kind]
 }
+
+// NumLocals returns the number of f's parameters and locals.
+func (m *Module) NumLocals(f *Func) int {
+	n := len(m.Types[f.Type].Params)
+	for _, l := range f.Locals {
+		n += int(l.Count)
+	}
+	return n
+}

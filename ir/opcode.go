@@ -15,6 +15,8 @@ type OpInfo struct {
 	Features Features
 	Name     string
 	In, Out  []ValType // Addr stands for the memory's address type
+
+	pops, pushes uint8 // where the type is not fixed
 }
 
 // Info returns op's row, which must not be changed.
@@ -145,3 +147,6 @@ func (op Opcode) MayFollow(previous Opcode) bool {
 	}
 	return true
 }
+
+// MayThrow reports whether an enclosing try could see an exception from op.
+func (op Opcode) MayThrow() bool { return op.Has(EffectThrow|EffectCall) && !op.Has(EffectReturn) }

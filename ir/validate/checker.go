@@ -24,6 +24,7 @@ type Checker struct {
 	frames []frame
 	floor  int // the height of the stack where the innermost frame begins
 	low    int
+	popped []ir.ValType
 
 	// Locals that have no default may be read only after a write in the same
 	// or an enclosing block.
@@ -93,7 +94,7 @@ func (c *Checker) AddLocals(l ir.Locals) {
 // Step checks in, an instruction of code, and applies it to the stack. A
 // failure is an *Error.
 func (c *Checker) Step(code *ir.Code, in ir.Instr) error {
-	c.low = len(c.stack)
+	c.low, c.popped = len(c.stack), c.popped[:0]
 	if c.Done() {
 		c.fail("code after the final end")
 	} else if c.err == nil {
@@ -104,6 +105,14 @@ func (c *Checker) Step(code *ir.Code, in ir.Instr) error {
 	}
 	if c.err.Offset == 0 {
 		c.err.Offset = in.Pos
+	}
+	return c.err
+}
+
+// Err returns the first error since Begin, which may be one in the locals.
+func (c *Checker) Err() error {
+	if c.err == nil {
+		return nil
 	}
 	return c.err
 }
@@ -121,6 +130,10 @@ func (c *Checker) Stack() []ir.ValType { return c.stack }
 // Low returns the least height that the stack had during the last Step: what
 // lay above it was popped, and what lies above it now was pushed.
 func (c *Checker) Low() int { return c.low }
+
+// Operands returns the types that the last Step demanded of its operands, the
+// topmost first. Where any type would do, it gives the operand's own.
+func (c *Checker) Operands() []ir.ValType { return c.popped }
 
 // Floor returns the height of the stack at which the innermost block begins.
 func (c *Checker) Floor() int { return c.floor }
@@ -159,6 +172,12 @@ func (c *Checker) pushAll(types []ir.ValType) {
 }
 
 func (c *Checker) popAny() ir.ValType {
+	t := c.take()
+	c.popped = append(c.popped, t)
+	return t
+}
+
+func (c *Checker) take() ir.ValType {
 	top := len(c.stack) - 1
 	if top < c.floor {
 		if !c.Dead() {
@@ -172,7 +191,8 @@ func (c *Checker) popAny() ir.ValType {
 }
 
 func (c *Checker) pop(want ir.ValType) ir.ValType {
-	got := c.popAny()
+	c.popped = append(c.popped, want)
+	got := c.take()
 	if got != want {
 		c.require(got, want)
 	}

@@ -21,9 +21,9 @@ func (c *Checker) gc(in ir.Instr) {
 		}
 		c.push(t)
 	case ir.OpAnyConvertExtern:
-		c.push(ir.Ref(ir.HeapAny, c.pop(ir.ExternRef).Nullable()))
+		c.convert(ir.ExternRef, ir.HeapAny)
 	case ir.OpExternConvertAny:
-		c.push(ir.Ref(ir.HeapExtern, c.pop(ir.AnyRef).Nullable()))
+		c.convert(ir.AnyRef, ir.HeapExtern)
 	case ir.OpRefI31:
 		c.pop(ir.I32)
 		c.push(ir.Ref(ir.HeapI31, false))
@@ -50,6 +50,12 @@ func (c *Checker) gc(in ir.Instr) {
 	default:
 		c.array(in)
 	}
+}
+
+func (c *Checker) convert(from ir.ValType, to ir.HeapType) {
+	t := c.popAny()
+	c.require(t, from)
+	c.push(ir.Ref(to, t.Nullable()))
 }
 
 func (c *Checker) array(in ir.Instr) {

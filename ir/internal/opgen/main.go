@@ -25,7 +25,10 @@ func main() {
 	}
 }
 
-var sized = regexp.MustCompile(`^(mem|mem-lane|lane)(\d+)$`)
+var (
+	sized   = regexp.MustCompile(`^(mem|mem-lane|lane)(\d+)$`)
+	counted = regexp.MustCompile(`^(\d)>(\d)$`)
+)
 
 func generate(list string) ([]byte, error) {
 	var names, rows bytes.Buffer
@@ -48,7 +51,9 @@ func generate(list string) ([]byte, error) {
 		} else if f[2] != "-" {
 			fmt.Fprintf(&rows, ", Imm: Imm%s", camel(f[2]))
 		}
-		if in, out, fixed := strings.Cut(f[3], ">"); fixed {
+		if m := counted.FindStringSubmatch(f[3]); m != nil {
+			fmt.Fprintf(&rows, ", pops: %s, pushes: %s", m[1], m[2])
+		} else if in, out, fixed := strings.Cut(f[3], ">"); fixed {
 			fmt.Fprintf(&rows, ", Fixed: true, In: []ValType{%s}, Out: []ValType{%s}", join("", in, ", "), join("", out, ", "))
 		}
 		if f[4] != "-" {

@@ -1,0 +1,89 @@
+package outline
+
+import (
+	"wasm-outline/ir/binary"
+	"wasm-outline/ir/debuginfo"
+	"wasm-outline/outline/profile"
+)
+
+// Options say how to outline. The zero value is the command's default.
+type Options struct {
+	Level     Level
+	Target    Target
+	Objective Objective
+
+	// Renumber gives the most-called functions the shortest indices.
+	Renumber bool
+	// MultiValue says whether a helper may have several results.
+	MultiValue Permission
+
+	// HelperCost is charged for each helper beyond its bytes. Nil leaves it to the target.
+	HelperCost *int
+	// MaxHelpers and MaxRAM bound the helpers' number and the bytes of RAM that
+	// they take in an interpreter. Nil is no bound.
+	MaxHelpers, MaxRAM *int
+	// MaxDepth bounds how many helpers may be on the stack in a row. Nil leaves it to the target.
+	MaxDepth *int
+
+	// Keep lists functions to leave as they are: indices, or patterns for names
+	// and exports in which * and ? match any text and any one character. A
+	// pattern that matches nothing is an error.
+	Keep []string
+	// Symbols names the functions of a stripped module, for Keep.
+	Symbols binary.NameMap
+
+	// Profiles say which code is hot. Without any, that is estimated.
+	Profiles []*profile.Profile
+	// Fit, if positive, is a file size to reach at the least cost in speed.
+	// It overrides Level. Where it is out of reach, the error is a *FitError.
+	Fit int
+
+	// Debug says what becomes of names, source maps and DWARF.
+	Debug debuginfo.Options
+	// Verify also runs both modules in the interpreter. A difference, or an
+	// inconclusive run, gives a *VerifyError.
+	Verify bool
+
+	// Progress, if set, is told of each stage as it starts, and of the share of
+	// the work that is done, from 0 to 1. Calls do not overlap.
+	Progress func(stage string, done float64)
+}
+
+// A Level weighs bytes against speed.
+type Level uint8
+
+// The levels.
+const (
+	Small      Level = iota // -Os: small, and about as fast as before
+	Smallest                // -Oz: whatever it costs in speed
+	Exhaustive              // for tests: all that the rules allow, even where the module grows
+)
+
+// A Target is the kind of engine that will run the module.
+type Target uint8
+
+// The targets.
+const (
+	Compiler Target = iota // an engine that compiles, such as V8 or Wasmtime
+	Embedded               // an interpreter with little RAM and stack
+)
+
+// An Objective is the size to minimise.
+type Objective uint8
+
+// The objectives.
+const (
+	Raw Objective = iota
+	Gzip
+	Brotli
+)
+
+// A Permission says whether the output may use a feature.
+type Permission uint8
+
+// The permissions.
+const (
+	IfUsed Permission = iota // only where the input does
+	Enabled
+	Disabled
+)

@@ -1,0 +1,239 @@
+package outline
+
+import (
+	"context"
+	"encoding/binary"
+	"slices"
+
+	"wasm-outline/ir"
+	wasm "wasm-outline/ir/binary"
+	"wasm-outline/ir/callgraph"
+	"wasm-outline/ir/debuginfo"
+	"wasm-outline/ir/parallel"
+	"wasm-outline/ir/validate"
+)
+
+// A program is a module while it is being outlined.
+type program struct {
+	*job
+	model
+	m     *ir.Module
+	env   *validate.Env
+	funcs []function // by index
+
+	firstHelper  uint32
+	signatures   map[string]uint32 // the plain function types
+	likelyGlobal map[constant]bool
+	newIndex     []uint32
+	reencoded    int
+	predicted    int // bytes that the cost model expects the rounds to have saved
+}
+
+// A function is what is known of one beside its code.
+type function struct {
+	prices []price // by instruction; nil where speed is free
+	kept   bool    // it stays as it is
+
+	// Of a function of the input:
+	stale  []uint32 // locals that lost a write
+	locals []uint32 // old local -> new; nil while none has moved
+
+	// Of a helper:
+	layer   int // under maxDepth, it calls only helpers of later layers
+	exit    exitForm
+	wrapped bool // its first instruction is a block that the original code lacked
+}
+
+// pinned, as the Pos of an instruction in a helper, keeps it out of later rounds.
+const pinned = 1
+
+// newProgram decodes and validates the job's module afresh.
+func newProgram(ctx context.Context, j *job, c model) (*program, error) {
+	m, err := j.decode(ctx)
+	if err != nil {
+		return nil, err
+	}
+	p := &program{job: j, model: c, m: m, firstHelper: uint32(len(m.Funcs)), signatures: map[string]uint32{}}
+	if p.env, err = validate.Declarations(m); err != nil {
+		return nil, err
+	}
+	for index, t := range m.PlainFuncTypes() {
+		key := string(signatureKey(nil, t.Params, t.Results))
+		if _, ok := p.signatures[key]; !ok {
+			p.signatures[key] = index
+		}
+	}
+	p.funcs = make([]function, len(m.Funcs))
+	for i := range p.funcs {
+		p.funcs[i].kept = m.Funcs[i].Imported() || j.keep.Contains(uint32(i))
+	}
+	if err := p.setPrices(ctx); err != nil {
+		return nil, err
+	}
+	if tEarly > 0 {
+		picked, _ := p.pickConstants(ctx)
+		p.likelyGlobal = map[constant]bool{}
+		for _, c := range picked[:min(len(picked), tEarly)] {
+			p.likelyGlobal[c] = true
+		}
+	}
+	return p, nil
+}
+
+func (p *program) setPrices(ctx context.Context) error {
+	if p.weight == 0 && p.recursion == moveAnyCall {
+		return nil
+	}
+	if p.graph == nil {
+		p.graph = callgraph.New(p.m)
+	}
+	if p.weight == 0 {
+		return nil
+	}
+	heat, err := p.estimate(ctx, p.m)
+	if err != nil {
+		return err
+	}
+	return p.eachFunc(ctx, func() func(uint32) {
+		return func(index uint32) {
+			heats := heat.Func(index)
+			prices := make([]price, len(heats))
+			for i, h := range heats {
+				prices[i] = p.price(h)
+			}
+			p.funcs[index].prices = prices
+		}
+	})
+}
+
+// eachFunc visits the functions that may change, in parallel.
+func (p *program) eachFunc(ctx context.Context, newWorker func() func(index uint32)) error {
+	return parallel.For(ctx, len(p.funcs), func() func(int) error {
+		work := newWorker()
+		return func(i int) error {
+			if !p.funcs[i].kept {
+				work(uint32(i))
+			}
+			return nil
+		}
+	})
+}
+
+func (p *program) isHelper(index uint32) bool { return index >= p.firstHelper }
+
+func (p *program) numHelpers() int { return len(p.funcs) - int(p.firstHelper) }
+
+// fixed reports whether an instruction must stay in its function.
+func (p *program) fixed(caller uint32, in ir.Instr) bool {
+	if !in.Op.Has(ir.EffectCall) {
+		return in.Pos == pinned
+	}
+	switch callee := in.Index(); {
+	case in.Op.Has(ir.EffectReturn):
+		return true // in a helper, a tail call would be a plain one
+	case in.Op != ir.OpCall:
+		return p.recursion == keepAllCycles
+	case p.isHelper(callee):
+		return p.maxDepth > 0
+	case p.countsFrames[callee]:
+		return true
+	case p.isHelper(caller) || p.recursion == moveAnyCall:
+		return false
+	case p.recursion == keepAllCycles:
+		return p.graph.MayRecur(caller, callee)
+	default:
+		return p.graph.Recursive(caller, callee)
+	}
+}
+
+func signatureKey(key []byte, params, results []ir.ValType) []byte {
+	key = binary.AppendUvarint(key, uint64(len(params)))
+	for _, list := range [...][]ir.ValType{params, results} {
+		for _, t := range list {
+			key = binary.AppendUvarint(key, uint64(t))
+		}
+	}
+	return key
+}
+
+// signature returns the index that a function type has or would get, and the
+// bytes that adding it would take.
+func (p *program) signature(params, results []ir.ValType) (index uint32, bytes int) {
+	var buf [64]byte
+	if index, ok := p.signatures[string(signatureKey(buf[:0], params, results))]; ok {
+		return index, 0
+	}
+	bytes = 3
+	for _, t := range slices.Concat(params, results) {
+		bytes += wasm.ValTypeSize(t)
+	}
+	return uint32(len(p.m.Types)), bytes
+}
+
+// addHelper appends a function that has no code yet.
+func (p *program) addHelper(params, results []ir.ValType, f function) uint32 {
+	index, bytes := p.signature(params, results)
+	if bytes > 0 {
+		p.signatures[string(signatureKey(nil, params, results))] = index
+		p.m.Types = append(p.m.Types, ir.Type{Params: slices.Clone(params), Results: slices.Clone(results)})
+	}
+	p.m.Funcs, p.funcs = append(p.m.Funcs, ir.Func{Type: index}), append(p.funcs, f)
+	return uint32(len(p.funcs) - 1)
+}
+
+// addGlobal appends a global with a constant initialiser.
+func (p *program) addGlobal(value ir.Instr, mutable bool) uint32 {
+	init := ir.Code{Instrs: []ir.Instr{{Op: value.Op, Imm: value.Imm}, {Op: ir.OpEnd}}}
+	p.m.Globals = append(p.m.Globals, ir.Global{Type: value.Op.Info().Out[0], Mutable: mutable, Init: init})
+	return uint32(len(p.m.Globals) - 1)
+}
+
+// nameBytes returns what the next helper adds to the name section.
+func (p *program) nameBytes() int {
+	if !p.debug.KeepsNames() {
+		return 0
+	}
+	return wasm.UintSize(len(p.funcs)) + 1 + len(debuginfo.HelperName(p.numHelpers()))
+}
+
+// An editor writes a new version of a function's instructions, and their prices.
+type editor struct {
+	f         *ir.Func
+	meta      *function
+	instrs    []ir.Instr
+	newPrices []price
+}
+
+func (e *editor) begin(p *program, index uint32) {
+	e.f, e.meta, e.instrs, e.newPrices = &p.m.Funcs[index], &p.funcs[index], e.instrs[:0], e.newPrices[:0]
+}
+
+// keep copies a stretch of the old instructions.
+func (e *editor) keep(from, to int) {
+	e.instrs = append(e.instrs, e.f.Instrs[from:to]...)
+	if e.meta.prices != nil {
+		e.newPrices = append(e.newPrices, e.meta.prices[from:to]...)
+	}
+}
+
+// add writes an instruction that stands for the old one at an index.
+func (e *editor) add(in ir.Instr, at int) {
+	in.Pos = e.f.Instrs[at].Pos
+	e.instrs = append(e.instrs, in)
+	if e.meta.prices != nil {
+		e.newPrices = append(e.newPrices, e.meta.prices[at])
+	}
+}
+
+// truncate takes back all but the first n new instructions.
+func (e *editor) truncate(n int) {
+	e.instrs, e.newPrices = e.instrs[:n], e.newPrices[:min(n, len(e.newPrices))]
+}
+
+// commit replaces the old instructions, in their own storage where it suffices.
+func (e *editor) commit() {
+	e.f.Instrs = append(e.f.Instrs[:0], e.instrs...)
+	if e.meta.prices != nil {
+		e.meta.prices = append(e.meta.prices[:0], e.newPrices...)
+	}
+}

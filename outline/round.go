@@ -1,0 +1,131 @@
+package outline
+
+import (
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"wasm-outline/ir"
+	"wasm-outline/stringify"
+	"wasm-outline/suffixtree"
+)
+
+// A round outlines once. Its helpers take part in the next.
+type round struct {
+	*program
+	minGain     int
+	layer       int
+	helperBytes int // of a helper's name
+
+	code    *view
+	indices *indexModel
+
+	helpers []*helper
+	sites   []chosenSite
+	// scratch has the globals for spilled outputs. Each round has its own, since a
+	// later helper may come to stand between an earlier one's write and its read.
+	scratch map[ir.ValType][]uint32
+}
+
+func (p *program) newRound(number int) *round {
+	r := &round{
+		program: p, minGain: p.rounds[number], layer: number + 1, helperBytes: p.nameBytes(),
+		indices: p.newIndexModel(), scratch: map[ir.ValType][]uint32{},
+	}
+	if p.maxDepth > 0 {
+		r.layer = min(r.layer, p.maxDepth)
+	}
+	return r
+}
+
+func (r *round) run(ctx context.Context) error {
+	t0 := now()
+	seeds, err := r.index(ctx)
+	if err != nil {
+		return err
+	}
+	t1 := now()
+	repeats, err := r.find(ctx, seeds)
+	if err != nil {
+		return err
+	}
+	t2 := now()
+	if err := r.choose(ctx, repeats); err != nil {
+		return err
+	}
+	t3 := now()
+	err = r.rewrite(ctx)
+	logf("round n=%d repeats=%d helpers=%d sites=%d predicted=%d index %v find %v choose %v rewrite %v", len(r.code.Symbols), len(repeats), len(r.helpers), len(r.sites), r.predicted, t1.Sub(t0), t2.Sub(t1), t3.Sub(t2), now().Sub(t3))
+	return err
+}
+
+// index stringifies the code, and builds its suffix tree beside its liveness.
+func (r *round) index(ctx context.Context) ([]seed, error) {
+	var funcs []uint32
+	for i := range r.funcs {
+		if f := &r.funcs[i]; !f.kept && f.layer < r.layer {
+			funcs = append(funcs, uint32(i))
+		}
+	}
+	code, err := stringify.NewHasher(r.env, stringify.Options{Fixed: r.fixed}).Hash(ctx, funcs)
+	if err != nil {
+		return nil, err
+	}
+	var g errgroup.Group
+	g.Go(func() (err error) {
+		r.code, err = newView(ctx, r.program, code)
+		return err
+	})
+	text, places := code.Text()
+	tree := suffixtree.New(text)
+	if err := g.Wait(); err != nil {
+		return nil, err
+	}
+	// A function whose liveness could not be worked out is kept from now on.
+	if kept := func(f uint32) bool { return r.funcs[f].kept }; slices.ContainsFunc(funcs, kept) {
+		for i, place := range places {
+			if place >= 0 && kept(funcs[code.Find(place)]) {
+				places[i] = -1
+			}
+		}
+	}
+	return r.seeds(tree, places), nil
+}
+
+// seeds turns the suffix array into places, and cuts it at the tree's top nodes.
+func (r *round) seeds(tree *suffixtree.Tree, places []int32) (seeds []seed) {
+	suffixes, lcp := tree.Suffixes(), tree.LCP()
+	n := 0
+	var first [2]int // where the current ranges begin that share one symbol, and two
+	cut := func(shared int32) {
+		if shared < 2 {
+			if n-first[1] >= r.minSites() {
+				seeds = append(seeds, seed{sites: suffixes[first[1]:n]})
+			}
+			first[1] = n
+		}
+		if shared < 1 {
+			if sites := suffixes[first[0]:n]; len(sites) >= r.minSites() && r.mayPayAlone(sites[0]) {
+				seeds = append(seeds, seed{sites: slices.Clone(sites), single: true})
+			}
+			first[0] = n
+		}
+	}
+	for i, suffix := range suffixes {
+		cut(lcp[i])
+		if place := places[suffix]; place >= 0 {
+			suffixes[n] = place
+			n++
+		}
+	}
+	cut(0)
+	return seeds
+}
+
+// mayPayAlone reports whether the symbol at a place can be longer than a call.
+func (r *round) mayPayAlone(place int32) bool {
+	k := r.code.kindAt(place)
+	call, _ := r.indices.call(len(r.code.Symbols))
+	return k.Op.Has(ir.EffectOpens) || int(k.Size)-call >= r.minGain
+}

@@ -1,0 +1,79 @@
+package equivalence
+
+import (
+	"slices"
+
+	"wasm-outline/ir"
+	"wasm-outline/ir/binary"
+	"wasm-outline/ir/validate"
+)
+
+// A body is a function with its labels resolved. A construct is known by the
+// index of its opening instruction, and the function's own label by outermost.
+type body struct {
+	ir.Func
+	signature *ir.Type
+	locals    []ir.ValType
+	links     []int32
+
+	// targets has the construct for each label that an instruction names, and
+	// firstTarget says, by instruction, where its labels begin.
+	targets, firstTarget []int32
+	// guard is, by instruction, the innermost try that would see it throw, or
+	// outermost. For a delegate, it is the one that it hands exceptions to.
+	guard []int32
+	ends  []int32 // by opening instruction
+
+	wrapped, flagged bool
+}
+
+const outermost = -1
+
+// load decodes and validates a function of the new module.
+func (b *body) load(file []byte, m *ir.Module, index uint32, checker *validate.Checker) error {
+	if err := binary.DecodeBody(file, m, index, &b.Func); err != nil {
+		return err
+	}
+	if err := checker.Func(index, &b.Func); err != nil {
+		return err
+	}
+	b.resolve(m)
+	return nil
+}
+
+func (b *body) resolve(m *ir.Module) {
+	n := len(b.Instrs)
+	b.signature, b.locals, b.links = &m.Types[b.Type], m.LocalTypes(&b.Func, b.locals), b.Links(b.links)
+	b.targets, b.firstTarget, b.guard = b.targets[:0], slices.Grow(b.firstTarget[:0], n)[:n], slices.Grow(b.guard[:0], n)[:n]
+	b.ends = slices.Grow(b.ends[:0], n)[:n]
+	type construct struct{ start, guard int32 }
+	open := append(make([]construct, 0, 32), construct{outermost, outermost})
+	for i, in := range b.Instrs[:n-1] {
+		at, top := int32(i), len(open)-1
+		b.guard[i] = open[top].guard
+		effects := in.Op.Info().Effects
+		switch {
+		case effects&(ir.EffectStructure|ir.EffectBranch|ir.EffectThrow) == 0:
+			continue
+		case effects&ir.EffectDivides != 0:
+			open[top].guard = open[top-1].guard
+		case effects&ir.EffectCloses != 0:
+			b.ends[open[top].start], open = at, open[:top]
+		}
+		b.firstTarget[i] = int32(len(b.targets))
+		for label := range b.Labels(in) {
+			target := open[len(open)-1-int(label)]
+			if b.targets = append(b.targets, target.start); in.Op == ir.OpDelegate {
+				b.guard[i] = target.guard
+			}
+		}
+		if in.Op == ir.OpTry || in.Op == ir.OpTryTable {
+			open = append(open, construct{at, at})
+		} else if effects&ir.EffectOpens != 0 {
+			open = append(open, construct{at, b.guard[i]})
+		}
+	}
+}
+
+// target returns the construct that the n-th label of an instruction names.
+func (b *body) target(instr int32, n int) int32 { return b.targets[int(b.firstTarget[instr])+n] }

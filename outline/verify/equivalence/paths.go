@@ -1,0 +1,328 @@
+package equivalence
+
+// The run of both sides in step. Each instruction of the old code is visited once,
+// in the segment that holds it, and the new code follows.
+
+import (
+	"fmt"
+	"slices"
+
+	"wasm-outline/ir"
+	"wasm-outline/ir/validate"
+)
+
+// A prover compares one pair of functions after another.
+type prover struct {
+	*comparison
+	checker          *validate.Checker
+	oldBody, newBody body
+	a, b             side // old and new
+	proof
+
+	here    segment
+	pending []path
+	labels  []meeting // by the old side's instruction
+	results uint32
+	wide    map[wideConstant]uint32
+	err     *Error
+}
+
+// A path is a segment that has yet to be run.
+type path struct {
+	segment segment
+	a, b    position
+	// If jumps, each side begins by going to the label of a construct.
+	jumps    bool
+	toA, toB int32
+}
+
+// A meeting is the segment that begins at a label, and where the new side has that label.
+type meeting struct {
+	segment segment // 0 until the label is reached
+	b       position
+}
+
+func newProver(c *comparison) *prover {
+	p := &prover{comparison: c, checker: c.env.NewChecker(), wide: map[wideConstant]uint32{}}
+	p.a = side{prover: p, module: c.old, input: oldInput}
+	p.b = side{prover: p, module: c.new, input: newInput}
+	return p
+}
+
+func (p *prover) fail(format string, args ...any) {
+	if p.err == nil {
+		p.err = &Error{OldOffset: p.a.instr().Pos, NewOffset: p.b.instr().Pos, Cause: fmt.Sprintf(format, args...)}
+	}
+}
+
+func (p *prover) prove() *Error {
+	p.proof.reset()
+	p.err, p.results = nil, uint32(len(p.oldBody.signature.Params))
+	p.labels = append(p.labels[:0], make([]meeting, len(p.oldBody.Instrs))...)
+	p.a.begin(&p.oldBody)
+	p.b.begin(&p.newBody)
+	p.pending = append(p.pending[:0], path{segment: p.newSegment(), a: p.a.position, b: p.b.position})
+	for len(p.pending) > 0 && p.err == nil {
+		next := p.pending[len(p.pending)-1]
+		p.pending = p.pending[:len(p.pending)-1]
+		p.run(next)
+	}
+	if p.err == nil {
+		p.discharge()
+	}
+	return p.err
+}
+
+// run follows a path until it ends or meets another.
+func (p *prover) run(start path) {
+	p.here, p.a.position, p.b.position = start.segment, start.a, start.b
+	for more := true; more && p.err == nil; start.jumps = false {
+		switch a, b := p.a.resume(start.jumps, start.toA), p.b.resume(start.jumps, start.toB); {
+		case a != b || b == stuck:
+			p.fail("control flow differs")
+		case a == atInstr:
+			more = p.instr()
+		case a == atLabel:
+			more = p.meet()
+		default:
+			p.sameOperands(len(p.oldBody.signature.Results))
+			more = false
+		}
+	}
+	p.seal()
+}
+
+func (s *side) resume(jumps bool, to int32) halt {
+	if jumps {
+		if h := s.jump(to); h != running {
+			return h
+		}
+		s.pc++
+	}
+	return s.advance()
+}
+
+func (p *prover) seal() {
+	p.segments[p.here].old, p.segments[p.here].new = p.a.seal(), p.b.seal()
+}
+
+// split ends the current segment, and goes on in one that follows it.
+func (p *prover) split() {
+	p.seal()
+	p.here = p.follow(p.here)
+}
+
+// meet handles a label. The first path to reach it goes on from there.
+func (p *prover) meet() (first bool) {
+	n := p.a.arity()
+	if n != p.b.arity() {
+		p.fail("control flow differs")
+		return false
+	}
+	p.sameOperands(n)
+	m := &p.labels[p.a.pc]
+	if m.segment != 0 {
+		if m.b != p.b.position {
+			p.fail("paths that met no longer do")
+		}
+		p.connect(p.here, m.segment)
+		return false
+	}
+	p.split()
+	*m = meeting{p.here, p.b.position}
+	p.finish(n)
+	return true
+}
+
+func (p *prover) sameOperands(n int) {
+	for range n {
+		p.require(p.a.pop(), p.b.pop(), p.a.instr().Pos, p.b.instr().Pos)
+	}
+}
+
+// pushResults gives both sides the same n new values.
+func (p *prover) pushResults(n int) {
+	for range n {
+		v := p.fresh()
+		p.a.push(v)
+		p.b.push(v)
+	}
+}
+
+// finish ends an instruction with n results.
+func (p *prover) finish(n int) {
+	p.pushResults(n)
+	p.a.pc++
+	p.b.pc++
+}
+
+// instr runs an instruction on both sides, and reports whether the path goes on.
+func (p *prover) instr() bool {
+	a, b := p.a.instr(), p.b.instr()
+	info := a.Op.Info()
+	switch {
+	case a.Op != b.Op:
+		p.fail("%s has become %s", a.Op, b.Op)
+		return false
+	case info.Effects&ir.EffectOpens != 0:
+		p.open(a, b)
+		return true
+	case info.Effects&ir.EffectBranch != 0:
+		return p.branch(a, b)
+	case a.Op == ir.OpRethrow:
+		if p.a.entry(p.a.code().target(p.a.pc, 0)).handler != p.b.entry(p.b.code().target(p.b.pc, 0)).handler {
+			p.fail("rethrow throws another exception")
+		}
+	case !p.a.code().Same(a, &p.b.code().Code, b):
+		p.fail("the immediates of %s differ", a.Op)
+		return false
+	case info.Effects&ir.EffectReturn != 0 && p.b.frame != 0:
+		p.fail("a helper holds %s", a.Op)
+	}
+	operands, results := p.comparison.old.Arity(a)
+	p.sameOperands(operands)
+	if info.Effects&ir.EffectCall != 0 {
+		p.b.scratch = p.b.scratch[:0]
+	}
+	if a.Op.MayThrow() {
+		if handler := p.sameHandler(p.a.pc, p.b.pc); handler != noSegment {
+			p.connect(p.here, handler)
+			p.split()
+		}
+	}
+	if info.Effects&ir.EffectEnds != 0 {
+		return false
+	}
+	p.finish(results)
+	return true
+}
+
+func (p *prover) sameHandler(a, b int32) segment {
+	handler := p.a.handler(p.a.code().guard[a])
+	if handler != p.b.handler(p.b.code().guard[b]) {
+		p.fail("an exception would go to another handler")
+	}
+	return handler
+}
+
+// later queues a path that follows a segment, from where the sides stand.
+func (p *prover) later(from segment) *path {
+	p.pending = append(p.pending, path{segment: p.follow(from), a: p.a.position, b: p.b.position})
+	return &p.pending[len(p.pending)-1]
+}
+
+// fork queues the path that takes the n-th label of the current instruction.
+func (p *prover) fork(from segment, n int) {
+	next := p.later(from)
+	next.jumps, next.toA, next.toB = true, p.a.code().target(p.a.pc, n), p.b.code().target(p.b.pc, n)
+}
+
+func (p *prover) branch(a, b ir.Instr) bool {
+	ca, cb := p.a.code(), p.b.code()
+	p.sameOperands(1)
+	switch a.Op {
+	case ir.OpBrTable:
+		n := len(ca.Wide(a))
+		if n != len(cb.Wide(b)) {
+			p.fail("the lengths of br_table differ")
+			return false
+		}
+		for i := range n {
+			if i == 0 || ca.target(p.a.pc, i) != ca.target(p.a.pc, i-1) || cb.target(p.b.pc, i) != cb.target(p.b.pc, i-1) {
+				p.fork(p.here, i)
+			}
+		}
+		return false
+	case ir.OpBrOnCast, ir.OpBrOnCastFail:
+		if !slices.Equal(ca.Wide(a)[1:], cb.Wide(b)[1:]) {
+			p.fail("the types of %s differ", a.Op)
+		}
+	}
+	// The reference that is tested goes on along one way, or along both.
+	topA, topB := p.a.top, p.b.top
+	if a.Op != ir.OpBrIf && a.Op != ir.OpBrOnNull {
+		p.pushResults(1)
+	}
+	p.fork(p.here, 0)
+	p.a.top, p.b.top = topA, topB
+	if p.split(); a.Op != ir.OpBrIf && a.Op != ir.OpBrOnNonNull {
+		p.pushResults(1)
+	}
+	p.finish(0)
+	return true
+}
+
+// open enters an if or a try, and queues its other arms.
+func (p *prover) open(a, b ir.Instr) {
+	if a.Op == ir.OpIf {
+		p.sameOperands(1)
+	}
+	p.a.open()
+	p.b.open()
+	if a.Op == ir.OpIf {
+		otherwise := p.later(p.here)
+		otherwise.a.pc, otherwise.b.pc = p.a.code().otherwise(p.a.pc), p.b.code().otherwise(p.b.pc)
+		p.split()
+	} else {
+		p.try(a, b)
+	}
+	p.finish(0)
+}
+
+// otherwise returns where an if goes on if its condition is false.
+func (b *body) otherwise(i int32) int32 {
+	next := b.links[i]
+	if b.Instrs[next].Op == ir.OpElse {
+		next++
+	}
+	return next
+}
+
+// try makes the segment in which a try picks its handler. It holds no code, and
+// follows all in the try's body that may throw.
+func (p *prover) try(a, b ir.Instr) {
+	ca, cb, atA, atB := p.a.code(), p.b.code(), p.a.position, p.b.position
+	here, dispatch := p.here, p.newSegment()
+	p.a.entry(atA.pc).handler, p.b.entry(atB.pc).handler = dispatch, dispatch
+	catchesAll := false
+	payload := func(all bool, tag uint32, extra int) {
+		p.here, p.a.top, p.b.top = dispatch, p.a.entry(atA.pc).top, p.b.entry(atB.pc).top
+		if catchesAll = catchesAll || all; !all {
+			extra += len(p.comparison.old.Types[p.comparison.old.Tags[tag].Type].Params)
+		}
+		p.pushResults(extra)
+	}
+	passA, passB := atA.pc, atB.pc // whose guards get what is not caught
+
+	if a.Op == ir.OpTryTable {
+		clausesA, clausesB := slices.Collect(ca.Catches(a)), slices.Collect(cb.Catches(b))
+		if !slices.EqualFunc(clausesA, clausesB, func(x, y ir.Catch) bool { return x.Kind() == y.Kind() && x.Tag == y.Tag }) {
+			p.fail("the catch clauses differ")
+			return
+		}
+		for i, k := range clausesA {
+			payload(k.All, k.Tag, int(k.Kind()&1))
+			p.fork(dispatch, i)
+		}
+	}
+	for armA, armB := ca.links[atA.pc], cb.links[atB.pc]; ; armA, armB = ca.links[armA], cb.links[armB] {
+		x, y := ca.Instrs[armA], cb.Instrs[armB]
+		if x.Op != y.Op || x.Op == ir.OpCatch && x.Imm != y.Imm {
+			p.fail("the catch clauses differ")
+			return
+		}
+		if x.Op == ir.OpDelegate {
+			passA, passB = armA, armB
+		}
+		if x.Op.Has(ir.EffectCloses) {
+			break
+		}
+		payload(x.Op == ir.OpCatchAll, x.Index(), 0)
+		arm := p.later(dispatch)
+		arm.a.pc, arm.b.pc = armA+1, armB+1
+	}
+	p.here, p.a.position, p.b.position = here, atA, atB
+	if outer := p.sameHandler(passA, passB); outer != noSegment && !catchesAll {
+		p.connect(dispatch, outer)
+	}
+}
