@@ -47,7 +47,8 @@ func Skim(data []byte) (*ir.Module, error) {
 	d.header()
 	order, rank, after := ir.SectionOrder(), -1, ir.CustomSection
 	for d.Len() > 0 {
-		s := ir.Section{Span: ir.Span{Start: uint32(d.pos)}, ID: ir.SectionID(d.Byte())}
+		s := ir.Section{Span: ir.Span{Start: uint32(d.pos)}}
+		s.ID = ir.SectionID(d.Byte())
 		if s.ID > ir.TagSection {
 			d.Fail(d.pos-1, "malformed section id %d", s.ID)
 			break
