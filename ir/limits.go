@@ -40,3 +40,12 @@ const (
 	MaxMangledName       = 16 << 10
 	MaxDemangledNameLog2 = 14
 )
+
+// The limits of the interpreter. The first three are defaults.
+const (
+	MaxCallDepth   = 20_000
+	MaxStoreBytes  = 1 << 30   // in all memories and tables
+	MaxHeapBytes   = 256 << 20 // in structs, arrays and exceptions
+	MaxStackValues = 4 << 20   // locals and operands of all frames, at 16 bytes each
+	MaxReentries   = 200       // nested calls from host functions, which use the Go stack
+)

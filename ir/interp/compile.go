@@ -257,7 +257,7 @@ func (c *compiler) push(v operand) {
 		c.settle(len(c.stack) - window)
 	}
 	c.stack, c.fresh = append(c.stack, v), false
-	if c.height = max(c.height, len(c.stack)); c.height > maxStackSlots {
+	if c.height = max(c.height, len(c.stack)); c.height > ir.MaxStackValues {
 		fail(ErrStack)
 	}
 }

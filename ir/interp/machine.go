@@ -35,7 +35,7 @@ type machine struct {
 }
 
 func (s *Store) run(ctx context.Context, f *Func, args []Value) (_ []Value, err error) {
-	if s.active == maxReentries {
+	if s.active == ir.MaxReentries {
 		return nil, ErrStack
 	}
 	if s.active == len(s.machines) {
@@ -159,10 +159,10 @@ func (m *machine) reserve(slots int) {
 	if slots <= len(m.stack) {
 		return
 	}
-	if slots > maxStackSlots {
+	if slots > ir.MaxStackValues {
 		fail(ErrStack)
 	}
-	m.stack = append(m.stack, make([]slot, min(max(slots, 2*len(m.stack)), maxStackSlots)-len(m.stack))...)
+	m.stack = append(m.stack, make([]slot, min(max(slots, 2*len(m.stack)), ir.MaxStackValues)-len(m.stack))...)
 }
 
 func (m *machine) callee(in *instr, operand uint64) *Func {

@@ -24,14 +24,7 @@ type Limits struct {
 	Heap uint64
 }
 
-const (
-	defaultDepth  = 20_000
-	defaultMemory = 1 << 30
-	defaultHeap   = 256 << 20
-	maxStackSlots = 4 << 20 // 64 MiB
-	maxReentries  = 200     // calls from host functions, which do use the Go stack
-	bytesPerFuel  = 16
-)
+const bytesPerFuel = 16
 
 // A Store holds instances that may import from one another, and all that they
 // allocate. It is not safe for concurrent use.
@@ -57,9 +50,9 @@ type Store struct {
 // NewStore returns an empty Store.
 func NewStore(limits Limits) *Store {
 	s := &Store{limits: Limits{
-		Depth:  cmp.Or(limits.Depth, defaultDepth),
-		Memory: cmp.Or(limits.Memory, defaultMemory),
-		Heap:   cmp.Or(limits.Heap, defaultHeap),
+		Depth:  cmp.Or(limits.Depth, ir.MaxCallDepth),
+		Memory: cmp.Or(limits.Memory, ir.MaxStoreBytes),
+		Heap:   cmp.Or(limits.Heap, ir.MaxHeapBytes),
 	}}
 	s.SetFuel(limits.Fuel)
 	s.journal.epoch = 1
