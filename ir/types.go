@@ -42,6 +42,8 @@ func (h HeapType) IsIndex() bool { return h < abstractHeap }
 func (h HeapType) String() string {
 	if HeapExn <= h && h <= HeapNoExn {
 		return heapNames[h-HeapExn]
+	} else if !h.IsIndex() {
+		return "bot" // what the validator knows of a reference in dead code
 	}
 	return fmt.Sprint(uint32(h))
 }

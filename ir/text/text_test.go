@@ -144,6 +144,7 @@ func TestErrors(t *testing.T) {
 		{"(func (param" + strings.Repeat(" i32", 1001) + "))", malformed, "1:4014: more than the limit of 1000 params"},
 		{"(func (local" + strings.Repeat(" i32", 50_001) + "))", malformed, "1:200014: more than the limit of 50000 local entries"},
 		{"(func (result i32)\n  nop)", invalid, "2:6: end: type mismatch: an operand is missing"},
+		{"(func unreachable ref.as_non_null i32.eqz)", invalid, "1:35: i32.eqz: type mismatch: expected i32, found (ref bot)"},
 		{"(func) (func (call 2))", invalid, "1:14: call: unknown function 2"},
 		{"(func (local (ref 4294967295)))", invalid, "1:1: locals: unknown type 1000000"},
 		{"(memory 1)\n(memory 2 1)", invalid, "2:1: memory 1: size minimum must not be greater than maximum"},
