@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"slices"
 	"strings"
@@ -43,6 +44,8 @@ func Parse(data []byte) (*Map, error) {
 	mappings, err := m.split(text)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return nil, fmt.Errorf("not JSON: offset %d: %w", syntax.Offset, err)
+	} else if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil, errors.New("the JSON object does not end")
 	} else if err != nil {
 		return nil, err
 	}
@@ -85,7 +88,7 @@ func (m *Map) split(text []byte) (mappings string, err error) {
 	}
 	switch _, err := d.Token(); {
 	case err != nil:
-		return "", errors.New("the JSON object does not end")
+		return "", err
 	case version != "3":
 		return "", errors.New(`"version" is not 3`)
 	case m.before == nil:
