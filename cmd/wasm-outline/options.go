@@ -90,6 +90,7 @@ func (f *outlineFlags) options(path string, module []byte) (outline.Options, err
 		if err != nil {
 			return o, fileError(file, err)
 		}
+		p.Name = inputName(file)
 		o.Profiles = append(o.Profiles, p)
 	}
 	return o, f.readSymbols(&o, path, module)

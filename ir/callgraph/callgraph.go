@@ -161,10 +161,6 @@ func (g *Graph) NoReturn(f uint32) bool { return int(f) < len(g.noReturn) && g.n
 // AddressTaken reports whether the module makes a reference to f.
 func (g *Graph) AddressTaken(f uint32) bool { return g.taken[f] }
 
-// Callees returns the functions that f calls directly, each once. The slice
-// must not be changed.
-func (g *Graph) Callees(f uint32) []uint32 { return g.direct[f] }
-
 // BottomUp returns all functions, each after those that it calls directly,
 // recursive calls aside. The slice must not be changed.
 func (g *Graph) BottomUp() []uint32 { return g.order }

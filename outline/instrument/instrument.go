@@ -8,12 +8,15 @@ package instrument
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
+	"wasm-outline/ir/component"
+	"wasm-outline/ir/debuginfo"
 	"wasm-outline/ir/validate"
 	"wasm-outline/outline/profile"
 )
@@ -35,10 +38,11 @@ type Result struct {
 
 // Module adds counters and Export to a core module.
 func Module(ctx context.Context, module []byte) (*Result, error) {
-	m, err := load(ctx, module)
+	s, err := load(ctx, module)
 	if err != nil {
 		return nil, err
 	}
+	m := s.Module
 	plan, err := profile.NewPlan(ctx, m, ir.MaxGlobals-len(m.Globals), maxCounterBytes)
 	if err != nil {
 		return nil, err
@@ -58,27 +62,47 @@ func Module(ctx context.Context, module []byte) (*Result, error) {
 	if len(m.Funcs) > ir.MaxFuncs || len(m.Types) > ir.MaxTypes || len(m.Exports) > ir.MaxExports {
 		return nil, fmt.Errorf("with counters it would have more than %d functions, types or exports, which engines refuse", ir.MaxFuncs)
 	}
-	return &Result{binary.Encode(m), len(m.Globals) - before, 8 * len(items)}, nil
+	out, err := s.encode(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &Result{out, len(m.Globals) - before, 8 * len(items)}, nil
 }
 
-// load decodes and validates a module, and drops the custom sections that
-// counters would make untrue: those that hold code offsets or identify the file.
-func load(ctx context.Context, module []byte) (*ir.Module, error) {
+// A subject is a module that is being given counters.
+type subject struct {
+	*ir.Module
+	debug *debuginfo.Info
+}
+
+func load(ctx context.Context, module []byte) (*subject, error) {
+	if component.Is(module) {
+		return nil, errors.New("it is a component, which would hide the counters' export; use a .cpuprofile, or instrument its core module")
+	}
 	m, err := binary.Decode(ctx, module)
+	if err != nil {
+		return nil, err
+	}
+	debug, err := debuginfo.Open(module, m, debuginfo.Options{StripDWARF: true})
 	if err != nil {
 		return nil, err
 	}
 	if err := validate.Module(ctx, m); err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(m.Exports, func(e ir.Export) bool { return e.Name == Export }) {
+	if slices.ContainsFunc(m.Exports, func(e ir.Export) bool { return strings.HasPrefix(e.Name, Export) }) {
 		return nil, fmt.Errorf("it already exports %s: give the module from before it was instrumented", Export)
 	}
-	m.Customs = slices.DeleteFunc(m.Customs, func(c ir.Custom) bool {
-		return slices.ContainsFunc([]string{".debug_", "sourceMappingURL", "external_debug_info", "metadata.code.", "binaryen.", "build_id"},
-			func(prefix string) bool { return strings.HasPrefix(c.Name, prefix) })
-	})
-	return m, nil
+	return &subject{m, debug}, nil
+}
+
+// encode keeps names and hints, and drops DWARF and the link to a source map.
+func (s *subject) encode(ctx context.Context) ([]byte, error) {
+	out, err := s.debug.Write(ctx, s.Module, debuginfo.Map{})
+	if err != nil {
+		return nil, err
+	}
+	return out.Module, nil
 }
 
 // insert has count append the code of each planned counter in its place.
@@ -87,7 +111,13 @@ func insert(m *ir.Module, plan *profile.Plan, count func(code []ir.Instr, item i
 		old, copied := m.Funcs[i].Instrs, int32(0)
 		code := make([]ir.Instr, 0, len(old)+4*len(counters))
 		for _, c := range counters {
-			code, copied = count(append(code, old[copied:c.Before]...), c.Item), c.Before
+			code, copied = append(code, old[copied:c.Before]...), c.Before
+			start := len(code)
+			code = count(code, c.Item)
+			// A hint goes to the first instruction with its offset.
+			for j := start; j < len(code); j++ {
+				code[j].Pos = old[max(0, c.Before-1)].Pos
+			}
 		}
 		m.Funcs[i].Instrs = append(code, old[copied:]...)
 	}

@@ -62,10 +62,11 @@ const features = api.CoreFeaturesV2 | experimental.CoreFeaturesThreads | experim
 // Run runs a WASI preview 1 command with counters. It is no error for the
 // program to fail or trap.
 func Run(ctx context.Context, module []byte, system System) (*Outcome, error) {
-	m, err := load(ctx, module)
+	s, err := load(ctx, module)
 	if err != nil {
 		return nil, err
 	}
+	m := s.Module
 	if err := checkCommand(m); err != nil {
 		return nil, err
 	}
@@ -74,6 +75,9 @@ func Run(ctx context.Context, module []byte, system System) (*Outcome, error) {
 		return nil, err
 	}
 	entries := countThroughTable(m, plan)
+	if module, err = s.encode(ctx); err != nil {
+		return nil, err
+	}
 
 	folders := wazero.NewFSConfig()
 	for _, f := range system.Folders {
@@ -93,7 +97,7 @@ func Run(ctx context.Context, module []byte, system System) (*Outcome, error) {
 		return nil, err
 	}
 	compiling := experimental.WithCompilationWorkers(ctx, runtime.GOMAXPROCS(0))
-	program, err := engine.InstantiateWithConfig(compiling, binary.Encode(m), system.config(folders))
+	program, err := engine.InstantiateWithConfig(compiling, module, system.config(folders))
 	if err != nil {
 		return nil, fmt.Errorf("wazero cannot run it (%w); %s", err, useInstrument)
 	}

@@ -32,16 +32,18 @@ type frame struct {
 
 type cpuProfile struct {
 	Nodes []struct {
-		ID        int64
-		HitCount  uint32
+		ID        int64  `json:"id"`
+		HitCount  uint32 `json:"hitCount"`
 		CallFrame struct {
-			FunctionName, URL        string
-			ScriptID                 json.Number
-			LineNumber, ColumnNumber int64
-		}
-	}
-	Samples     []int64
-	TraceEvents json.RawMessage
+			FunctionName string      `json:"functionName"`
+			URL          string      `json:"url"`
+			ScriptID     json.Number `json:"scriptId"`
+			LineNumber   int64       `json:"lineNumber"`
+			ColumnNumber int64       `json:"columnNumber"`
+		} `json:"callFrame"`
+	} `json:"nodes"`
+	Samples     []int64         `json:"samples"`
+	TraceEvents json.RawMessage `json:"traceEvents"`
 }
 
 // readSamples returns the scripts that could be modules.
@@ -70,7 +72,7 @@ func readSamples(text []byte) ([]script, error) {
 	scriptOf, frameOf := map[source]int{}, map[function]int{}
 	for _, node := range file.Nodes {
 		call := node.CallFrame
-		if call.LineNumber != 0 || call.ColumnNumber <= 0 {
+		if call.LineNumber != 0 || call.ColumnNumber <= 0 || call.FunctionName == "" {
 			continue
 		}
 		fn := function{source{call.URL, string(call.ScriptID)}, call.ColumnNumber}

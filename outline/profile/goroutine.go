@@ -10,6 +10,18 @@ package profile
 
 import "wasm-outline/ir"
 
+// looksLikeGo reports whether most functions have the one signature that Go
+// gives them. Elsewhere, a function that begins this way has a real switch.
+func looksLikeGo(m *ir.Module) bool {
+	i32, n := []ir.ValType{ir.I32}, 0
+	for i := range m.Funcs {
+		if m.Types[m.Funcs[i].Type].SameSignature(i32, i32) {
+			n++
+		}
+	}
+	return 4*n > 3*len(m.Funcs)
+}
+
 // threadGoJumps changes nothing in a function that does not begin that way.
 // Afterwards the edges no longer follow the rules of build: one may lead
 // backwards to any block.

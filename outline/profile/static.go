@@ -35,10 +35,10 @@ func static(ctx context.Context, m *ir.Module, g *callgraph.Graph) (*Map, error)
 	if err != nil {
 		hints = nil // engines ignore damaged hints too
 	}
-	classes, signatures := classify(), callgraph.Signatures(m)
+	classes, signatures, isGo := classify(), callgraph.Signatures(m), looksLikeGo(m)
 	funcs := make([]weighed, len(m.Funcs))
 	err = parallel.For(ctx, len(m.Funcs), func() func(int) error {
-		w := weigher{graph: g, classes: classes, signatures: signatures, funcs: uint32(len(m.Funcs))}
+		w := weigher{graph: g, classes: classes, signatures: signatures, funcs: uint32(len(m.Funcs)), isGo: isGo}
 		return func(f int) error {
 			if !m.Funcs[f].Imported() {
 				w.hints = hints[uint32(f)]

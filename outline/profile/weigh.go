@@ -41,6 +41,7 @@ type weigher struct {
 	classes    *classes
 	signatures []uint32
 	funcs      uint32
+	isGo       bool
 	hints      map[uint32]bool
 
 	blocks []block
@@ -89,7 +90,9 @@ type weighed struct {
 
 func (w *weigher) weigh(f *ir.Func) weighed {
 	w.build(f)
-	w.threadGoJumps()
+	if w.isGo {
+		w.threadGoJumps()
+	}
 	w.findLoops()
 	w.read()
 	w.findDoomed()
