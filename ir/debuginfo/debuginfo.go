@@ -14,6 +14,7 @@
 package debuginfo
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -35,6 +36,9 @@ type Options struct {
 
 	SymbolMap []byte // an Emscripten symbol map to rewrite
 }
+
+// ErrSourceMap marks an error that lies in the source map rather than the module.
+var ErrSourceMap = errors.New("source map")
 
 // Gone stands in Map.Locals for a local that no longer holds what it held.
 const Gone = codemap.Gone
@@ -105,7 +109,7 @@ func Open(file []byte, m *ir.Module, opts Options) (*Info, error) {
 	}
 	var err error
 	if i.sourceMap, err = i.openSourceMap(); err != nil {
-		return nil, fmt.Errorf("source map: %w", err)
+		return nil, fmt.Errorf("%w: %w", ErrSourceMap, err)
 	}
 	if opts.SymbolMap != nil {
 		if i.symbols, err = ParseSymbolMap(opts.SymbolMap, len(m.Funcs)); err != nil {

@@ -80,7 +80,7 @@ func TestLocationsFollowTheirLocals(t *testing.T) {
 func localsAt(locations []debugtest.Location, addr uint64) map[dwarf.Offset][]uint32 {
 	locals := map[dwarf.Offset][]uint32{}
 	for _, l := range locations {
-		if len(l.Locals()) > 0 && slices.ContainsFunc(l.Ranges, func(r [2]uint64) bool { return r[0] <= addr && addr < r[1] }) {
+		if l.Covers(addr) && len(l.Locals()) > 0 {
 			locals[l.Entry] = l.Locals()
 		}
 	}

@@ -86,9 +86,9 @@ func Refusal(name string) error {
 }
 
 func checkReady(m *ir.Module) error {
-	for _, c := range m.Customs {
-		if err := Refusal(c.Name); err != nil {
-			return err
+	for _, s := range m.Sections {
+		if err := Refusal(s.Name); err != nil {
+			return fmt.Errorf("offset %#x: %w", s.Start, err)
 		}
 	}
 	for _, imp := range m.Imports {

@@ -32,10 +32,12 @@ func (b Build) DWARF(t testing.TB) *dwarf.Data {
 }
 
 // Entries yields each entry with the ranges of the innermost scope that has
-// any, which are none within a function that the linker dropped.
+// any. A range counts only within its function, and only if it begins there:
+// those of dropped code do not, nor some that Binaryen leaves.
 func Entries(t testing.TB, d *dwarf.Data) iter.Seq2[*dwarf.Entry, [][2]uint64] {
 	return func(yield func(*dwarf.Entry, [][2]uint64) bool) {
-		scopes := [][][2]uint64{nil}
+		type scope struct{ ranges, function [][2]uint64 }
+		scopes := []scope{{}}
 		for r := d.Reader(); ; {
 			e, err := r.Next()
 			require.NoError(t, err)
@@ -46,22 +48,33 @@ func Entries(t testing.TB, d *dwarf.Data) iter.Seq2[*dwarf.Entry, [][2]uint64] {
 				scopes = scopes[:max(1, len(scopes)-1)]
 				continue
 			}
-			ranges := scopes[len(scopes)-1]
+			s := scopes[len(scopes)-1]
+			if e.Tag == dwarf.TagSubprogram || len(scopes) == 1 {
+				s = scope{function: [][2]uint64{{1, 0xffff_fffe}}}
+			}
 			if e.Val(dwarf.AttrHighpc) != nil || e.Val(dwarf.AttrRanges) != nil {
-				ranges, err = d.Ranges(e)
+				s.ranges, err = d.Ranges(e)
 				require.NoError(t, err)
-				ranges = slices.DeleteFunc(ranges, func(r [2]uint64) bool { return r[0] == 0 || r[0] >= 0xffff_fffe })
-			} else if e.Tag == dwarf.TagSubprogram {
-				ranges = nil
+				s.ranges = slices.DeleteFunc(s.ranges, func(r [2]uint64) bool { return !covers(s.function, r[0]) })
+				for i, r := range s.ranges {
+					s.ranges[i][1] = min(r[1], s.function[len(s.function)-1][1])
+				}
+			}
+			if e.Tag == dwarf.TagSubprogram {
+				s.function = s.ranges
 			}
 			if e.Children {
-				scopes = append(scopes, ranges)
+				scopes = append(scopes, s)
 			}
-			if !yield(e, ranges) {
+			if !yield(e, s.ranges) {
 				return
 			}
 		}
 	}
+}
+
+func covers(ranges [][2]uint64, addr uint64) bool {
+	return slices.ContainsFunc(ranges, func(r [2]uint64) bool { return r[0] <= addr && addr < r[1] })
 }
 
 // GoPlaces gives the line, and the unit, function, inlined calls and blocks

@@ -69,6 +69,9 @@ type Location struct {
 	Expr   string // as llvm-dwarfdump prints it
 }
 
+// Covers reports whether l holds at an address.
+func (l Location) Covers(addr uint64) bool { return covers(l.Ranges, addr) }
+
 // Locals returns the locals that the expression names.
 func (l Location) Locals() (locals []uint32) {
 	for _, rest := range strings.Split(l.Expr, "DW_OP_WASM_location 0x0 0x")[1:] {
