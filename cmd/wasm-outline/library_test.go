@@ -13,6 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"wasm-outline/ir/size"
+	"wasm-outline/ir/size/report"
 	"wasm-outline/ir/testenv"
 	"wasm-outline/outline"
 )
@@ -26,8 +28,8 @@ func TestProgramOutsideTheRepository(t *testing.T) {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, filepath.Base(path)), mustRead(t, path), 0o644))
 	}
 	mustRun(t, goIn(t, dir, "mod", "edit", "-module=example.com/user", "-require=wasm-outline@v0.0.0", "-replace=wasm-outline="+root))
-	report := mustRun(t, goIn(t, dir, "run", "."))
-	assert.Contains(t, string(report), "printf_core")
+	printed := mustRun(t, goIn(t, dir, "run", "."))
+	assert.Contains(t, string(printed), "printf_core")
 	assert.Equal(t, shrunk(t, sample, "-Oz"), mustRead(t, dir, "app.small.wasm"))
 }
 
@@ -40,7 +42,13 @@ func TestConcurrentRuns(t *testing.T) {
 		if !assert.NoError(t, err) {
 			return nil
 		}
-		return result.Module
+		sizes, err := size.Analyze(t.Context(), sample, size.Options{})
+		if !assert.NoError(t, err) {
+			return nil
+		}
+		all := bytes.NewBuffer(bytes.Clone(result.Module))
+		assert.NoError(t, report.Size(all, sizes, report.Options{Format: report.JSON}))
+		return all.Bytes()
 	}
 	settings := []outline.Options{{}, {Level: outline.Smallest, Renumber: true}, {Target: outline.Embedded, Verify: true}}
 	results := make([][]byte, 2*len(settings))

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"wasm-outline/ir/debuginfo"
 	"wasm-outline/outline"
 )
 
@@ -100,7 +101,7 @@ func (j *shrinkJob) run(ctx context.Context) error {
 	}
 
 	opts.Verify = j.verify
-	result, err := j.outline(ctx, module, opts)
+	result, err := j.outline(ctx, module, opts, side)
 	if err != nil {
 		return err
 	}
@@ -119,7 +120,7 @@ func (j *shrinkJob) run(ctx context.Context) error {
 	return nil
 }
 
-func (j *shrinkJob) outline(ctx context.Context, module []byte, opts outline.Options) (*outline.Result, error) {
+func (j *shrinkJob) outline(ctx context.Context, module []byte, opts outline.Options, side *sideFiles) (*outline.Result, error) {
 	if !j.quiet {
 		var wipe func()
 		opts.Progress, wipe = showProgress()
@@ -128,6 +129,9 @@ func (j *shrinkJob) outline(ctx context.Context, module []byte, opts outline.Opt
 	result, err := outline.Run(ctx, module, opts)
 	if errors.As(err, new(*outline.FitError)) || errors.As(err, new(*outline.VerifyError)) {
 		err = checkFailed(err)
+	}
+	if errors.Is(err, debuginfo.ErrSourceMap) && side.sourceMap.from != "" {
+		return nil, fileError(side.sourceMap.from, err)
 	}
 	return result, fileError(j.in, err)
 }
