@@ -1,7 +1,7 @@
 package profile
 
 // The .cpuprofile files of Chrome and Node.js: a tree of calls, with a count of
-// samples at each node.
+// samples at each node. A trace from the Performance panel holds the same, in pieces.
 // https://chromedevtools.github.io/devtools-protocol/tot/Profiler/#type-Profile
 //
 // V8 treats a module as a script of one line, so a frame's column is the offset
@@ -30,7 +30,7 @@ type frame struct {
 	samples uint64 // with this function on top
 }
 
-type cpuProfile struct {
+type recording struct {
 	Nodes []struct {
 		ID        int64  `json:"id"`
 		HitCount  uint32 `json:"hitCount"`
@@ -42,50 +42,37 @@ type cpuProfile struct {
 			ColumnNumber int64       `json:"columnNumber"`
 		} `json:"callFrame"`
 	} `json:"nodes"`
-	Samples     []int64         `json:"samples"`
-	TraceEvents json.RawMessage `json:"traceEvents"`
+	Samples []int64 `json:"samples"`
+}
+
+// A traceEvent is part of what Chrome's Performance panel saves. Each thread's
+// recording is spread over events of one name, process and id.
+type traceEvent struct {
+	Name    string          `json:"name"`
+	Process int64           `json:"pid"`
+	ID      json.RawMessage `json:"id"`
+	Args    json.RawMessage `json:"args"`
 }
 
 // readSamples returns the scripts that could be modules.
 func readSamples(text []byte) ([]script, error) {
-	var file cpuProfile
+	var file struct {
+		recording
+		TraceEvents []traceEvent `json:"traceEvents"`
+	}
 	if err := json.Unmarshal(text, &file); err != nil {
 		return nil, jsonError(text, err)
 	}
-	if file.TraceEvents != nil {
-		return nil, errTrace
+	if file.Nodes == nil && file.TraceEvents == nil {
+		return nil, errors.New(`not a .cpuprofile: the JSON has neither "nodes" nor "traceEvents"`)
 	}
-	if len(file.Nodes) == 0 {
-		return nil, errors.New(`not a .cpuprofile: the JSON has no "nodes"`)
-	}
-	// Some writers give the list of samples, some each node's count, and most both.
-	listed := make(map[int64]uint64, len(file.Nodes))
-	for _, id := range file.Samples {
-		listed[id]++
-	}
-	type source struct{ url, id string }
-	type function struct {
-		source
-		offset int64
+	threads, err := recordings(file.TraceEvents)
+	if err != nil {
+		return nil, err
 	}
 	var scripts []script
-	scriptOf, frameOf := map[source]int{}, map[function]int{}
-	for _, node := range file.Nodes {
-		call := node.CallFrame
-		if call.LineNumber != 0 || call.ColumnNumber <= 0 || call.FunctionName == "" {
-			continue
-		}
-		fn := function{source{call.URL, string(call.ScriptID)}, call.ColumnNumber}
-		s, ok := scriptOf[fn.source]
-		if !ok {
-			s, scriptOf[fn.source], scripts = len(scripts), len(scripts), append(scripts, nil)
-		}
-		i, ok := frameOf[fn]
-		if !ok {
-			i, frameOf[fn] = len(scripts[s]), len(scripts[s])
-			scripts[s] = append(scripts[s], frame{name: call.FunctionName, offset: fn.offset})
-		}
-		scripts[s][i].samples += max(listed[node.ID], uint64(node.HitCount))
+	for _, r := range append(threads, file.recording) {
+		scripts = append(scripts, r.scripts()...)
 	}
 	if len(scripts) == 0 {
 		return nil, errors.New("the profile has no samples of WebAssembly: record while the module works")
@@ -93,7 +80,64 @@ func readSamples(text []byte) ([]script, error) {
 	return scripts, nil
 }
 
-var errTrace = errors.New("a performance trace, not a .cpuprofile: see docs/profiles.md for how to record one")
+func recordings(events []traceEvent) (threads []recording, err error) {
+	type thread struct {
+		process int64
+		id      string
+	}
+	index := map[thread]int{}
+	for i, e := range events {
+		if e.Name != "ProfileChunk" {
+			continue
+		}
+		var args struct {
+			Data struct {
+				Chunk recording `json:"cpuProfile"`
+			} `json:"data"`
+		}
+		if err := json.Unmarshal(e.Args, &args); err != nil {
+			return nil, fmt.Errorf("trace event %d is malformed: %w", i, err)
+		}
+		r := entry(&threads, index, thread{e.Process, string(e.ID)})
+		r.Nodes, r.Samples = append(r.Nodes, args.Data.Chunk.Nodes...), append(r.Samples, args.Data.Chunk.Samples...)
+	}
+	return threads, nil
+}
+
+func (r *recording) scripts() (scripts []script) {
+	// Some writers give the list of samples, some each node's count, and most both.
+	listed := make(map[int64]uint64, len(r.Nodes))
+	for _, id := range r.Samples {
+		listed[id]++
+	}
+	type source struct{ url, id string }
+	type function struct {
+		source
+		offset int64
+	}
+	scriptOf, frameOf := map[source]int{}, map[function]int{}
+	for _, node := range r.Nodes {
+		call := node.CallFrame
+		if call.LineNumber != 0 || call.ColumnNumber <= 0 || call.FunctionName == "" {
+			continue
+		}
+		from := source{call.URL, string(call.ScriptID)}
+		f := entry(entry(&scripts, scriptOf, from), frameOf, function{from, call.ColumnNumber})
+		f.name, f.offset = call.FunctionName, call.ColumnNumber
+		f.samples += max(listed[node.ID], uint64(node.HitCount))
+	}
+	return scripts
+}
+
+// entry returns a key's element of list, appending one if the key is new.
+func entry[S ~[]T, T any, K comparable](list *S, index map[K]int, key K) *T {
+	i, ok := index[key]
+	if !ok {
+		var zero T
+		i, index[key], *list = len(*list), len(*list), append(*list, zero)
+	}
+	return &(*list)[i]
+}
 
 func jsonError(text []byte, err error) error {
 	place := func(offset int64) string {
@@ -104,7 +148,7 @@ func jsonError(text []byte, err error) error {
 		return fmt.Errorf("%s: malformed .cpuprofile: %w", place(e.Offset), err)
 	}
 	if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("%s: malformed .cpuprofile: %s cannot be %s", place(e.Offset), e.Field, e.Value)
+		return fmt.Errorf("%s: malformed .cpuprofile: %s cannot be %s", place(e.Offset), strings.TrimPrefix(e.Field, "recording."), e.Value)
 	}
 	return fmt.Errorf("malformed .cpuprofile: %w", err)
 }

@@ -91,6 +91,20 @@ func TestSamplesAsUsersSaveThem(t *testing.T) {
 	}
 }
 
+// trace has two threads whose nodes have the same id, one of them in two chunks.
+func trace(p program) []byte {
+	chunk := func(id, profile string) string {
+		return `{"name": "ProfileChunk", "pid": 1, "id": "` + id + `", "args": {"data": {"cpuProfile": ` + profile + `}}},`
+	}
+	return []byte(`{"traceEvents": [` + chunk("0x1", string(cpuProfile(p.frame(0, 0)))) + chunk("0x2", string(cpuProfile(p.frame(1, 0)))) +
+		chunk("0x1", `{"samples": [1, 1]}`) + `{"name": "Other", "id": 5, "args": {"data": 0}}]}`)
+}
+
+func TestATraceFromThePerformancePanel(t *testing.T) {
+	p := twoWorkers(t)
+	assert.Equal(t, p.heat(t, read(t, cpuProfile(p.frame(0, 2), p.frame(1, 0)))), p.heat(t, read(t, trace(p))))
+}
+
 func TestBothKindsMerge(t *testing.T) {
 	p := twoWorkers(t)
 	heat := p.heat(t, read(t, cpuProfile(p.frame(0, 5000))), read(t, p.run(t, "b", 100)))
@@ -115,6 +129,7 @@ func TestAProfileFromNode(t *testing.T) {
 func FuzzSamples(f *testing.F) {
 	p, _ := version1(f)
 	f.Add(cpuProfile(p.frame(0, 30), p.frame(4, 0)))
+	f.Add(trace(p))
 	f.Add(cpuProfile(node{"app.wasm", "$classify", 9, 1}))
 	f.Add([]byte(`{"samples":[1],"nodes":[{"id":1,"callFrame":{"functionName":"handlers","columnNumber":5}}]}`))
 	fuzzRead(f, p)

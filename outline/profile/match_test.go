@@ -130,9 +130,10 @@ func TestReadErrors(t *testing.T) {
 		with(44, 0xff, 0xff, 0xff, 0xff):    "at byte 16",
 		"{\n\"nodes\": [}":                  "line 2, column 11: malformed",
 		`{"nodes": [{"hitCount": "many"}]}`: "hitCount cannot be string",
-		`{"version": 3}`:                    `no "nodes"`,
-		`{"traceEvents": []}`:               "a performance trace",
-		`{"nodes": [{"id": 1}]}`:            "no samples of WebAssembly",
+		`{"version": 3}`:                    `neither "nodes"`,
+		"\x1f\x8b\x08":                      "gunzip",
+		`{"traceEvents": [{"name": "ProfileChunk"}]}`:       "trace event 0",
+		`{"nodes": [{"id": 1}]}`:                            "no samples of WebAssembly",
 		string(fileOf(plan, func(int) uint64 { return 0 })): "all zero",
 	} {
 		_, err := profile.Read([]byte(data))

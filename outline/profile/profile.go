@@ -34,7 +34,7 @@ type Profile struct {
 	scripts []script // from samples
 }
 
-// Read reads a file of block counts or a .cpuprofile.
+// Read reads a file of block counts, a .cpuprofile or a trace from Chrome.
 func Read(data []byte) (*Profile, error) {
 	switch {
 	case hasMagic(data, binary.LittleEndian):
@@ -45,6 +45,8 @@ func Read(data []byte) (*Profile, error) {
 		return &Profile{records: records}, nil
 	case hasMagic(data, binary.BigEndian):
 		return nil, errors.New("the profile's words are big-endian: save them little-endian")
+	case bytes.HasPrefix(data, []byte("\x1f\x8b\x08")):
+		return nil, errors.New("the profile is compressed: gunzip it first")
 	}
 	text, err := ir.Text(data)
 	if err != nil {
