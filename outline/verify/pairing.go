@@ -2,10 +2,9 @@ package verify
 
 // Which function of the second module is which of the first.
 //
-// Imports, exports, the start function and stored functions are paired by
-// their places. The rest are paired by their callers: the marks of a function
-// are those of its partner once the partner's helpers are expanded. A callee
-// that cannot be the partner of the one that is due is a helper.
+// Imports, exports, the start function and stored functions are paired by their
+// places. The rest are paired by a given map, or by their indices, or by
+// inference (infer.go).
 
 import (
 	"bytes"
@@ -34,13 +33,10 @@ type pairing struct {
 	// merges functions leaves one function in several of them.
 	visible    []funcPair
 	visibleSet *set.Set[funcPair]
-
-	trail []funcPair // the pairs made so far; {isHelper, h} for a helper
-	steps int        // left for matching, which hostile helpers could make exponential
 }
 
 func pair(a, b *module, given []uint32) (*pairing, error) {
-	p := &pairing{a: a, b: b, outlined: b.extends(a), visibleSet: set.New[funcPair](0), steps: 16 * (len(a.file) + len(b.file))}
+	p := &pairing{a: a, b: b, outlined: b.extends(a), visibleSet: set.New[funcPair](0)}
 	p.forth, p.back = slices.Repeat([]uint32{unpaired}, len(a.Funcs)), slices.Repeat([]uint32{unpaired}, len(b.Funcs))
 	p.places = sharedPlaces(a, b)
 	p.anchor()
@@ -56,16 +52,73 @@ func pair(a, b *module, given []uint32) (*pairing, error) {
 		return p, nil
 	}
 	if p.outlined {
-		p.infer()
-		if p.inOrder() {
-			identity := make([]uint32, len(a.Funcs))
-			for i := range identity {
-				identity[i] = uint32(i)
-			}
-			return p, p.adopt(identity)
-		}
+		p.search()
 	}
 	return p, nil
+}
+
+// search pairs functions by index or by inference, whichever explains more.
+func (p *pairing) search() {
+	byIndex, indexFailures := p.byIndex()
+	if byIndex != nil && indexFailures == 0 {
+		*p = *byIndex
+		return
+	}
+	anchored := *p
+	anchored.forth, anchored.back = slices.Clone(p.forth), slices.Clone(p.back)
+	switch pairs, failures := infer(p); {
+	case byIndex != nil && (indexFailures <= failures || failures > 0 && byIndex.agrees(p)):
+		*p = *byIndex
+	case failures > 2+pairs/16: // too many for damage: some other tool was at work
+		*p = anchored
+		p.outlined = false
+	}
+}
+
+// byIndex returns the pairing of equal indices and how many of its pairs do not
+// match, or nil where the declarations rule it out.
+func (p *pairing) byIndex() (_ *pairing, failures int) {
+	same, identity := *p, make([]uint32, len(p.forth))
+	for i := range identity {
+		identity[i] = uint32(i)
+	}
+	if same.adopt(identity) != nil || !same.agrees(p) || p.bodyMoved() {
+		return nil, 0
+	}
+	m := newMatcher(&same)
+	for _, f := range identity {
+		if w := m.begin(funcPair{f, f}); m.advance(&w) != matched {
+			failures++
+		}
+	}
+	return &same, failures
+}
+
+// agrees reports whether p has all the pairs that other has.
+func (p *pairing) agrees(other *pairing) bool {
+	for g, f := range other.back {
+		if f != unpaired && f != isHelper && p.back[g] != f {
+			return false
+		}
+	}
+	return true
+}
+
+// bodyMoved reports whether a function that differs at its index is found unchanged at another.
+func (p *pairing) bodyMoved() bool {
+	changed := set.New[string](0)
+	differs := func(f uint32) bool { return !bytes.Equal(p.a.body(f), p.b.body(f)) }
+	for f := range uint32(len(p.forth)) {
+		if differs(f) && p.forth[f] == unpaired {
+			changed.Insert(string(p.a.body(f)))
+		}
+	}
+	for g := range uint32(len(p.forth)) {
+		if differs(g) && changed.Contains(string(p.b.body(g))) {
+			return true
+		}
+	}
+	return false
 }
 
 func (p *pairing) anchor() {
@@ -107,135 +160,15 @@ func (p *pairing) adopt(funcs []uint32) error {
 
 func (p *pairing) sameType(f, g uint32) bool { return p.a.Funcs[f].Type == p.b.Funcs[g].Type }
 
+// join pairs f and g; f may be isHelper.
 func (p *pairing) join(f, g uint32) {
-	if p.back[g], p.trail = f, append(p.trail, funcPair{f, g}); f != isHelper {
+	if p.back[g] = f; f != isHelper {
 		p.forth[f] = g
 	}
 }
 
-func (p *pairing) part(fg funcPair) {
-	if p.back[fg[1]] = unpaired; fg[0] != isHelper {
-		p.forth[fg[0]] = unpaired
+func (p *pairing) part(f, g uint32) {
+	if p.back[g] = unpaired; f != isHelper {
+		p.forth[f] = unpaired
 	}
-}
-
-func (p *pairing) undo(to int) {
-	for _, fg := range p.trail[to:] {
-		p.part(fg)
-	}
-	p.trail = p.trail[:to]
-}
-
-// infer matches each pair, which yields more pairs.
-func (p *pairing) infer() {
-	anchors := len(p.trail)
-	var failed []funcPair
-	for i := 0; i < len(p.trail); i++ {
-		fg, before := p.trail[i], len(p.trail)
-		if fg[0] != isHelper && !p.match(fg, guessDepth) {
-			p.undo(before)
-			failed = append(failed, fg)
-		}
-		// A pair may have failed on a guess that later knowledge makes needless.
-		if i == len(p.trail)-1 {
-			failed = slices.DeleteFunc(failed, func(fg funcPair) bool {
-				before := len(p.trail)
-				ok := p.match(fg, guessDepth)
-				if !ok {
-					p.undo(before)
-				}
-				return ok
-			})
-		}
-	}
-	// A wrong pair would show a difference that is none, so doubt is enough to part one.
-	doubted := set.New[uint32](0)
-	for _, fg := range failed {
-		doubted.Insert(fg[0])
-		for _, k := range p.a.marks[fg[0]] {
-			if f, ok := k.function(); ok && len(p.a.marks[f]) < telling {
-				doubted.Insert(f)
-			}
-		}
-	}
-	for _, fg := range p.trail[anchors:] {
-		if doubted.Contains(fg[0]) {
-			p.part(fg)
-		}
-	}
-}
-
-const (
-	maxNesting = 256 // of helpers; beyond it, one was a recursive function
-	guessDepth = 2   // how many calls deep a guess is tested
-	telling    = 4   // so many marks do not match by chance
-)
-
-// match walks the marks of a pair side by side, and joins the callees.
-func (p *pairing) match(fg funcPair, depth int) bool {
-	due := p.a.marks[fg[0]]
-	for open := [][]mark{p.b.marks[fg[1]]}; len(open) > 0; {
-		top := &open[len(open)-1]
-		if len(*top) == 0 {
-			open = open[:len(open)-1]
-			continue
-		}
-		k := (*top)[0]
-		*top = (*top)[1:]
-		if p.steps--; p.steps < 0 || len(open) > maxNesting {
-			return false
-		}
-		if g, ok := k.function(); ok {
-			if p.back[g] == unpaired {
-				p.guess(due, g, depth)
-			}
-			if p.back[g] == isHelper {
-				open = append(open, p.b.marks[g])
-				continue
-			}
-			k = namesFunc | mark(p.back[g])
-		}
-		if len(due) == 0 || due[0] != k {
-			return false
-		}
-		due = due[1:]
-	}
-	return len(due) == 0
-}
-
-// guess decides whether g is the function that is due next, or a helper.
-func (p *pairing) guess(due []mark, g uint32, depth int) {
-	if len(due) > 0 {
-		if f, ok := due[0].function(); ok && p.forth[f] == unpaired && p.sameType(f, g) {
-			before := len(p.trail)
-			p.join(f, g)
-			plausible := depth == 0 || p.match(funcPair{f, g}, depth-1)
-			if p.undo(before); plausible {
-				p.join(f, g)
-				return
-			}
-		}
-	}
-	p.join(isHelper, g)
-}
-
-// inOrder reports whether nothing suggests that functions were renumbered.
-func (p *pairing) inOrder() bool {
-	changed := set.New[string](0)
-	for f, g := range p.forth {
-		f := uint32(f)
-		if g != unpaired && g != f || !p.sameType(f, f) {
-			return false
-		}
-		if g == unpaired && !bytes.Equal(p.a.body(f), p.b.body(f)) {
-			changed.Insert(string(p.a.body(f)))
-		}
-	}
-	for g := range uint32(len(p.b.Funcs)) {
-		moved := int(g) >= len(p.forth) || !bytes.Equal(p.a.body(g), p.b.body(g))
-		if moved && p.back[g] == unpaired && changed.Contains(string(p.b.body(g))) {
-			return false
-		}
-	}
-	return true
 }

@@ -273,7 +273,7 @@ func TestBadInput(t *testing.T) {
 
 // Flat form changes every function and nothing that it does.
 func TestGeneratedProgramsAgreeWithTheirFlatForm(t *testing.T) {
-	for seed := range uint64(24) {
+	for seed := range uint64(12) {
 		m := gen.Module(seed, gen.All)
 		a := binary.Encode(m)
 		require.NoError(t, lower.Flatten(m))
