@@ -128,7 +128,7 @@ func (d *decoder) header() {
 		d.Fail(0, "not a WebAssembly module: %s", describe(d.data))
 	}
 	d.Bytes(4)
-	if v := d.Bytes(4); len(v) == 4 && v[2] == 1 && v[3] == 0 {
+	if v := d.Bytes(4); len(v) == 4 && v[0]|v[1] != 0 && v[2] == 1 && v[3] == 0 {
 		d.Fail(4, "a component, where a core module is needed")
 	} else if string(v) != version {
 		d.Fail(4, "unknown binary version %x", v)

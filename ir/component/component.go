@@ -47,9 +47,9 @@ func (m Module) String() string {
 	return strings.Join(parts, ", ")
 }
 
-// Is reports whether data begins like a component.
+// Is reports whether data begins like a component. No revision has the version 0.
 func Is(data []byte) bool {
-	return len(data) >= headerSize && string(data[:4]) == binary.Magic && data[6] == 1 && data[7] == 0
+	return len(data) >= headerSize && string(data[:4]) == binary.Magic && data[4]|data[5] != 0 && data[6] == 1 && data[7] == 0
 }
 
 // Modules returns the core modules of a component, nested ones too, in file order.

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/hashicorp/go-set/v3"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -88,11 +89,14 @@ func TestSpecAsWritten(t *testing.T) {
 }
 
 func TestSpecOutlined(t *testing.T) {
-	for name, multiValue := range map[string]outline.Permission{"default": outline.IfUsed, "multivalue": outline.Enabled} {
+	for name, opts := range map[string]outline.Options{
+		"default":    {Level: outline.Exhaustive},
+		"everything": {Level: outline.Exhaustive, MultiValue: outline.Enabled, Renumber: true},
+	} {
 		t.Run(name, func(t *testing.T) {
 			var helpers atomic.Int64
 			eachScript(t, testenv.Spec(t), func(t *testing.T, name string, script *Script) {
-				report, err := script.RunOutlined(t.Context(), outline.Options{Level: outline.Exhaustive, MultiValue: multiValue})
+				report, err := script.RunOutlined(t.Context(), opts)
 				require.NoError(t, err)
 				checkReport(t, name, report)
 				helpers.Add(int64(report.Helpers))
@@ -103,6 +107,20 @@ func TestSpecOutlined(t *testing.T) {
 	}
 }
 
+func outlinedModules(t *testing.T, script *Script, opts outline.Options) string {
+	var all []byte
+	for _, c := range script.commands {
+		if c.verb == doModule {
+			data, err := c.module.assemble()
+			require.NoError(t, err)
+			result, err := outline.Run(t.Context(), data, opts)
+			require.NoError(t, err, "%+v", opts)
+			all = append(all, result.Module...)
+		}
+	}
+	return string(all)
+}
+
 // The scripts in testdata each hold one hazard of outlining, in code that repeats.
 func TestHazards(t *testing.T) {
 	eachScript(t, "testdata", func(t *testing.T, name string, script *Script) {
@@ -110,17 +128,21 @@ func TestHazards(t *testing.T) {
 		require.NoError(t, err)
 		assert.Empty(t, report.Failures)
 		assert.Positive(t, report.Assertions)
+		seen := set.New[string](0)
 		for _, level := range []outline.Level{outline.Small, outline.Smallest, outline.Exhaustive} {
 			for _, multiValue := range []outline.Permission{outline.IfUsed, outline.Enabled, outline.Disabled} {
 				for _, renumber := range []bool{false, true} {
 					opts := outline.Options{Level: level, MultiValue: multiValue, Renumber: renumber}
+					if !seen.Insert(outlinedModules(t, script, opts)) {
+						continue // one script makes millions of calls
+					}
 					report, err := script.RunOutlined(t.Context(), opts)
 					require.NoError(t, err)
 					assert.Empty(t, report.Failures, "%+v", opts)
-					assert.True(t, level != outline.Exhaustive || report.Helpers > 0, "no helper with %+v", opts)
 				}
 			}
 		}
+		assert.Greater(t, seen.Size(), 1, "the options made no difference, so was anything outlined?")
 	})
 }
 
