@@ -7,6 +7,7 @@
 package build
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -39,6 +40,7 @@ func (b *Builder) Begin(params []ir.ValType, locals []ir.Locals, results []ir.Va
 	b.code.Instrs, b.code.Words = b.code.Instrs[:0], b.code.Words[:0]
 	b.locals = append(b.locals[:0], locals...)
 	b.check.Begin(params, locals, results)
+	b.err = cmp.Or(b.err, b.check.Err())
 }
 
 // BeginFunc starts a body with the signature and the locals of f.
@@ -54,7 +56,7 @@ func (b *Builder) Finish(f *ir.Func) error {
 		b.End()
 	}
 	if b.err == nil && !b.check.Done() {
-		b.fail(ir.OpEnd, fmt.Sprintf("%d blocks are still open", b.check.Depth()-1))
+		b.fail(ir.OpEnd, "a block is still open")
 	}
 	if b.err != nil {
 		return b.err
@@ -80,6 +82,7 @@ func (b *Builder) Local(t ir.ValType) uint32 {
 	index := uint32(len(b.check.Locals()))
 	b.locals = ir.AppendLocal(b.locals, t)
 	b.check.AddLocals(ir.Locals{Count: 1, Type: t})
+	b.err = cmp.Or(b.err, b.check.Err())
 	return index
 }
 
@@ -145,9 +148,7 @@ func (b *Builder) BlockType(params, results []ir.ValType) ir.BlockType {
 		return ir.BlockResult(results[0])
 	}
 	index := b.env.Module.AddFuncType(params, results)
-	if err := b.env.Refresh(); b.err == nil {
-		b.err = err
-	}
+	b.err = cmp.Or(b.err, b.env.Refresh())
 	return ir.BlockIndex(index)
 }
 
