@@ -179,7 +179,7 @@ func (p *prover) instr() bool {
 	case info.Effects&ir.EffectReturn != 0 && p.b.frame != 0:
 		p.fail("a helper holds %s", a.Op)
 	}
-	operands, results := p.comparison.old.Arity(a)
+	operands, results := p.comparison.new.Arity(b)
 	p.sameOperands(operands)
 	if info.Effects&ir.EffectCall != 0 {
 		p.b.scratch = p.b.scratch[:0]
