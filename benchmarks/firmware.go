@@ -36,7 +36,10 @@ func (b *bench) interpreters(ctx context.Context) ([]interpreter, error) {
 		{"wazero", []string{wazero}, false},
 		{"wasm-interp", []string{"wasm-interp", "--run-all-exports"}, true},
 	}
-	for _, optional := range []interpreter{{"wasm3", []string{"wasm3"}, false}, {"WAMR", []string{"iwasm"}, false}} {
+	for _, optional := range []interpreter{
+		{"wasm3", []string{"wasm3"}, false},
+		{"WAMR", []string{"iwasm", "--interp", "--stack-size=1048576"}, false}, // lisp outgrows the default stack
+	} {
 		if _, err := exec.LookPath(optional.command[0]); err == nil {
 			interpreters = append(interpreters, optional)
 		}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,8 +26,8 @@ type timing struct {
 	CPU  time.Duration // user and system
 }
 
-// run runs a program. If it fails, the error has the command line and the end
-// of what it wrote to standard error.
+// run runs a program. If it fails, the error has the command line and an
+// excerpt of what it wrote.
 func run(ctx context.Context, program string, args ...string) (process, error) {
 	var stdout, stderr strings.Builder
 	cmd := exec.CommandContext(ctx, program, args...)
@@ -38,13 +39,21 @@ func run(ctx context.Context, program string, args ...string) (process, error) {
 		return process{}, fmt.Errorf("%s is not on PATH: docs/benchmarks.md lists what the benchmarks need", program)
 	}
 	if err != nil {
-		// Node quotes the failing line, which in a minified package is the whole file.
-		const shown = 2000
-		message := strings.TrimSpace(stderr.String())
-		return process{}, fmt.Errorf("%s: %w\n%s", cmd, err, message[max(0, len(message)-shown):])
+		// Some interpreters report a trap on standard output.
+		return process{}, fmt.Errorf("%s: %w\n%s", cmd, err, excerpt(cmp.Or(stderr.String(), stdout.String())))
 	}
 	cpu := cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	return process{stdout: stdout.String(), timing: timing{wall, cpu}}, nil
+}
+
+// excerpt keeps both ends of a long message. A Go panic has its cause at the
+// start, and Node has it at the end, after a line that may be a whole package.
+func excerpt(message string) string {
+	const end = 1000
+	if message = strings.TrimSpace(message); len(message) > 2*end {
+		return message[:end] + "\n...\n" + message[len(message)-end:]
+	}
+	return message
 }
 
 // runMeasured is run with peak memory. It asks GNU time, because Linux would
