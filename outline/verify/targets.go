@@ -16,7 +16,9 @@ type target struct {
 	funcs     funcPair
 	export    *string
 	constants []uint64 // nil until the first trial
-	fuel      int64
+	fuel      int64    // for the next trial
+	spent     int64
+	peaked    bool     // a call did not finish with the most fuel
 	finished  bool     // some call of it was compared
 	waiting   []uint32 // it and its helpers, while they may have blocks that have not run
 	kept      []plan

@@ -21,7 +21,7 @@ const (
 	chunkWork = 100
 	arenaWork = 2_000
 
-	// firstFuel is for one call. It is raised for a function that never finishes.
+	// firstFuel is the least for one call. See refuel.
 	firstFuel = 4_000
 	// A side that ran out of fuel where the other finished gets moreFuel times what that one took.
 	moreFuel = 64
@@ -33,6 +33,8 @@ const (
 	leastRounds = 2
 	evenRounds  = 64
 	moreRounds  = 512
+	// A function may use up its share of the budget in so many rounds.
+	costlyRounds = 128
 )
 
 func (r *run) spent() int64 { return r.a.work + r.b.work + r.work }
@@ -45,7 +47,7 @@ func (r *run) rollback() {
 func (r *run) rounds() error {
 	n, effort := len(r.targets), r.opts.Effort
 	even := min(max(evenTrials/n, leastRounds), evenRounds) * effort
-	share := max(r.budget/int64(8*n), firstFuel)
+	allowance := r.budget / int64(n) / costlyRounds / int64(effort)
 	// Shuffled, so that a budget which ends within a round has sampled the whole module.
 	active := slices.Clone(r.targets)
 	for i := r.exports + 1; i < n; i++ {
@@ -57,14 +59,15 @@ func (r *run) rounds() error {
 			if r.spent() > r.budget {
 				return nil
 			}
+			// One whose calls are long sits out some rounds.
+			if t.spent > int64(round)*allowance && (t.finished || t.peaked) {
+				continue
+			}
+			before := r.spent()
 			if err := r.trial(t, r.planner.next(t, round)); err != nil {
 				return err
 			}
-			if !t.finished && round < even {
-				t.fuel = min(8*t.fuel, share)
-			} else {
-				t.fuel = min(t.fuel, max(share/evenRounds, firstFuel))
-			}
+			t.spent += r.spent() - before
 			r.opts.Progress(float64(r.spent()) / float64(r.budget))
 		}
 		if round+1 >= even {
@@ -96,10 +99,29 @@ func (r *run) trial(t *target, p plan) error {
 	if d, ok := errors.AsType[*Difference](err); ok {
 		return r.simplify(p, fuel, end, d)
 	}
+	r.refuel(t, end.compared == len(p.steps), end.fuel)
 	if r.b.store.BlocksSeen() > seen && len(end.args) == len(p.steps) {
 		r.planner.keep(t, p)
 	}
 	return err
+}
+
+// refuel sets the fuel for t's next trial. It rises with each call that does
+// not finish, up to a peak, and then starts again: the call may be endless.
+func (r *run) refuel(t *target, finished bool, used int64) {
+	peers := len(r.targets)
+	if t.export != nil {
+		peers = min(peers, 2*r.exports) // one may be a whole program
+	}
+	peak := max(r.budget/int64(8*peers), firstFuel)
+	switch {
+	case finished:
+		t.fuel = min(max(2*used, firstFuel), peak)
+	case t.fuel < peak:
+		t.fuel = min(8*t.fuel, peak)
+	default:
+		t.fuel, t.peaked = firstFuel, true
+	}
 }
 
 // An end is how far a plan got.
@@ -107,6 +129,7 @@ type end struct {
 	compared int
 	args     [][]interp.Value // of each call that was made, in the first module
 	imports  [][]importCall
+	fuel     int64 // the most that a compared call took
 	retry    int64 // the fuel with which the last call might finish on both sides
 }
 
@@ -138,7 +161,7 @@ func (r *run) play(p plan, fuel int64, final bool) (end end, err error) {
 			end.retry = r.unfinished(o, final)
 			return end, nil
 		}
-		end.compared++
+		end.compared, end.fuel = end.compared+1, max(end.fuel, o[0].fuel, o[1].fuel)
 		r.count(s.target, &o[0])
 	}
 	return end, nil
