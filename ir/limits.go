@@ -49,3 +49,6 @@ const (
 	MaxStackValues = 4 << 20   // locals and operands of all frames, at 16 bytes each
 	MaxReentries   = 200       // nested calls from host functions, which use the Go stack
 )
+
+// MaxTextBytes bounds a module in the text format, whose offsets must fit an Instr.
+const MaxTextBytes = 1<<32 - 1

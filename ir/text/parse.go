@@ -35,7 +35,7 @@ func Parse(src []byte) (*ir.Module, error) {
 	if err != nil {
 		return nil, err
 	}
-	if uint64(len(src)) > math.MaxUint32 {
+	if uint64(len(src)) > ir.MaxTextBytes {
 		return nil, errors.New("the text is larger than the limit of 4 GiB")
 	}
 	p := newParser(src)

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"wasm-outline/ir/binary"
+	"wasm-outline/ir/lower"
 	"wasm-outline/ir/testenv"
 	"wasm-outline/ir/text"
 	"wasm-outline/outline"
@@ -88,22 +89,44 @@ func TestSpecAsWritten(t *testing.T) {
 	assert.True(t, !ranAll() || assertions.Load() >= 60_000)
 }
 
+func testOutlined(t *testing.T, opts outline.Options, prepare func(*testing.T, *Script)) (helpers int64) {
+	var total atomic.Int64
+	eachScript(t, testenv.Spec(t), func(t *testing.T, name string, script *Script) {
+		prepare(t, script)
+		report, err := script.RunOutlined(t.Context(), opts)
+		require.NoError(t, err)
+		checkReport(t, name, report)
+		total.Add(int64(report.Helpers))
+	})
+	t.Log(total.Load(), "helpers")
+	return total.Load()
+}
+
+func asItIs(*testing.T, *Script) {}
+
+// flatten makes a script's modules full of locals.
+func flatten(t *testing.T, script *Script) {
+	for _, c := range script.commands {
+		if c.verb == doModule {
+			data, err := c.module.assemble()
+			require.NoError(t, err)
+			m, err := load(t.Context(), data)
+			require.NoError(t, err)
+			require.NoError(t, lower.Flatten(m))
+			m.Customs = nil
+			c.module.form, c.module.data = encoded, binary.Encode(m)
+		}
+	}
+}
+
+// Each pass takes ten seconds, so all but the first need WASM_OUTLINE_LARGE=1.
 func TestSpecOutlined(t *testing.T) {
-	for name, opts := range map[string]outline.Options{
-		"default":    {Level: outline.Exhaustive},
-		"everything": {Level: outline.Exhaustive, MultiValue: outline.Enabled, Renumber: true},
-	} {
-		t.Run(name, func(t *testing.T) {
-			var helpers atomic.Int64
-			eachScript(t, testenv.Spec(t), func(t *testing.T, name string, script *Script) {
-				report, err := script.RunOutlined(t.Context(), opts)
-				require.NoError(t, err)
-				checkReport(t, name, report)
-				helpers.Add(int64(report.Helpers))
-			})
-			t.Log(helpers.Load(), "helpers")
-			assert.True(t, !ranAll() || helpers.Load() >= 5_000)
-		})
+	helpers := testOutlined(t, outline.Options{Level: outline.Exhaustive}, asItIs)
+	assert.True(t, !ranAll() || helpers >= 5_000)
+	if os.Getenv("WASM_OUTLINE_LARGE") != "" {
+		testOutlined(t, outline.Options{Level: outline.Exhaustive, MultiValue: outline.Enabled, Renumber: true}, asItIs)
+		testOutlined(t, outline.Options{Level: outline.Exhaustive}, flatten)
+		testOutlined(t, outline.Options{Level: outline.Smallest, MultiValue: outline.Enabled}, flatten)
 	}
 }
 
