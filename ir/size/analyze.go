@@ -6,6 +6,7 @@ package size
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -115,7 +116,7 @@ func ownSections(file []byte, modules []component.Module) []Section {
 			sections = append(sections, s)
 		}
 	}
-	return sections
+	return slices.DeleteFunc(sections, func(s Section) bool { return s.Bytes == 0 })
 }
 
 func (r *Report) addModule(ctx context.Context, name string, data []byte, known knownNames) error {

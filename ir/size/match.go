@@ -23,8 +23,9 @@ type side struct {
 	*Report
 	isOld   bool
 	partner []ID
-	open    []ID     // the functions without a partner
-	names   []uint64 // a hash of the name, or 0 if it says nothing
+	open    []ID             // the functions without a partner
+	names   []uint64         // a hash of the name, or 0 if it says nothing
+	copies  map[uint64]int32 // by content
 	callers sources[ID]
 	places  [][]uint64 // of open functions; see findPlaces
 }
@@ -44,28 +45,19 @@ func match(old, new *Report) (ofOld, ofNew []ID) {
 		return s.names[f.ID]
 	}
 	m.pairUnique(name)
-	m.pairUnique(both(name, exactKey))
+	m.pairUnique(both(name, unmovedKey))
 	m.pairUnique(both(name, contentKey))
 
-	for range maxRounds {
-		before := len(m.old.open)
-		m.pairUnique(exactKey)
-		m.pairUnique(contentKey)
-		m.pairUnique(both(contentKey, calleesKey))
-		m.pairUnique(both(contentKey, callersKey))
-		m.pairByPlace(exactKey)
-		m.pairByPlace(contentKey)
-		m.pairByPlace(shapeKey)
-		if len(m.old.open) == before {
-			break
-		}
-	}
+	m.pairUnchanged(unmovedKey)
+	m.pairUnchanged(exactKey)
+	m.pairAlike(1500)
 	// Which of several copies pairs with which changes no size.
 	m.pairInOrder(both(name, contentKey))
 	m.pairInOrder(both(exactKey, calleesKey))
 	m.pairInOrder(both(contentKey, calleesKey))
+	m.pairInOrder(exactKey)
 
-	for _, least := range [...]int{1500, 1200, 1000, 850, 750, 750} {
+	for _, least := range [...]int{1200, 1000, 850, 750, 750} {
 		m.pairAlike(least)
 	}
 	m.pairInOrder(contentKey)
@@ -76,10 +68,30 @@ func match(old, new *Report) (ofOld, ofNew []ID) {
 	return m.old.partner, m.new.partner
 }
 
+// pairUnchanged pairs functions whose code is the same but for what shifts.
+func (m *matcher) pairUnchanged(surest key) {
+	for range maxRounds {
+		before := len(m.old.open)
+		m.pairUnique(surest)
+		m.pairUnique(rareContentKey)
+		m.pairByPlace(contentKey)
+		m.pairUnique(both(contentKey, callersKey))
+		m.pairUnique(both(contentKey, calleesKey))
+		m.pairByPlace(shapeKey)
+		if len(m.old.open) == before {
+			return
+		}
+	}
+}
+
 func newSide(r *Report, isOld bool) *side {
 	n := len(r.Functions)
-	s := &side{Report: r, isOld: isOld, partner: make([]ID, n), open: make([]ID, n), names: make([]uint64, n), places: make([][]uint64, n)}
+	s := &side{
+		Report: r, isOld: isOld, partner: make([]ID, n), open: make([]ID, n),
+		names: make([]uint64, n), copies: make(map[uint64]int32, n), places: make([][]uint64, n),
+	}
 	for i := range r.Functions {
+		s.copies[r.Functions[i].Fingerprint.content]++
 		s.partner[i], s.open[i] = None, ID(i)
 		if f := &r.Functions[i]; f.Source != Unnamed && f.Source != Helper {
 			h := fnv.New64a()
@@ -115,15 +127,34 @@ type key func(*side, *Function) uint64
 func exactKey(_ *side, f *Function) uint64   { return f.Fingerprint.exact }
 func contentKey(_ *side, f *Function) uint64 { return f.Fingerprint.content }
 
+// rareContentKey is the content of a function that has no copy in its build.
+// To be the last one left of many copies says little.
+func rareContentKey(s *side, f *Function) uint64 {
+	if s.copies[f.Fingerprint.content] > 1 {
+		return 0
+	}
+	return f.Fingerprint.content
+}
+
+// unmovedKey is exactKey where that can be trusted. Once data has moved, the
+// same address in two builds may be another variable.
+func unmovedKey(s *side, f *Function) uint64 {
+	if f.Fingerprint.addresses == 0 {
+		return f.Fingerprint.exact
+	}
+	return mix(f.Fingerprint.exact, uint64(s.Modules[f.Module].Layout))
+}
+
 // shapeKey stands in for a missing shape with the signature, to place imports.
 func shapeKey(_ *side, f *Function) uint64 {
 	return cmp.Or(f.Fingerprint.shape, uint64(f.Fingerprint.signature))
 }
 
-func calleesKey(s *side, f *Function) uint64 {
-	h := uint64(1)
-	for _, callee := range f.Calls {
-		h = mix(h, s.shared(callee))
+func calleesKey(s *side, f *Function) (h uint64) {
+	for i, callee := range f.Calls {
+		if shared := s.shared(callee); shared != 0 {
+			h = mix(h, uint64(i)<<32|shared)
+		}
 	}
 	return h
 }

@@ -126,11 +126,15 @@ func readable(symbol string) string {
 	if before, hash, found := strings.Cut(name, ".llvm."); found && before != "" && isHex(hash) {
 		name = before
 	}
-	if len(name) <= ir.MaxMangledName && strings.HasPrefix(name, "_") {
-		// LLVM appends .N to a symbol that is taken.
-		base := stem(name)
-		if text, ok := demangled(base); ok {
-			return text + name[len(base):]
+	// LLVM appends .N to a symbol that is taken.
+	base := stem(name)
+	if text, ok := demangled(base); ok {
+		return text + name[len(base):]
+	}
+	// Binaryen marks its copies and wrappers, as in legalstub$_Z1fx.
+	if mark, rest, found := strings.Cut(base, "$_Z"); found {
+		if text, ok := demangled("_Z" + rest); ok {
+			return text + " [" + mark + "]" + name[len(base):]
 		}
 	}
 	if !strings.Contains(name, "::") {
@@ -154,6 +158,9 @@ var crateHash = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile
 func isHex(s string) bool { return s != "" && strings.Trim(s, digits+"abcdefABCDEF") == "" }
 
 func demangled(symbol string) (text string, ok bool) {
+	if len(symbol) > ir.MaxMangledName || !strings.HasPrefix(symbol, "_") {
+		return "", false
+	}
 	// The library panics on some malformed symbols, which then stay as they are.
 	defer func() { ok = recover() == nil && ok }()
 	text, err := demangle.ToString(symbol, demangle.NoABITags, demangle.MaxLength(ir.MaxDemangledNameLog2))
@@ -163,7 +170,7 @@ func demangled(symbol string) (text string, ok bool) {
 // unescapeRust turns $LT$ and its like into what they stand for, by mangling
 // the path again for the demangler.
 func unescapeRust(path string) string {
-	if !strings.Contains(path, "$") || len(path) > ir.MaxMangledName {
+	if !strings.Contains(path, "$") {
 		return path
 	}
 	var b strings.Builder

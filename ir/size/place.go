@@ -52,19 +52,20 @@ const (
 	sketchPlace
 )
 
-// pairByPlace pairs gaps that lie between the same anchors and hold the same
-// keys in the same order, then functions that are alone with their key in such gaps.
+// pairByPlace pairs functions that have the same key in gaps between the same
+// anchors: at the same position if the gaps are equally long, and else if no
+// other there has that key. The order in the file says least, so it comes last.
 func (m *matcher) pairByPlace(k key) {
-	for _, whole := range []bool{true, false} {
+	for _, pass := range [...]struct{ inFile, byPosition bool }{{false, true}, {false, false}, {true, true}, {true, false}} {
 		m.join(func(s *side) (entries []entry) {
-			s.gaps(func(gap []ID, _, before, after uint64) {
-				place := mix(before, after)
-				for i := 0; whole && i < len(gap); i++ {
-					place = mix(place, k(s, &s.Functions[gap[i]]))
+			s.gaps(func(gap []ID, list, before, after uint64) {
+				if inFile := list == mix(filePlace, 0); inFile != pass.inFile {
+					return
 				}
-				for _, id := range gap {
-					if whole {
-						place++
+				for i, id := range gap {
+					place := mix(before, after)
+					if pass.byPosition {
+						place = mix(place, uint64(len(gap))<<32|uint64(i))
 					}
 					if h := k(s, &s.Functions[id]); h != 0 {
 						entries = append(entries, entry{mix(place, h), id})

@@ -26,12 +26,12 @@ const sized = rows.filter((r) => r.bytes > 0);
 const views = isDiff
   ? [
     { name: "Changes", help: "Area is the change", build: () => groupTree(rows.filter((r) => r.delta)), value: (r) => Math.abs(r.delta) },
-    { name: "Whole file", help: "Area is the new size", build: () => groupTree(sized), value: (r) => r.bytes },
+    { name: "Whole file", sort: "New", help: "Area is the new size", build: () => groupTree(sized), value: (r) => r.bytes },
   ]
   : [
-    { name: "Groups", help: "By crate, namespace or package", build: () => groupTree(sized), value: (r) => r.bytes },
-    { name: "Retained", help: "Each function holds those that only it keeps alive", build: () => retainedTree(sized), value: (r) => r.bytes },
-    ...report.savings ? [{ name: "Saving", help: "Area is what outlining would save", build: () => groupTree(sized), value: (r) => Math.max(0, r.saving) }] : [],
+    { name: "Groups", sort: "Bytes", help: "By crate, namespace or package", build: () => groupTree(sized), value: (r) => r.bytes },
+    { name: "Retained", sort: "Retained", help: "Each function holds those that only it keeps alive", build: () => retainedTree(sized), value: (r) => r.bytes },
+    ...report.savings ? [{ name: "Saving", sort: "Saving", help: "Area is what outlining would save", build: () => groupTree(sized), value: (r) => Math.max(0, r.saving) }] : [],
   ];
 
 const oldBytes = (r) => r.kind === "other" ? 0 : r.bytes - r.delta;
@@ -82,15 +82,32 @@ function paint(element, [hue, chroma, shade]) {
   return element;
 }
 
-// shortName drops what the boxes around a cell say already.
-function shortName(node) {
-  for (let box = node.parent; box?.parent; box = box.parent) {
-    const start = node.name.indexOf(box.name);
-    if (start !== 0) continue;
-    const rest = node.name.slice(box.name.length).match(/^(?:::|[./#])(.+)/);
-    if (rest) return rest[1];
+// splitName divides a name into its path and its last part, minding brackets.
+function splitName(name) {
+  let depth = 0, cut = 0;
+  for (const { 0: mark, index } of name.matchAll(/->|[<([{]|[>)\]}]|::(?!<)|[./#](?=[^\d./])/g)) {
+    if ("<([{".includes(mark)) depth++;
+    else if (">)]}".includes(mark)) depth = Math.max(0, depth - 1);
+    else if (depth === 0 && mark !== "->" && name[index + mark.length] !== "{" && !/[ "]$/.test(name.slice(0, index))) cut = index + mark.length;
   }
-  return node.name.replace(/(?<![\w.])(?:\w+::)+(?=\w+(?:::\w+)?(?![\w:]))/g, "") || node.name;
+  return [name.slice(0, cut), name.slice(cut)];
+}
+
+// within drops from a name the path of what holds it, and the paths of its arguments.
+function within(name, outer) {
+  const rest = name.startsWith(outer) && name.slice(outer.length).match(/^(?:::|[./#])([^<].*)/);
+  return (rest ? rest[1] : name).replace(/(?<=[<(,&* ])(?:\w+::)+(?=\w)/g, "");
+}
+
+// labelOf returns as much of a node's name as fits in so many characters.
+function labelOf(node, room) {
+  let name = node.name.slice(0, 400);
+  let box = node.parent;
+  while (box && within(name, box.name) === within(name, "\0")) box = box.parent;
+  name = within(name, box?.name ?? "\0");
+  const isPath = node.row?.groups || !node.row && !node.isCrowd;
+  if (name.length > room && /^(func|data)\[\d+\]$/.test(name)) return name.slice(5, -1);
+  return name.length > room && isPath ? splitName(name)[1] : name;
 }
 
 function amount(node) {
@@ -100,26 +117,36 @@ function amount(node) {
 
 const cellNodes = new WeakMap();
 
+const [LETTER, LINE] = [6.4, 13]; // pixels, roughly
+
+function drawCell({ node, level, isBox, x, y, w, h }) {
+  const cell = el("div", { className: "cell" });
+  cell.style.cssText = `left:${x}px;top:${y}px;width:${w}px;height:${h}px;`;
+  const [hue, chroma, shade] = isBox && isDiff ? GREY : colourOf(node);
+  paint(cell, [hue, chroma, isBox ? (level % 2) * 0.35 : shade]);
+  if (!node.row) cell.classList.add(isBox ? "box" : node.isCrowd ? "crowd" : "shut");
+  if (node.row?.dead) cell.classList.add("dead");
+  if (node.row && node.row === state.selected) cell.classList.add("selected");
+  cellNodes.set(cell, node);
+  if (w < 36 || h < 16) return cell;
+
+  const perLine = Math.floor((w - 7) / LETTER);
+  const hasAmount = h >= 2 * LINE + 4 && amount(node).length <= perLine;
+  const lines = isBox ? 1 : Math.min(4, Math.floor((h - 3) / LINE) - hasAmount);
+  const name = labelOf(node, node.name.endsWith("]") ? perLine : perLine * Math.min(2, lines));
+  // Lines may break after each part of a name.
+  const parts = lines > 1 && perLine > 6 ? name.slice(0, 120).split(/(?<=::|[^_]_|[./<,(])/) : [name];
+  const label = el("b", { className: parts.length > 1 ? "wraps" : "" }, ...parts.flatMap((part) => [part, el("wbr")]).slice(0, -1));
+  label.style.maxHeight = `${lines * LINE + 2}px`;
+  cell.append(label);
+  if (isBox ? w > 7.2 * name.length + 66 : hasAmount) cell.append(el("span", {}, amount(node)));
+  return cell;
+}
+
 function drawMap() {
   const map = $("map");
   const cells = document.createDocumentFragment();
-  for (const { node, level, isBox, x, y, w, h } of layOut(state.zoom, map.clientWidth, map.clientHeight)) {
-    const cell = el("div", { className: "cell" });
-    cell.style.cssText = `left:${x}px;top:${y}px;width:${w}px;height:${h}px;`;
-    const [hue, chroma, shade] = colourOf(node);
-    paint(cell, [hue, chroma, isBox ? (level % 2) * 0.35 : shade]);
-    if (isBox) cell.classList.add("box");
-    if (!node.row && !isBox) cell.classList.add("crowd");
-    if (node.row?.dead) cell.classList.add("dead");
-    if (node.row && node.row === state.selected) cell.classList.add("selected");
-    if (w > 38 && h > 16) {
-      const name = shortName({ name: node.name.slice(0, 300), parent: node.parent });
-      cell.append(el("b", {}, name));
-      if (isBox ? w > 7 * name.length + 64 : h > 31 && w > 50) cell.append(el("span", {}, amount(node)));
-    }
-    cellNodes.set(cell, node);
-    cells.append(cell);
-  }
+  for (const cell of layOut(state.zoom, map.clientWidth, map.clientHeight)) cells.append(drawCell(cell));
   if (!cells.firstChild) cells.append(el("p", {}, $("search").value ? "Nothing matches." : "Nothing changed in size."));
   map.replaceChildren(cells);
 }
@@ -134,7 +161,7 @@ function drawCrumbs() {
   const path = pathTo(state.zoom);
   const parts = path.flatMap((node, i) => {
     if (i > 0 && i < path.length - 4) return i === 1 ? ["›", "…"] : [];
-    const button = el("button", { type: "button", title: node.name, onclick: () => zoom(node) }, shortName(node));
+    const button = el("button", { type: "button", title: node.name, onclick: () => zoom(node) }, labelOf(node, 40));
     if (node === state.zoom) button.setAttribute("aria-current", "location");
     return i ? ["›", button] : [button];
   });
@@ -163,8 +190,10 @@ function listMore() {
   state.shown += next.length;
   for (const row of next) {
     const cells = columns.map((c) => el("td", { className: c.isChange ? trend(row.delta) : c.className ?? "" }, c.show(row)));
-    cells[0].prepend(paint(el("i"), colourOf({ ...row, row })));
-    if (row.hint || row.dead) cells[0].append(el("span", { className: "faint" }, ` ${row.dead ? "unreachable" : row.hint}`));
+    // Where room is short, the path gives way before the name's last part.
+    const [path, last] = row.groups ? splitName(row.name) : ["", row.name];
+    cells[0].replaceChildren(el("div", {}, paint(el("i"), colourOf({ ...row, row })),
+      el("span", { className: "path" }, path), el("span", {}, last), el("em", {}, row.dead ? "unreachable" : row.hint)));
     const tr = el("tr", {
       tabIndex: 0, title: row.name, className: row === state.selected ? "selected" : "",
       onclick: () => select(row), onkeydown: (event) => event.key === "Enter" && select(row),
@@ -198,10 +227,19 @@ function facts(node) {
 function links(title, list, note) {
   const most = 200;
   const items = list.slice(0, most).map((row, i) => el("li", {},
-    el("button", { type: "button", title: row.name, onclick: () => select(row) }, shortName({ name: row.name.slice(0, 300) })),
+    el("button", { type: "button", title: row.name, onclick: () => select(row) }, labelOf({ name: row.name, row }, 30)),
     el("span", { className: "faint", title: note(row, i) }, note(row, i))));
   if (list.length > most) items.push(el("li", { className: "faint" }, `${count(list.length - most)} more`));
   return list.length ? [el("h3", {}, title), el("ol", {}, ...items)] : [];
+}
+
+function groupChanges() {
+  const sums = new Map();
+  for (const r of rows) if (r.delta) sums.set(groupOf(r), (sums.get(groupOf(r)) ?? 0) + r.delta);
+  const items = [...sums].sort((a, b) => Math.abs(b[1]) - Math.abs(a[1])).slice(0, 50).map(([name, delta]) => el("li", {},
+    el("button", { type: "button", onclick: () => { $("search").value = name; search(); } }, name),
+    el("span", { className: trend(delta) }, signed(delta))));
+  return items.length ? [el("h3", {}, "Change by group"), el("ol", {}, ...items)] : [];
 }
 
 function drawDetails() {
@@ -212,7 +250,7 @@ function drawDetails() {
     const keepers = byRetained(rows.filter((r) => r.retained > r.bytes)).slice(0, 8);
     $("details").replaceChildren(
       el("p", { className: "faint" }, "Click a box to zoom in, and a function to see what keeps it alive. Esc zooms out."),
-      ...links("What keeps the most alive", keepers, retained));
+      ...isDiff ? groupChanges() : links("What keeps the most alive", keepers, retained));
     return;
   }
   const path = [];
@@ -255,7 +293,7 @@ function search() {
 
 function show(view) {
   view.tree ??= view.build();
-  Object.assign(state, { view, descending: true, sort: columns.find((c) => c.title === { Groups: "Bytes" , "Whole file": "New" }[view.name] || c.title === view.name) });
+  Object.assign(state, { view, descending: true, sort: columns.find((c) => c.title === view.sort) });
   for (const button of $("views").children) button.setAttribute("aria-pressed", button.textContent === view.name);
   search();
 }

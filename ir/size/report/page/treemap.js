@@ -3,10 +3,10 @@
 // as can be seen, so its cost depends on the screen and not on the module.
 
 const HEADING = 18; // pixels above a box's children
-const LEAST_AREA = 70; // of a cell, in square pixels
+const LEAST_AREA = 110; // of a cell, in square pixels
 const MOST_LEVELS = 6;
 
-// squarify calls place(node, x, y, width, height) for nodes sorted by value.
+// squarify calls place(node, x, y, width, height) for each of the nodes, which come largest first.
 function squarify(nodes, x, y, width, height, place) {
   const scale = width * height / nodes.reduce((sum, n) => sum + n.value, 0);
   for (let start = 0; start < nodes.length;) {
@@ -41,9 +41,7 @@ function visible(node, area, isTop) {
   if (n < 0 || n === children.length - 1) return children;
   // Zooming into a crowd must bring some of it into view.
   if (isTop) n = Math.max(n, Math.min(children.length - 2, 400));
-  const rest = crowd(node, children.slice(n));
-  if (isTop && n * LEAST_AREA > area * (1 - rest.value / node.value)) rest.value = node.value - rest.value;
-  return [...children.slice(0, n), rest].sort((a, b) => b.value - a.value);
+  return [...children.slice(0, n), crowd(node, children.slice(n))];
 }
 
 // layOut returns the cells under top, each box before what it holds.
@@ -54,7 +52,9 @@ function layOut(top, width, height) {
     const [left, upper] = [Math.round(cx), Math.round(cy)];
     const cell = { node: child, level, x: left, y: upper, w: Math.round(cx + cw) - left - gap, h: Math.round(cy + ch) - upper - gap };
     if (cell.w < 1 || cell.h < 1) return;
-    cell.isBox = !child.row && !child.isCrowd && cell.w > 44 && cell.h > HEADING + 18 && level < MOST_LEVELS;
+    // A group stays one labelled tile until there is room to read what is in it.
+    const room = level < 2 ? cell.w > 64 && cell.h > 52 : cell.w > 130 && cell.h > 84;
+    cell.isBox = !child.row && !child.isCrowd && room && level < MOST_LEVELS;
     cells.push(cell);
     if (cell.isBox) fill(child, cell.x + 3, cell.y + HEADING, cell.w - 5, cell.h - HEADING - 2, level + 1);
   });

@@ -1,0 +1,182 @@
+package report
+
+import (
+	"bytes"
+	"flag"
+	"image/color"
+	"image/png"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"wasm-outline/ir"
+	"wasm-outline/ir/size"
+	"wasm-outline/ir/testenv"
+)
+
+var screenshots = flag.String("screenshots", "", "keep the screenshots of the page in this `folder`")
+
+func (b *browser) show(v view, opts Options) time.Duration {
+	opts.Format = HTML
+	return b.open(render(b.t, v, opts))
+}
+
+// look takes a screenshot in each theme, and checks that the theme is followed
+// and that every label of the treemap has the contrast that WCAG asks for.
+func (b *browser) look(name string) {
+	for _, theme := range []string{"dark", "light"} {
+		b.theme(theme)
+		shot := b.screenshot()
+		if *screenshots != "" {
+			require.NoError(b.t, os.WriteFile(filepath.Join(*screenshots, name+"-"+theme+".png"), shot, 0o644))
+		}
+		picture, err := png.Decode(bytes.NewReader(shot))
+		require.NoError(b.t, err)
+		assert.Equal(b.t, theme == "dark", color.GrayModel.Convert(picture.At(2, 2)).(color.Gray).Y < 128)
+		assert.Greater(b.t, eval[float64](b, `{
+			const pen = new OffscreenCanvas(1, 1).getContext("2d", {willReadFrequently: true});
+			const light = colour => {
+				pen.fillStyle = colour;
+				pen.fillRect(0, 0, 1, 1);
+				const [r, g, b] = [...pen.getImageData(0, 0, 1, 1).data].map(v => ((v / 255 + 0.055) / 1.055) ** 2.4);
+				return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+			};
+			Math.min(...[...document.querySelectorAll(".cell:has(b)")].map(cell => {
+				const ratio = light(getComputedStyle(cell).color) / light(getComputedStyle(cell).backgroundColor);
+				return Math.max(ratio, 1 / ratio);
+			})) }`), 4.5, "%s, %s", name, theme)
+	}
+}
+
+func corpusReport(t testing.TB, name string) *size.Report {
+	r, err := size.Analyze(t.Context(), testenv.Corpus(t, name), size.Options{Brotli: *screenshots != "" && name == "dprint-json"})
+	require.NoError(t, err)
+	r.File = name + ".wasm"
+	return r
+}
+
+func TestPage(t *testing.T) {
+	b := startBrowser(t)
+	run := func(name string, test func(*testing.T)) {
+		t.Run(name, func(t *testing.T) {
+			b.t, b.faults = t, nil
+			test(t)
+			assert.Empty(t, b.faults)
+		})
+	}
+	names := []string{"main", "net::dial", "net::tls::hello", "net::tls::finish", "json::parse<u8>", "json::parse<f64>", "json::print"}
+	r := build(t, 100, names...)
+
+	run("zoom, select, sort and search", func(t *testing.T) {
+		b.show(sizeView{r}, Options{})
+		assert.Equal(t, []string{"14 rows, " + count(r.Bytes) + " bytes"}, b.texts("#sum"))
+		b.click(".cell b", "json")
+		assert.Equal(t, []string{"All", "Code", "json"}, b.texts("#crumbs button"))
+		assert.Equal(t, []string{"json::print", "json::parse<f64>", "json::parse<u8>"}, b.texts("td.name"))
+
+		b.click(".cell b", "print")
+		assert.Equal(t, []string{"json::print"}, b.texts("#details h2"))
+		assert.Equal(t, []string{"main", "json::print"}, b.texts("#details ol:first-of-type button"))
+		assert.Equal(t, []string{"json::print"}, b.texts("tr.selected td.name"))
+		b.click("#details button", "main")
+		assert.Contains(t, b.texts("#details h3"), "Calls (6), with what each retains")
+
+		b.click("th button", "Bytes")
+		assert.Equal(t, []string{"json::parse<u8>", "json::parse<f64>", "json::print"}, b.texts("td.name"))
+		b.click("th button", "Name")
+		assert.Equal(t, []string{"json::parse<f64>", "json::parse<u8>", "json::print"}, b.texts("td.name"))
+
+		b.press("Escape")
+		assert.Equal(t, []string{"All", "Code"}, b.texts("#crumbs button"))
+		b.press("/")
+		b.typeText("TLS")
+		assert.Equal(t, []string{"net::tls::finish", "net::tls::hello"}, b.texts("td.name"))
+		assert.Equal(t, []string{"2 rows, 508 bytes"}, b.texts("#sum"))
+		b.typeText("?")
+		assert.Equal(t, []string{"Nothing matches."}, b.texts("#map"))
+	})
+
+	run("areas follow sizes", func(t *testing.T) {
+		b.show(sizeView{r}, Options{})
+		b.click(".cell b", "tls")
+		areas := eval[[]float64](b, `[...document.querySelectorAll(".cell")].map(c => c.offsetWidth * c.offsetHeight)`)
+		require.Len(t, areas, 2)
+		assert.InEpsilon(t, 304.0/204, areas[0]/areas[1], 0.01)
+	})
+
+	run("retained", func(t *testing.T) {
+		b.show(sizeView{r}, Options{})
+		b.click("#views button", "Retained")
+		b.click(".box b", "main")
+		assert.ElementsMatch(t, names, b.texts("td.name"))
+	})
+
+	run("diff", func(t *testing.T) {
+		old, new := build(t, 100, "main", "a::stays", "a::grows", "b::shrinks"), build(t, 100, "main", "a::stays", "b::shrinks", "a::grows")
+		b.show(diffView{size.Compare(old, new)}, Options{})
+		assert.Equal(t, []string{"a::grows", "a", "grown", "204", "304", "+100"}, b.texts("tbody tr:has(.grew) td"))
+		hueOf := func(name string) string {
+			return eval[string](b, `[...document.querySelectorAll(".cell")].find(c => c.firstChild.textContent === %q).style.getPropertyValue("--hue")`, name)
+		}
+		b.click("#views button", "Whole file")
+		assert.Equal(t, []string{"32", "220", "255"}, []string{hueOf("grows"), hueOf("shrinks"), hueOf("stays")})
+		b.look("small-diff")
+
+		b.show(diffView{size.Compare(r, r)}, Options{})
+		assert.Equal(t, []string{"Nothing changed in size."}, b.texts("#map"))
+	})
+
+	run("names stay text", func(t *testing.T) {
+		names := hostileNames()
+		_, opts := hostileViews(t)
+		opts.Verdicts, opts.GroupBy = opts.Verdicts[:1], nil
+		old, new := build(t, 20, names...), build(t, 50, names...)
+		for _, v := range []view{sizeView{new}, diffView{size.Compare(old, new)}} {
+			b.show(v, opts)
+			listed := b.texts("td.name")
+			for _, name := range names[1:] {
+				assert.Contains(t, listed, ir.Printable(name))
+			}
+			b.click("td.name", "=cmd()")
+			assert.Contains(t, b.texts("#details button"), names[0])
+			assert.Contains(t, eval[string](b, "document.title"), names[0])
+			assert.Empty(t, b.texts("img, a"))
+			assert.Len(t, b.texts("script"), 2)
+		}
+	})
+
+	run("a real module", func(t *testing.T) {
+		r := corpusReport(t, "dprint-json")
+		b.show(sizeView{r}, Options{})
+		b.click("td.name", "dprint_core::formatting::printer::Printer::print")
+		eval[int](b, `document.getElementById("list").scrollTop = 0`)
+		b.look("size")
+		b.click(".cell b", "serde_json")
+		assert.NotEmpty(t, b.texts("td.group"))
+		assert.Equal(t, []string{"serde_json"}, slices.Compact(b.texts("td.group")))
+		b.look("zoomed")
+		b.click("#views button", "Retained")
+		b.look("retained")
+
+		b.resize(400, 800)
+		b.show(sizeView{r}, Options{})
+		assert.Equal(t, 400, eval[int](b, "document.documentElement.scrollWidth"))
+		b.look("phone")
+	})
+}
+
+// BenchmarkOpenPage times the largest page from the request until it is drawn.
+func BenchmarkOpenPage(b *testing.B) {
+	page := render(b, sizeView{corpusReport(b, "duckdb")}, Options{Format: HTML})
+	browser := startBrowser(b)
+	var total time.Duration
+	for b.Loop() {
+		total += browser.open(page)
+	}
+	b.ReportMetric(total.Seconds()/float64(b.N), "s/open")
+}
