@@ -19,7 +19,6 @@ import (
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/gen"
-	"wasm-outline/ir/lower"
 	"wasm-outline/ir/text"
 	"wasm-outline/ir/validate"
 	"wasm-outline/ir/walk"
@@ -43,12 +42,16 @@ func (c campaign) writeReduced(t *testing.T, seed uint64, data []byte, outside e
 		failure = err
 		return true
 	}
-	// The file should fail as it stands, so flatten it first or not at all.
-	if v.flatten {
-		if v.flatten = false; !fails(m) && lower.Flatten(m) != nil {
-			return fmt.Errorf("seed %d cannot be flattened", seed)
+	// Where it can, the file should fail as it stands, without being prepared.
+	if prepared, err := v.prepare(ctx, data); err == nil {
+		whole := v
+		v.flatten, v.outline = false, false
+		v.flags = slices.DeleteFunc(slices.Clone(v.flags), func(flag string) bool { return flag == "flattened" || flag == "outlined" })
+		if p, err := binary.Decode(ctx, prepared); err == nil && fails(p) {
+			m = p
+		} else {
+			v = whole
 		}
-		v.flags = slices.DeleteFunc(v.flags, func(flag string) bool { return flag == "flattened" })
 	}
 	m = reduce(ctx, m, fails)
 	lines := strings.SplitN(failure.Error(), "\n", 3)

@@ -39,7 +39,6 @@ import (
 	"wasm-outline/ir/testenv"
 	"wasm-outline/ir/validate"
 	"wasm-outline/outline"
-	"wasm-outline/outline/verify"
 )
 
 var (
@@ -67,7 +66,7 @@ func TestGeneratedAllFeatures(t *testing.T) {
 
 func TestGeneratedByBinaryen(t *testing.T) {
 	node, wasmOpt := testenv.Node(t), testenv.Tool(t, "wasm-opt")
-	c := campaign{quick: 20, foreign: true, newEngine: func() engine { return newNode(t, node) }}
+	c := campaign{quick: 40, foreign: true, newEngine: func() engine { return newNode(t, node) }}
 	c.program = func(seed uint64) ([]byte, error) {
 		rng := rand.New(rand.NewPCG(seed, 0))
 		noise := make([]byte, 1000+rng.IntN(12_000))
@@ -99,7 +98,8 @@ func planted(features gen.Features) func(uint64) ([]byte, error) {
 // A variant is how one program is outlined.
 type variant struct {
 	outline.Options
-	flatten bool
+	flatten bool // the input first
+	outline bool // the input first
 	twice   bool // and the bytes must be the same
 	flags   []string
 }
@@ -137,8 +137,31 @@ func variantOf(seed uint64) variant {
 	if one(100, "Gzip") {
 		v.Objective = outline.Gzip
 	}
-	v.flatten, v.twice, v.Verify = one(10, "flattened"), one(50, "twice"), one(100, "Verify")
+	v.flatten, v.twice, v.Verify = one(10, "flattened"), one(50, "twice"), one(1000, "Verify")
+	v.outline = !v.flatten && one(25, "outlined")
 	return v
+}
+
+// prepare returns what the outliner is given of a program.
+func (v variant) prepare(ctx context.Context, data []byte) ([]byte, error) {
+	switch {
+	case v.flatten:
+		m, err := binary.Decode(ctx, data)
+		if err != nil {
+			return nil, err
+		}
+		if err := lower.Flatten(m); err != nil && !strings.Contains(err.Error(), "too many locals") {
+			return nil, err
+		}
+		return binary.Encode(m), nil
+	case v.outline:
+		result, err := outline.Run(ctx, data, outline.Options{Level: outline.Smallest, HelperCost: new(20)})
+		if err != nil {
+			return nil, err
+		}
+		return result.Module, nil
+	}
+	return data, nil
 }
 
 type campaign struct {
@@ -243,11 +266,14 @@ func (c campaign) try(ctx context.Context, data []byte, v variant, outside engin
 			return 0, errInvalid
 		}
 	}
-	input, given := data, before
-	if v.flatten {
-		// Lowering only fails here on a function that has all the locals there may be.
-		if flat, _ := binary.Decode(ctx, data); lower.Flatten(flat) == nil {
-			input, given = binary.Encode(flat), flat
+	input, err := v.prepare(ctx, data)
+	if err != nil {
+		return 0, err
+	}
+	given := before
+	if !bytes.Equal(input, data) {
+		if given, err = binary.Decode(ctx, input); err != nil {
+			return 0, err
 		}
 	}
 	opts := v.Options
@@ -271,21 +297,7 @@ func (c campaign) try(ctx context.Context, data []byte, v variant, outside engin
 	if err := checkRules(given, after, result, v.Options); err != nil {
 		return 0, err
 	}
-	if c.foreign {
-		err = compareByVerify(ctx, input, result)
-	}
-	if err == nil {
-		err = c.compare(ctx, [2][]byte{data, result.Module}, [2]*ir.Module{before, after}, outside)
-	}
-	return len(result.Helpers), err
-}
-
-func compareByVerify(ctx context.Context, input []byte, result *outline.Result) error {
-	report, err := verify.Compare(ctx, input, result.Module, verify.Options{Funcs: result.Funcs})
-	if err == nil && report.Difference != nil {
-		err = fmt.Errorf("verify finds a difference\n%w", report.Difference)
-	}
-	return err
+	return len(result.Helpers), c.compare(ctx, [2][]byte{data, result.Module}, [2]*ir.Module{before, after}, outside)
 }
 
 // compare runs a program before and after, in the interpreter and then outside.
@@ -299,15 +311,12 @@ func (c campaign) compare(ctx context.Context, data [2][]byte, modules [2]*ir.Mo
 		}
 		return traces[0], firstDifference("the output behaves otherwise in "+name, traces[0], traces[1])
 	}
-	var ours, theirs []string
-	var err error
-	if !c.foreign {
-		ours, err = both("the interpreter", func(_ []byte, m *ir.Module) ([]string, error) { return gen.Trace(ctx, m) })
-	}
+	ours, err := both("the interpreter", func(_ []byte, m *ir.Module) ([]string, error) { return gen.Trace(ctx, m) })
 	if err != nil || outside == nil {
 		return err
 	}
-	if theirs, err = both("the outside engine", outside); err != nil || c.foreign || featuresOf(modules[0])&ir.FeatureRelaxedSIMD != 0 {
+	theirs, err := both("the outside engine", outside)
+	if err != nil || c.foreign || featuresOf(modules[0])&ir.FeatureRelaxedSIMD != 0 {
 		return err
 	}
 	return firstDifference("the two engines disagree on the input", withoutCauses(ours), withoutCauses(theirs))

@@ -29,11 +29,11 @@ type body struct {
 }
 
 type local struct {
-	t       ir.ValType
-	ready   bool // may be read here
-	input   bool // has no default, and must be ready where the motif begins
-	counter bool
-	written bool
+	t        ir.ValType
+	ready    bool // may be read here
+	input    bool // has no default, and must be ready where the motif begins
+	reserved bool // not for random code to write: a loop's counter, or a filler
+	written  bool
 }
 
 type label struct {
@@ -95,7 +95,7 @@ func (b *body) newLocal(t ir.ValType) uint32 {
 func (b *body) counter(depth int) uint32 {
 	for len(b.counters) <= depth {
 		index := b.newLocal(ir.I32)
-		b.locals[index].counter, b.counters = true, append(b.counters, index)
+		b.locals[index].reserved, b.counters = true, append(b.counters, index)
 	}
 	return b.counters[depth]
 }
@@ -103,7 +103,7 @@ func (b *body) counter(depth int) uint32 {
 // writable returns a local of exactly this type, other than those taken.
 func (g *generator) writable(t ir.ValType, taken ...uint32) uint32 {
 	index, ok := g.pickIndex(len(g.locals), func(i int) bool {
-		return g.locals[i].t == t && !g.locals[i].counter && !slices.Contains(taken, uint32(i))
+		return g.locals[i].t == t && !g.locals[i].reserved && !slices.Contains(taken, uint32(i))
 	})
 	if !ok || g.oneIn(6) {
 		return g.newLocal(t)

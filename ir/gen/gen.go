@@ -58,6 +58,9 @@ func Module(seed uint64, allowed Features) *ir.Module {
 	for range g.between(2, 4) {
 		g.motifs = append(g.motifs, g.newMotif())
 	}
+	if g.scale = 1; g.oneIn(16) {
+		g.scale = 4
+	}
 	g.defineFuncs()
 	g.defineEntries()
 	return g.m
@@ -80,6 +83,7 @@ type generator struct {
 	producers  map[ir.ValType][]*operation
 	motifs     []*motif
 	planted    int
+	scale      int // multiplies the sites in a function, since some rewrites pay only at many
 }
 
 func (g *generator) chooseFeatures(allowed Features) {

@@ -33,7 +33,7 @@ const (
 
 const (
 	allowance     = 5   // full calls that one entry may make
-	fillerFuncs   = 130 // enough to give the other functions two-byte indices
+	fillers       = 130 // functions or locals: enough to give the others two-byte indices
 	crowdedChance = 200 // one program in so many has a function with all the locals that engines allow
 )
 

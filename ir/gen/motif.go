@@ -122,7 +122,7 @@ func (g *generator) twin(of *body) {
 	var same []uint32
 	for i, l := range of.locals {
 		if same = append(same, uint32(i)); i >= len(g.locals) {
-			g.locals = append(g.locals, local{t: l.t, ready: l.t.Defaultable(), counter: l.counter})
+			g.locals = append(g.locals, local{t: l.t, ready: l.t.Defaultable(), reserved: l.reserved})
 		}
 	}
 	g.stamp(&motif{body: of, knobs: g.someKnobs(of)}, same, []int{0})

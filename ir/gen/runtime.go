@@ -40,7 +40,7 @@ func (g *generator) declareRuntime() {
 		g.imports = append(g.imports, index)
 	}
 	if g.oneIn(10) {
-		for range fillerFuncs {
+		for range fillers {
 			g.define(nil, nil, func() {})
 		}
 	}

@@ -11,7 +11,10 @@ import (
 
 // sites writes the rest of a function.
 func (g *generator) sites() {
-	for range g.between(2, 3) {
+	if g.oneIn(40) { // give the other locals two-byte indices
+		g.locals = append(g.locals, slices.Repeat([]local{{t: ir.I64, reserved: true}}, fillers)...)
+	}
+	for range g.between(2, 3) * g.scale {
 		if g.oneIn(3) {
 			g.statement(1)
 		}
@@ -44,7 +47,7 @@ func (g *generator) sites() {
 func (g *generator) bind(m *motif) (locals, written []uint32) {
 	aliased := g.oneIn(5)
 	for _, hole := range m.locals {
-		if hole.counter {
+		if hole.reserved {
 			locals = append(locals, noLocal)
 			continue
 		}
@@ -186,6 +189,12 @@ func (g *generator) plant(p *planting) {
 	}
 	g.stamp(p.motif, g.withCounters(p.motif, p.locals), p.exits)
 	if !p.ends {
+		// Copies in a row make occurrences that overlap.
+		if slices.Equal(p.ins, p.outs) && len(p.code.Instrs) < 40 && g.oneIn(8) {
+			for range g.between(1, 4) {
+				g.stamp(p.motif, p.locals, p.exits)
+			}
+		}
 		g.flow(slices.Concat(under, p.outs), nil, 0)
 		return
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"slices"
 
 	"wasm-outline/ir"
 	"wasm-outline/ir/interp"
@@ -21,25 +22,39 @@ func Arguments() []int32 { return []int32{1, -1640531527, 6, 0} }
 // its argument. The last answer of all thus stands for the whole sequence of calls.
 func Answer(last, argument int32) int32 { return last*31 + argument + 1 }
 
-// Trace runs a program, or a rewritten one, in the interpreter. It returns a
-// line for each call, with how it ended and the imports' last answer, and then one
-// for each exported global and memory. A trap's cause follows " # ", since engines
-// word it differently. A call that does not end is an error.
+// Trace runs a program in the interpreter, or any other module that imports only
+// functions. It returns a line for each call, with how it ended and the imports'
+// last answer, and then one for each exported global and memory. A trap's cause
+// follows " # ", since engines word it differently. A call that does not end is an error.
 func Trace(ctx context.Context, m *ir.Module) ([]string, error) {
 	var answer int32
-	store := interp.NewStore(interp.Limits{Fuel: traceFuel})
-	host := store.NewFunc(i32, i32, func(_ context.Context, args []interp.Value) ([]interp.Value, error) {
-		answer = Answer(answer, int32(args[0].Bits))
-		return []interp.Value{interp.I32(answer)}, nil
-	})
-	inst, err := store.Instantiate(ctx, m, func(ir.Import) interp.Extern { return host })
+	inst, err := interp.NewStore(interp.Limits{Fuel: traceFuel}).Load(m, nil)
 	if err != nil {
+		return nil, err
+	}
+	err = inst.Link(ctx, func(i ir.Import) interp.Extern {
+		if i.Kind != ir.ExternFunc {
+			return nil
+		}
+		return inst.NewFunc(m.Funcs[i.Index].Type, func(_ context.Context, args []interp.Value) ([]interp.Value, error) {
+			for _, v := range args {
+				answer = Answer(answer, digest(v))
+			}
+			return values(inst.Funcs[i.Index].Results(), answer), nil
+		})
+	})
+	if err == nil {
+		err = inst.Start(ctx)
+	}
+	if trap, ok := errors.AsType[interp.Trap](err); ok {
+		return []string{"no instance # " + string(trap)}, nil
+	} else if err != nil {
 		return nil, err
 	}
 	var lines []string
 	for _, argument := range Arguments() {
 		for _, e := range m.Exports {
-			if e.Kind != ir.ExternFunc {
+			if e.Kind != ir.ExternFunc || slices.ContainsFunc(m.FuncType(e.Index).Params, needsObject) {
 				continue
 			}
 			end, cause, err := call(ctx, inst.Funcs[e.Index], argument)
@@ -52,7 +67,7 @@ func Trace(ctx context.Context, m *ir.Module) ([]string, error) {
 	for _, e := range m.Exports {
 		switch e.Kind {
 		case ir.ExternGlobal:
-			lines = append(lines, fmt.Sprintf("%s: %d", e.Name, int32(inst.Globals[e.Index].Get().Bits)))
+			lines = append(lines, fmt.Sprintf("%s: %d", e.Name, digest(inst.Globals[e.Index].Get())))
 		case ir.ExternMemory:
 			lines = append(lines, fmt.Sprintf("%s: %d", e.Name, crc32.ChecksumIEEE(inst.Memories[e.Index].Bytes())))
 		}
@@ -61,11 +76,7 @@ func Trace(ctx context.Context, m *ir.Module) ([]string, error) {
 }
 
 func call(ctx context.Context, f *interp.Func, argument int32) (end, cause string, err error) {
-	var args []interp.Value
-	for range f.Params() {
-		args = append(args, interp.I32(argument))
-	}
-	results, err := f.Call(ctx, args...)
+	results, err := f.Call(ctx, values(f.Params(), argument)...)
 	if trap, ok := errors.AsType[interp.Trap](err); ok {
 		return "trap", " # " + string(trap), nil
 	}
@@ -73,7 +84,29 @@ func call(ctx context.Context, f *interp.Func, argument int32) (end, cause strin
 		return "exception", "", nil
 	}
 	for _, v := range results {
-		end += fmt.Sprint(int32(v.Bits))
+		end += fmt.Sprint(digest(v))
 	}
 	return end, "", err
+}
+
+func needsObject(t ir.ValType) bool { return !t.Defaultable() }
+
+// values makes numbers that have the bits of n, and nulls.
+func values(types []ir.ValType, n int32) []interp.Value {
+	list := make([]interp.Value, len(types))
+	for i, t := range types {
+		if list[i].Type = t; !t.IsRef() {
+			list[i].Bits = uint64(uint32(n))
+		}
+	}
+	return list
+}
+
+// digest returns an i32 as it is, and any other value folded into one.
+func digest(v interp.Value) int32 {
+	if v.Type.IsRef() {
+		return int32(v.Kind())
+	}
+	bits := v.Bits + 3*v.High
+	return int32(bits) + 5*int32(bits>>32)
 }
