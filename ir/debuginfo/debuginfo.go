@@ -41,7 +41,7 @@ type Options struct {
 var ErrSourceMap = errors.New("source map")
 
 // Gone stands in Map.Locals for a local that no longer holds what it held.
-const Gone = codemap.Gone
+const Gone uint32 = codemap.Gone
 
 // A Map says where functions and locals went.
 type Map struct {

@@ -33,6 +33,9 @@ func (w *writer) dwarf(h *holder) (dwarf.Sections, error) {
 		return nil, nil
 	}
 	code, err := w.code()
+	if err == nil {
+		err = code.CompareStates(w.ctx, w.file, w.m.locals)
+	}
 	if err != nil {
 		return nil, err
 	}

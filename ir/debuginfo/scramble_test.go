@@ -2,7 +2,6 @@ package debuginfo_test
 
 import (
 	"math/rand/v2"
-	"os"
 	"slices"
 	"testing"
 
@@ -30,18 +29,25 @@ func scramble(m *ir.Module, seed uint64, renumber bool) debuginfo.Map {
 	funcs := slices.Clone(m.Funcs)
 	for i, f := range m.Funcs {
 		if imported <= i && i < old {
-			count := len(m.LocalTypes(&f, nil))
-			locals := permutation(random, count, len(m.Types[f.Type].Params))
+			locals := permutation(random, m.NumLocals(&f), len(m.Types[f.Type].Params))
 			f.Instrs = scrambleCode(random, f.Instrs, locals, order, moved.Helpers)
-			if count > 0 {
-				locals[random.IntN(count)] = debuginfo.Gone
-			}
 			moved.Locals[i] = locals
 		}
 		funcs[order[i]] = f
 	}
 	m.Funcs = funcs
 	return moved
+}
+
+// withGone reports one local of each function as gone.
+func withGone(m debuginfo.Map, seed uint64) debuginfo.Map {
+	m.Locals = slices.Clone(m.Locals)
+	for i, locals := range m.Locals {
+		if m.Locals[i] = slices.Clone(locals); len(locals) > 0 {
+			m.Locals[i][seed%uint64(len(locals))] = debuginfo.Gone
+		}
+	}
+	return m
 }
 
 // permutation leaves the first indices where they are.
@@ -100,7 +106,7 @@ func rewrite(t testing.TB, module []byte, opts debuginfo.Options, edit func(*ir.
 }
 
 func scrambler(seed uint64, renumber bool) func(*ir.Module) debuginfo.Map {
-	return func(m *ir.Module) debuginfo.Map { return scramble(m, seed, renumber) }
+	return func(m *ir.Module) debuginfo.Map { return withGone(scramble(m, seed, renumber), seed) }
 }
 
 func reencode(*ir.Module) debuginfo.Map { return debuginfo.Map{} }
@@ -113,10 +119,7 @@ func trace(t testing.TB, module []byte, edit func(*ir.Module) debuginfo.Map) *de
 }
 
 func fixture(t testing.TB, name string) []byte {
-	t.Helper()
-	data, err := os.ReadFile("testdata/" + name + ".wasm")
-	require.NoError(t, err)
-	return data
+	return debugtest.Read(t, "testdata/"+name+".wasm")
 }
 
 // withCustoms returns a module with other custom sections, and its standard ones to the byte.

@@ -38,9 +38,7 @@ func (w *writer) note(format string, args ...any) {
 // that it has. It changes neither out nor i.
 func (i *Info) Write(ctx context.Context, out *ir.Module, m Map) (*Output, error) {
 	w := &writer{Info: i, ctx: ctx, out: out, m: m, noted: set.New[string](0)}
-	w.code = sync.OnceValues(func() (*codemap.Map, error) {
-		return codemap.New(ctx, i.old, out, func(f uint32) (uint32, []uint32) { return m.function(f), m.locals(f) })
-	})
+	w.code = sync.OnceValues(func() (*codemap.Map, error) { return codemap.New(ctx, i.old, out, m.function) })
 	module := *out
 	var err error
 	if module.Customs, err = w.customs(i.main); err != nil {

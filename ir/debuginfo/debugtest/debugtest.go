@@ -44,6 +44,14 @@ func (b Build) File(t testing.TB) string {
 	return path
 }
 
+// Read returns a file's contents.
+func Read(t testing.TB, path string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	require.NoError(t, err)
+	return data
+}
+
 // Run runs a program and returns its standard output.
 func Run(t testing.TB, input, program string, args ...string) string {
 	t.Helper()

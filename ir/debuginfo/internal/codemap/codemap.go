@@ -20,9 +20,6 @@ import (
 	"wasm-outline/ir/parallel"
 )
 
-// Gone stands in Func.Locals for a local that no longer holds what it held.
-const Gone = ^uint32(0)
-
 // The marks that come before a function's instructions.
 const (
 	SizeMark = iota
@@ -34,13 +31,11 @@ const (
 // its start and end, in New.
 type Func struct {
 	Old, New []uint32 // by mark
-	Locals   []uint32 // old local -> new, or Gone; nil if unchanged
-
-	// These list marks in ascending order.
-	Calls       []int32 // calls that the old function had
+	// HelperCalls lists marks in ascending order.
 	HelperCalls []int32
-	StackAhead  []int32 // within a site, where the operand stack may not be as it was at Old
-	LocalsAhead []int32 // within a site, after a write-back
+	State
+
+	oldIndex, newIndex uint32
 }
 
 // Start returns the old address of f's size.
@@ -55,11 +50,11 @@ func Find(addresses []uint32, addr uint64) int {
 	return i
 }
 
-// Within returns those of a list of marks that are at least from and below to.
-func Within(marks []int32, from, to int) []int32 {
-	i, _ := slices.BinarySearch(marks, int32(from))
-	j, _ := slices.BinarySearch(marks[i:], int32(to))
-	return marks[i : i+j]
+// HelperCallsIn returns the marks of the calls to helpers that stand for old addresses from lo up to hi.
+func (f *Func) HelperCallsIn(lo, hi uint64) []int32 {
+	i, _ := slices.BinarySearch(f.HelperCalls, int32(Find(f.Old, lo)))
+	j, _ := slices.BinarySearch(f.HelperCalls[i:], int32(Find(f.Old, hi)))
+	return f.HelperCalls[i : i+j]
 }
 
 // NextOld returns the first mark after a given one that stands for another old address.
@@ -69,6 +64,8 @@ func (f *Func) NextOld(mark int) int { return Find(f.Old, uint64(f.Old[mark])+1)
 type Map struct {
 	Old []*Func // the old module's defined functions, in its order
 	New []Func  // the new module's
+
+	old, out *ir.Module
 }
 
 // CodeStart returns the file offset of address 0 in a module that was read from a file.
@@ -82,17 +79,17 @@ func CodeStart(m *ir.Module) uint32 {
 }
 
 // New maps old, a module read from a file, to out as it will be encoded. For an
-// old function's index, moved gives its new one and where its locals went.
-func New(ctx context.Context, old, out *ir.Module, moved func(uint32) (uint32, []uint32)) (*Map, error) {
+// old function's index, moved gives its new one.
+func New(ctx context.Context, old, out *ir.Module, moved func(uint32) uint32) (*Map, error) {
 	imported := uint32(old.NumImported(ir.ExternFunc))
-	m := &Map{Old: make([]*Func, len(old.Funcs)-int(imported)), New: make([]Func, len(out.Funcs)-int(imported))}
+	m := &Map{Old: make([]*Func, len(old.Funcs)-int(imported)), New: make([]Func, len(out.Funcs)-int(imported)), old: old, out: out}
 	origins := make([]*ir.Func, len(out.Funcs)) // nil for a helper
 	for i := range old.Funcs {
-		index, locals := moved(uint32(i))
+		index := moved(uint32(i))
 		origins[index] = &old.Funcs[i]
 		if index >= imported {
-			m.Old[i-int(imported)] = &m.New[index-imported]
-			m.New[index-imported].Locals = unshared(locals)
+			f := &m.New[index-imported]
+			m.Old[i-int(imported)], f.oldIndex, f.newIndex = f, uint32(i), index
 		}
 	}
 	start := CodeStart(old)
@@ -125,22 +122,6 @@ func New(ctx context.Context, old, out *ir.Module, moved func(uint32) (uint32, [
 	return m, nil
 }
 
-// unshared marks as Gone the locals that came to share one index, since each
-// holds its value only part of the time.
-func unshared(locals []uint32) []uint32 {
-	if locals == nil {
-		return nil
-	}
-	sorted := slices.Sorted(slices.Values(locals))
-	locals = slices.Clone(locals)
-	for i, local := range locals {
-		if at, _ := slices.BinarySearch(sorted, local); at+1 < len(sorted) && sorted[at+1] == local {
-			locals[i] = Gone
-		}
-	}
-	return locals
-}
-
 // measure fills f.New with offsets from the function's start.
 func (f *Func) measure(code *ir.Func, body []byte) []byte {
 	f.New = make([]uint32, FirstInstr, FirstInstr+len(code.Instrs)+1)
@@ -157,29 +138,14 @@ func (f *Func) measure(code *ir.Func, body []byte) []byte {
 	return body
 }
 
-// trace fills f.Old and the lists of marks.
+// trace fills f.Old and f.HelperCalls.
 func (f *Func) trace(code, origin *ir.Func, start uint32, origins []*ir.Func) {
 	f.Old = append(make([]uint32, 0, len(f.New)), origin.Span.Start-start, origin.Body-start)
-	var previous ir.Instr
-	var afterHelper, afterWrite bool
 	for i, in := range code.Instrs {
-		mark, writes := int32(FirstInstr+i), in.Op == ir.OpLocalSet || in.Op == ir.OpLocalTee
 		f.Old = append(f.Old, in.Pos-start)
-		sameSite := in.Pos == previous.Pos
-		// A later round may have taken a site's call and left its write-back.
-		if sameSite || afterHelper && writes {
-			f.StackAhead = append(f.StackAhead, mark)
+		if (in.Op == ir.OpCall || in.Op == ir.OpReturnCall) && origins[in.Index()] == nil {
+			f.HelperCalls = append(f.HelperCalls, int32(FirstInstr+i))
 		}
-		if afterWrite = afterWrite && sameSite; afterWrite {
-			f.LocalsAhead = append(f.LocalsAhead, mark)
-		}
-		afterHelper = (in.Op == ir.OpCall || in.Op == ir.OpReturnCall) && origins[in.Index()] == nil
-		if afterHelper {
-			f.HelperCalls = append(f.HelperCalls, mark)
-		} else if in.Op.Has(ir.EffectCall) {
-			f.Calls = append(f.Calls, mark)
-		}
-		previous, afterWrite = in, afterWrite || writes
 	}
 	f.Old = append(f.Old, origin.Span.End-start)
 }

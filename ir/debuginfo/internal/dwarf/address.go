@@ -97,9 +97,8 @@ func (u *unit) setPoint(v value, s scope, kind pointKind) {
 	addr := u.address(v)
 	if f := u.code.At(addr); f != nil && s.holds(addr) {
 		mark := codemap.Find(f.Old, addr)
-		isCall := func(mark int) bool { return len(codemap.Within(f.Calls, mark, mark+1)) > 0 }
 		exact := uint64(f.Old[mark]) == addr
-		if kind == labelAddress && exact || kind == callAddress && exact && isCall(mark) || kind == returnAddress && isCall(mark-1) {
+		if kind == labelAddress && exact || kind == callAddress && exact && f.Calls.Has(mark) || kind == returnAddress && f.Calls.Has(mark-1) {
 			u.setAddress(v, uint64(f.New[mark]), needed)
 			return
 		}

@@ -46,10 +46,12 @@ type scope struct {
 	f       *codemap.Func // nil outside functions
 	dead    bool          // in a function that is not in the module
 	noFrame bool          // the function's frame base is lost
-	// unsafe is what may differ, at some instruction of the scope, from what it
-	// was at any of the scope's old ones. A location that holds for the whole
-	// scope must not read it.
-	unsafe reads
+	// A location for the whole scope must hold at all marks from the first of its
+	// ranges to the last. In a location list these are empty.
+	from, to int
+	// straddled says that a site runs into the scope or out of it, so that some of
+	// its instructions see the locals of other code.
+	straddled bool
 }
 
 // rewrite patches all of the unit's entries.
@@ -165,10 +167,10 @@ func (u *unit) function(old []span) scope {
 	return scope{f: f}
 }
 
-// moveSpans returns the new ranges of a scope, and sets what is unsafe in it.
+// moveSpans returns the new ranges of a scope, and sets its marks.
 func (u *unit) moveSpans(old []span, s *scope) []span {
 	moved := u.newSpans[:0]
-	s.unsafe = 0
+	s.from, s.to, s.straddled = 0, 0, false
 	for _, o := range old {
 		if !s.holds(o.lo) || u.code.At(o.lo) == nil {
 			continue
@@ -184,13 +186,11 @@ func (u *unit) moveSpans(old []span, s *scope) []span {
 		if from >= to {
 			continue
 		}
-		if len(codemap.Within(s.f.StackAhead, from, to)) > 0 {
-			s.unsafe |= readsStack
+		if s.to == 0 {
+			s.from = from
 		}
-		// A site that runs into the scope, or out of it, has other code's locals.
-		if uint64(s.f.Old[from]) < o.lo || len(codemap.Within(s.f.LocalsAhead, to-1, to)) > 0 && uint64(s.f.Old[to]) > o.hi {
-			s.unsafe |= readsLocal | readsStack
-		}
+		s.from, s.to = min(s.from, from), max(s.to, to)
+		s.straddled = s.straddled || uint64(s.f.Old[from]) < o.lo || s.f.WrittenBack.Has(to-1) && uint64(s.f.Old[to]) > o.hi
 	}
 	u.newSpans = moved
 	return moved

@@ -10,14 +10,6 @@ import (
 	"wasm-outline/ir/debuginfo/internal/codemap"
 )
 
-// reads is a set of the kinds of state that an expression reads and a site changes.
-type reads uint8
-
-const (
-	readsLocal reads = 1 << iota
-	readsStack
-)
-
 const (
 	opBra           = 0x28
 	opSkip          = 0x2f
@@ -99,38 +91,33 @@ func (u *unit) skipOperands(c *cursor, op byte) {
 	}
 }
 
-// moveExpr returns what an expression becomes, in scratch space, and what that
-// reads. It is empty if nothing is left or the expression cannot be read.
-func (u *unit) moveExpr(expr []byte, s scope) ([]byte, reads) {
-	c, b := cursor{data: expr}, u.expr[:0]
-	var used, pieceUses reads
-	var piece int // where the current one begins in b
+// moveExpr returns what an expression becomes, and the marks at which that would
+// mislead, both in scratch space. It is empty if nothing is left of it or it
+// cannot be read.
+func (u *unit) moveExpr(expr []byte, s scope) ([]byte, []codemap.Marks) {
+	c := cursor{data: expr}
+	u.expr, u.hazards = u.expr[:0], u.hazards[:0]
+	var piece int // where the current one begins
 	var lost, anyLeft, resized, branches bool
 	endPiece := func() {
 		if lost {
-			b, resized = b[:piece], true
-		} else {
-			used, anyLeft = used|pieceUses, anyLeft || len(b) > piece
+			u.expr, resized, lost = u.expr[:piece], true, false
 		}
-		lost, pieceUses = false, 0
+		anyLeft = anyLeft || len(u.expr) > piece
 	}
 	for c.more() {
-		start := c.pos
+		start, size := c.pos, len(u.expr)
 		op := byte(c.fixed(1))
 		if op == opWasmLocation {
-			size := len(b)
-			var r reads
-			var ok bool
-			b, r, ok = appendWasmLocation(b, &c, s.f)
-			lost, pieceUses = lost || !ok || r&s.unsafe != 0, pieceUses|r
-			resized = resized || len(b)-size != c.pos-start
+			lost = !u.moveWasmLocation(&c, s) || lost
+			resized = resized || len(u.expr)-size != c.pos-start
 			continue
 		}
 		u.skipOperands(&c, op)
 		switch op {
 		case opPiece, opBitPiece:
 			endPiece()
-			piece = len(b) + c.pos - start
+			piece = len(u.expr) + c.pos - start
 		case opFbreg:
 			lost = lost || s.noFrame
 		case opBra, opSkip:
@@ -139,41 +126,50 @@ func (u *unit) moveExpr(expr []byte, s scope) ([]byte, reads) {
 			// It holds an expression of its own, whose locals stay only if all do.
 			lost = lost || s.f == nil || s.f.Locals != nil
 		}
-		b = append(b, expr[start:c.pos]...)
+		u.expr = append(u.expr, expr[start:c.pos]...)
 	}
-	endPiece()
-	if u.expr = b; c.err != nil || !anyLeft || branches && resized {
-		return nil, 0
+	if endPiece(); c.err != nil || !anyLeft || branches && resized {
+		return nil, nil
 	}
-	return b, used
+	return u.expr, u.hazards
 }
 
-// appendWasmLocation rewrites a DW_OP_WASM_location, whose operands c is at. It
+// moveWasmLocation rewrites a DW_OP_WASM_location, whose operands c is at. It
 // reports whether the place still exists.
-func appendWasmLocation(b []byte, c *cursor, f *codemap.Func) (_ []byte, r reads, ok bool) {
-	start := c.pos
-	b = append(b, opWasmLocation)
-	switch c.uleb() {
-	case wasmLocal:
-		index := c.uleb()
-		if f != nil && f.Locals != nil {
-			if index >= uint64(len(f.Locals)) || f.Locals[index] == codemap.Gone {
-				return b, readsLocal, false
-			}
-			index = uint64(f.Locals[index])
-		}
-		return binary.AppendUvarint(append(b, wasmLocal), index), readsLocal, f != nil
-	case wasmStack:
-		c.uleb()
-		r = readsStack
-	case wasmGlobal:
-		c.uleb()
+func (u *unit) moveWasmLocation(c *cursor, s scope) bool {
+	f, kind, index := s.f, c.uleb(), uint64(0)
+	if kind == wasmGlobalFixed {
+		index = c.fixed(4)
+	} else {
+		index = c.uleb()
+	}
+	safe := func(hazard codemap.Marks) bool {
+		u.hazards = append(u.hazards, hazard)
+		return len(hazard.Overlapping(s.from, s.to)) == 0 && !s.straddled
+	}
+	switch kind {
 	case wasmGlobalFixed:
-		c.fixed(4)
+		u.expr = appendFixed(append(u.expr, opWasmLocation, wasmGlobalFixed), index, 4)
+		return true
+	case wasmGlobal:
+	case wasmStack:
+		if f == nil || !safe(f.OtherStack) {
+			return false
+		}
+	case wasmLocal:
+		if f == nil || index >= codemap.Gone || !safe(f.Outdated[uint32(index)]) {
+			return false
+		}
+		// Within a scope, a variable that has one local all along is only updated sooner.
+		u.hazards = append(u.hazards, f.WrittenBack)
+		if index = uint64(f.Local(uint32(index))); index == codemap.Gone {
+			return false
+		}
 	default:
 		c.fail("unknown kind of WebAssembly location")
 	}
-	return append(b, c.data[start:c.pos]...), r, r == 0 || f != nil
+	u.expr = binary.AppendUvarint(append(u.expr, opWasmLocation, byte(kind)), index)
+	return true
 }
 
 // maxPaddedLength is the longest LEB128 integer that all readers accept.

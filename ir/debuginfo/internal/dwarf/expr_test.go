@@ -14,7 +14,11 @@ import (
 
 func TestPatchExpr(t *testing.T) {
 	// Local 0 stays, 1 becomes 5, 2 is gone, 3 becomes 200, and 130 becomes 1.
-	f := &codemap.Func{Locals: append([]uint32{0, 5, codemap.Gone, 200, 129: 130}, 1)}
+	f := &codemap.Func{State: codemap.State{
+		Locals:     append([]uint32{0, 5, codemap.Gone, 200, 129: 130}, 1),
+		OtherStack: codemap.Marks{{From: 4, To: 6}},
+		Outdated:   map[uint32]codemap.Marks{1: {{From: 8, To: 9}}},
+	}}
 	for _, c := range []struct {
 		name      string
 		scope     scope
@@ -32,8 +36,10 @@ func TestPatchExpr(t *testing.T) {
 		{"frame", scope{f: f}, "02 910c", "02 910c"},
 		{"frame gone", scope{f: f, noFrame: true}, "02 910c", "808000"},
 		{"stack", scope{f: f}, "04 ed0200 9f", "04 ed0200 9f"},
-		{"stack around a site", scope{f: f, unsafe: readsStack}, "04 ed0200 9f", "8080808000"},
-		{"local around a site", scope{f: f, unsafe: readsStack}, "04 ed0001 9f", "04 ed0005 9f"},
+		{"stack around a site", scope{f: f, from: 5, to: 8}, "04 ed0200 9f", "8080808000"},
+		{"local around a site", scope{f: f, from: 5, to: 8}, "04 ed0001 9f", "04 ed0005 9f"},
+		{"local outdated", scope{f: f, from: 5, to: 9}, "04 ed0001 9f", "8080808000"},
+		{"a site runs out of the scope", scope{f: f, straddled: true}, "04 ed0001 9f", "8080808000"},
 		{"a branch over what shrinks", scope{f: f}, "07 2f0400 ed008201", "8080808080808000"},
 		{"entry value", scope{f: f}, "06 a303ed0001 9f", "80808080808000"},
 		{"unknown operation", scope{f: f}, "02 e101", "808000"},

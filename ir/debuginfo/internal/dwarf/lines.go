@@ -90,7 +90,7 @@ func (r *rewriter) showLines(ctx context.Context, tables []*lineTable) error {
 		return func(i int) error {
 			return r.pieces(tables[i], func(p piece) {
 				f, rows := p.f, p.rows
-				calls := codemap.Within(f.HelperCalls, codemap.Find(f.Old, rows[0].addr), codemap.Find(f.Old, p.end))
+				calls := f.HelperCallsIn(rows[0].addr, p.end)
 				if !r.spend(len(calls)) {
 					return
 				}

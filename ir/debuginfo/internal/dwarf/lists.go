@@ -156,30 +156,31 @@ func (u *unit) locationList(v value, s scope) {
 		}
 		// The locals are those of one function, so the range ends with it.
 		at := scope{f: u.code.At(old.lo), noFrame: s.noFrame}
-		if expr, used := u.moveExpr(expr, at); len(expr) > 0 && (u.version >= 5 || len(expr) <= math.MaxUint16) {
-			u.appendLocation(at.f, old, expr, used)
+		if expr, hazards := u.moveExpr(expr, at); len(expr) > 0 && (u.version >= 5 || len(expr) <= math.MaxUint16) {
+			u.appendLocation(at.f, old, expr, hazards)
 		}
 	})
 	u.endList(w, v)
 }
 
 // appendLocation gives the instructions of an old range a location, but for
-// those within sites at which what the location reads has changed.
-func (u *unit) appendLocation(f *codemap.Func, old span, expr []byte, used reads) {
+// those at which it would mislead.
+func (u *unit) appendLocation(f *codemap.Func, old span, expr []byte, hazards []codemap.Marks) {
 	w := &u.locations
 	from, to := codemap.Find(f.Old, old.lo), codemap.Find(f.Old, old.hi)
-	var gaps []int32
-	if used&readsStack != 0 {
-		gaps = codemap.Within(f.StackAhead, from, to)
-	} else if used&readsLocal != 0 {
-		gaps = codemap.Within(f.LocalsAhead, from, to)
+	gaps := u.gaps[:0]
+	for _, marks := range hazards {
+		runs := marks.Overlapping(from, to)
+		if len(runs) > 0 && !u.spend(len(runs)*len(expr)) {
+			return
+		}
+		gaps = append(gaps, runs...)
 	}
-	if len(gaps) > 0 && !u.spend(len(gaps)*len(expr)) {
-		return
-	}
-	upTo := func(mark int) {
-		if from < mark {
-			u.appendRange(w, span{uint64(f.New[from]), uint64(f.New[mark])})
+	slices.SortFunc(gaps, func(a, b codemap.Run) int { return cmp.Compare(a.From, b.From) })
+	u.gaps = append(gaps, codemap.Run{From: int32(to)})
+	for _, gap := range u.gaps {
+		if from < int(gap.From) {
+			u.appendRange(w, span{uint64(f.New[from]), uint64(f.New[gap.From])})
 			if u.version >= 5 {
 				w.data = binary.AppendUvarint(w.data, uint64(len(expr)))
 			} else {
@@ -187,12 +188,8 @@ func (u *unit) appendLocation(f *codemap.Func, old span, expr []byte, used reads
 			}
 			w.data = append(w.data, expr...)
 		}
-		from = mark + 1
+		from = max(from, int(gap.To))
 	}
-	for _, gap := range gaps {
-		upTo(int(gap))
-	}
-	upTo(to)
 }
 
 func (u *unit) appendRange(w *listWriter, s span) {

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"math"
 	"slices"
+
+	"wasm-outline/ir/debuginfo/internal/codemap"
 )
 
 // A unit is a compilation or type unit, and the state of its rewriting. Units
@@ -35,6 +37,8 @@ type unit struct {
 	// Scratch space.
 	oldSpans, newSpans []span
 	expr               []byte
+	hazards            []codemap.Marks
+	gaps               []codemap.Run
 }
 
 func (u *unit) refSize() int {
