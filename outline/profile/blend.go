@@ -20,12 +20,12 @@ import (
 // Each of these is "one part in so many".
 const (
 	// Of a function's counted work, what may fall on any of its paths next time.
-	nearbyShare = 4
+	nearbyShare = 8
 	// Of all work, what is left to the static estimate.
-	staticShare = 16
+	staticShare = 32
 	// Of all work, the most that callers can ask of one function. That is a
 	// guess, and would otherwise grow with every call in a chain.
-	askedShare = 64
+	askedShare = 256
 	// Of one sample, the most that a function can be owed that got none.
 	unseenShare = 8
 )

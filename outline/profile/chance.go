@@ -165,7 +165,7 @@ func (w *weigher) left(from, to int32) int32 {
 func (w *weigher) findChances() {
 	// The odds of a loop's exits are all added up before any is used.
 	for _, b := range w.order {
-		if w.nodes[b].depth == 0 {
+		if w.nodes[b].depth == 0 || len(w.successors(b)) < 2 {
 			continue
 		}
 		var odds []uint64
@@ -186,8 +186,10 @@ func (w *weigher) findChances() {
 			limit = w.blocks[l].chance
 		}
 		from.chance = min(from.chance, limit)
-		if len(successors) == 1 && w.nodes[b].depth == 0 {
-			w.blocks[successors[0]].chance += from.chance
+		if len(successors) == 1 {
+			if !w.isBackEdge(b, successors[0]) {
+				w.blocks[successors[0]].chance += from.chance
+			}
 			continue
 		}
 		odds, staying := w.odds(b), uint64(0)

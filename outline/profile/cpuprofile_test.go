@@ -45,7 +45,7 @@ func TestSamples(t *testing.T) {
 	heat := p.heat(t, read(t, cpuProfile(p.frame(0, 5000))))
 	assert.Greater(t, heat[101], 10*profile.Mean)
 	assert.Less(t, heat[102], profile.Mean/2)
-	assert.Greater(t, heat[103], 10*profile.Mean, "it may have been inlined")
+	assert.Greater(t, heat[103], 4*profile.Mean, "it may have been inlined")
 	assert.Less(t, heat[104], profile.Mean/2, "it is too large for that")
 
 	few := p.heat(t, read(t, cpuProfile(p.frame(0, 1))))

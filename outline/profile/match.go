@@ -98,10 +98,13 @@ func shapes(prints []fingerprint) *set.Set[uint64] {
 // work that was counted must be accounted for too, unless next to nothing differs.
 func (p pairing) related(records []record, prints []fingerprint) bool {
 	var newCode, oldCode, sharedCode, work, foundWork uint64
+	strangers := 0
 	for f, print := range prints {
 		newCode += uint64(print.instrs)
 		if p.same[f] != nil || p.edited[f] != nil {
 			sharedCode += uint64(print.instrs)
+		} else {
+			strangers++
 		}
 	}
 	alive, resembled := shapes(prints), set.From(p.edited)
@@ -113,7 +116,8 @@ func (p pairing) related(records []record, prints []fingerprint) bool {
 		}
 	}
 	code := max(newCode, oldCode)
-	return sharedCode >= code-code/50 || sharedCode >= code/2 && foundWork >= work/2
+	nearlyAll := sharedCode >= code-code/100 && strangers <= len(prints)/100
+	return nearlyAll || sharedCode >= code/2 && foundWork >= work/2
 }
 
 // applyCounts turns records into evidence about m.

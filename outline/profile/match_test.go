@@ -96,6 +96,15 @@ func TestAProfileOfAnOlderBuild(t *testing.T) {
 	})
 }
 
+func TestOneWorkerReplaced(t *testing.T) {
+	// In a small program it is the program. In a large one it is one change.
+	for funcs, want := range map[int]error{70: profile.ErrUnrelated, 300: nil} {
+		old := parse(t, module(worker("a", 101, filler(1, 10)), library(funcs)))
+		_, err := parse(t, module(worker("a", 101, filler(2, 10)), library(funcs))).estimate(t, read(t, old.run(t, "a", 100)))
+		assert.ErrorIs(t, err, want)
+	}
+}
+
 func TestCorpusModulesAreUnrelated(t *testing.T) {
 	var programs []program
 	for _, name := range []string{"sax", "yoga", "mozjpeg", "quickjs", "dprint-json", "sqlite"} {
