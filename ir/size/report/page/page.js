@@ -72,8 +72,7 @@ function colourOf(node) {
     return [node.delta > 0 ? GREW : SHRANK, 0.04 + (node.delta > 0 ? 0.1 : 0.06) * strength, strength];
   }
   const row = node.row ?? node.owner ?? node.largest;
-  if (!node.row && !node.owner && node.name in AREA_COLOURS) return [...AREA_COLOURS[node.name], 0];
-  if (!row.groups) return [...AREA_COLOURS[areaOf(row)], 0];
+  if (node.area || !row.groups) return [...AREA_COLOURS[node.area ?? areaOf(row)], 0];
   return [HUES[ranks.get(groupOf(row)) % HUES.length], 0.075, 0];
 }
 
@@ -95,7 +94,7 @@ function splitName(name) {
 
 // within drops from a name the path of what holds it, and the paths of its arguments.
 function within(name, outer) {
-  const rest = name.startsWith(outer) && name.slice(outer.length).match(/^(?:::|[./#])([^<].*)/);
+  const rest = outer && name.startsWith(outer) && name.slice(outer.length).match(/^(?:::|[./#])([^<].*)/);
   return (rest ? rest[1] : name).replace(/(?<=[<(,&* ])(?:\w+::)+(?=\w)/g, "");
 }
 
@@ -103,8 +102,8 @@ function within(name, outer) {
 function labelOf(node, room) {
   let name = node.name.slice(0, 400);
   let box = node.parent;
-  while (box && within(name, box.name) === within(name, "\0")) box = box.parent;
-  name = within(name, box?.name ?? "\0");
+  while (box && !(name.startsWith(box.name) && /^(::|[./#])/.test(name.slice(box.name.length)))) box = box.parent;
+  name = within(name, box?.name);
   const isPath = node.row?.groups || !node.row && !node.isCrowd;
   if (name.length > room && /^(func|data)\[\d+\]$/.test(name)) return name.slice(5, -1);
   return name.length > room && isPath ? splitName(name)[1] : name;
@@ -126,7 +125,6 @@ function drawCell({ node, level, isBox, x, y, w, h }) {
   paint(cell, [hue, chroma, isBox ? (level % 2) * 0.35 : shade]);
   if (!node.row) cell.classList.add(isBox ? "box" : node.isCrowd ? "crowd" : "shut");
   if (node.row?.dead) cell.classList.add("dead");
-  if (node.row && node.row === state.selected) cell.classList.add("selected");
   cellNodes.set(cell, node);
   if (w < 36 || h < 16) return cell;
 
@@ -149,6 +147,7 @@ function drawMap() {
   for (const cell of layOut(state.zoom, map.clientWidth, map.clientHeight)) cells.append(drawCell(cell));
   if (!cells.firstChild) cells.append(el("p", {}, $("search").value ? "Nothing matches." : "Nothing changed in size."));
   map.replaceChildren(cells);
+  markSelected();
 }
 
 function pathTo(node) {
@@ -185,15 +184,19 @@ function drawTable() {
   listMore();
 }
 
+// nameParts lets a name's path give way before its last part, where room is short.
+function nameParts(row) {
+  const [path, last] = row.groups ? splitName(row.name) : ["", row.name];
+  return [el("span", { className: "path" }, path), el("span", {}, last)];
+}
+
 function listMore() {
   const next = state.listed.slice(state.shown, state.shown + (report.top || 100));
   state.shown += next.length;
   for (const row of next) {
     const cells = columns.map((c) => el("td", { className: c.isChange ? trend(row.delta) : c.className ?? "" }, c.show(row)));
-    // Where room is short, the path gives way before the name's last part.
-    const [path, last] = row.groups ? splitName(row.name) : ["", row.name];
-    cells[0].replaceChildren(el("div", {}, paint(el("i"), colourOf({ ...row, row })),
-      el("span", { className: "path" }, path), el("span", {}, last), el("em", {}, row.dead ? "unreachable" : row.hint)));
+    cells[0].replaceChildren(el("div", { className: "split" },
+      paint(el("i"), colourOf({ ...row, row })), ...nameParts(row), el("em", {}, row.dead ? "unreachable" : row.hint)));
     const tr = el("tr", {
       tabIndex: 0, title: row.name, className: row === state.selected ? "selected" : "",
       onclick: () => select(row), onkeydown: (event) => event.key === "Enter" && select(row),
@@ -227,7 +230,7 @@ function facts(node) {
 function links(title, list, note) {
   const most = 200;
   const items = list.slice(0, most).map((row, i) => el("li", {},
-    el("button", { type: "button", title: row.name, onclick: () => select(row) }, labelOf({ name: row.name, row }, 30)),
+    el("button", { type: "button", className: "split", title: row.name, onclick: () => select(row) }, ...nameParts(row)),
     el("span", { className: "faint", title: note(row, i) }, note(row, i))));
   if (list.length > most) items.push(el("li", { className: "faint" }, `${count(list.length - most)} more`));
   return list.length ? [el("h3", {}, title), el("ol", {}, ...items)] : [];
@@ -257,18 +260,26 @@ function drawDetails() {
   for (let step = row; step?.reason; step = rows[step.from]) path.push(step);
   const callers = rows.filter((r) => r.calls.includes(row.id));
   $("details").replaceChildren(
-    el("h2", {}, row.name), el("p", { className: "faint" }, facts({ ...row, row })),
+    el("h2", {}, ...nameParts(row)), el("p", { className: "faint" }, facts({ ...row, row })),
     ...links("Why it is here", path.reverse(), (r) => r.reason.replace(/,? (by|which) the one above.*/, "")),
     ...links(`Calls (${count(row.calls.length)}), with what each retains`, byRetained(row.calls.map((id) => rows[id])), retained),
     ...links(`Called by (${count(callers.length)})`, byRetained(callers), retained));
   $("details").scrollTop = 0;
 }
 
+// markSelected outlines the innermost cell that holds the selected row.
+function markSelected() {
+  const row = state.selected;
+  const holders = new Set(pathTo(row && state.view.tree.nodes.find((node) => node.row === row)));
+  const cells = [...$("map").children];
+  const cell = cells.findLast((c) => holders.has(cellNodes.get(c)));
+  for (const c of cells) c.classList.toggle("selected", c === cell && !c.classList.contains("box"));
+  for (const tr of $("rows").children) tr.classList.toggle("selected", cellNodes.get(tr).row === row);
+}
+
 function select(row) {
   state.selected = row;
-  for (const element of [...$("map").children, ...$("rows").children]) {
-    element.classList.toggle("selected", cellNodes.get(element)?.row === row);
-  }
+  markSelected();
   drawDetails();
 }
 
@@ -276,8 +287,8 @@ function zoom(node) {
   state.zoom = node;
   $("tip").hidden = true;
   drawCrumbs();
-  drawMap();
   drawTable();
+  drawMap();
 }
 
 // search keeps the rows whose name or group has every word, and goes back to the top.
@@ -330,8 +341,8 @@ $("map").onclick = (event) => {
   if (!node) return;
   if (node.row ?? node.owner) select(node.row ?? node.owner);
   const path = pathTo(node);
-  const from = path.indexOf(state.zoom);
-  const next = node.row ? from >= 0 && path[from + 1] : node;
+  const from = path.indexOf(state.zoom); // absent if the zoom is on a crowd
+  const next = node.row ? from >= 0 && path.slice(from + 1).find((n) => !n.area) : node;
   if (next && !next.row) zoom(next);
 };
 

@@ -3,7 +3,7 @@
 
 const report = JSON.parse(document.getElementById("data").textContent);
 const isDiff = report.old !== undefined;
-const [UNIT, SCOPE, GENERIC] = [0, 1, 2];
+const BY_GENERIC = 2; // the last of a function's groups
 
 const rows = report.rows.map((r, id) => {
   const text = (place) => report.strings[place ?? 0];
@@ -35,7 +35,12 @@ function childNamed(parent, name) {
 }
 
 function areaNode(root, row) {
-  return childNamed(row.module && !isDiff ? childNamed(root, row.module) : root, areaOf(row));
+  const module = row.module && !isDiff ? childNamed(root, row.module) : root;
+  const area = childNamed(module, areaOf(row));
+  module.stays = area.stays = true;
+  module.area = "Other";
+  area.area = area.name;
+  return area;
 }
 
 // groupTree nests functions by crate, scope and generic name.
@@ -45,7 +50,8 @@ function groupTree(list) {
     let node = areaNode(root, row);
     if (row.groups) {
       for (const name of row.groups.slice(report.grouping)) {
-        if (name !== node.name) node = childNamed(node, name);
+        if (name !== node.name || node.area) node = childNamed(node, name);
+        node.stays ??= Boolean(node.parent.area) && report.grouping !== BY_GENERIC;
       }
     }
     newNode(row.name, node, row);
@@ -64,7 +70,7 @@ function retainedTree(list) {
   }
   for (const row of list) {
     let parent = boxes.get(row.dominator) ?? areaNode(root, row);
-    if (row.dead) parent = childNamed(parent, "Unreachable");
+    if (row.dead) parent = Object.assign(childNamed(parent, "Unreachable"), { stays: true });
     const box = boxes.get(row.id);
     if (box) {
       box.parent = parent;
@@ -80,27 +86,12 @@ function finish(root) {
   const nodes = [root];
   for (const node of nodes) {
     node.children?.forEach((child, i) => {
-      const isArea = node === root || Object.values(AREAS).includes(child.name);
-      while (child.children?.length === 1 && (child.children[0].row || !isArea || child.children[0].name.startsWith("("))) {
-        const only = child.children[0];
-        if (only.row) {
-          if (isArea || only.row.groups?.[report.grouping] === child.name && report.grouping !== GENERIC) break;
-          child = only;
-        } else {
-          child.children = only.children;
-          if (!isArea && child.name !== groupOf(firstRow(only))) child.name = only.name;
-        }
-      }
+      while (!child.stays && child.children?.length === 1) child = child.children[0];
       child.parent = node;
       nodes.push(node.children[i] = child);
     });
   }
   return { root, nodes };
-}
-
-function firstRow(node) {
-  while (!node.row) node = node.children[0];
-  return node.row;
 }
 
 // weigh adds up the rows that match the search. The value of a row is its area.
