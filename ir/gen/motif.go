@@ -68,6 +68,9 @@ func (g *generator) newMotif() *motif {
 	if g.has(ir.FeatureTags) && g.oneIn(4) {
 		steps = append(steps, g.mayThrow)
 	}
+	if g.oneIn(3) {
+		steps = append(steps, g.skippableWrite)
+	}
 	if inner := g.someMotif(); inner != nil && len(inner.code.Instrs) < 50 && g.oneIn(3) {
 		steps = append(steps, func() { g.site(inner, pick(g, 0, 0, 1)) })
 	}
@@ -83,6 +86,28 @@ func (g *generator) newMotif() *motif {
 	}
 	m.knobs = g.someKnobs(m.body)
 	return m
+}
+
+// skippableWrite writes a new local behind one of the rarer ways past a write.
+// In a loop, the throw that skips it may also follow it, from the turn before.
+func (g *generator) skippableWrite() {
+	local := g.newLocal(ir.I32)
+	throwOrWrite := func() {
+		g.mayThrow()
+		g.assign(local, 1)
+	}
+	switch n := g.rng.IntN(4); {
+	case n == 0 && g.has(ir.FeatureTags):
+		g.construct(inTry, nil, nil, throwOrWrite, nil)
+	case n < 3 && g.has(ir.FeatureTags):
+		g.doLoop(nil, nil, throwOrWrite)
+	default:
+		g.open(ir.OpBlock, nil, nil)
+		g.table(g.open(ir.OpBlock, nil, nil), true)
+		g.op(ir.OpEnd)
+		g.assign(local, 1)
+		g.op(ir.OpEnd)
+	}
 }
 
 func (g *generator) readMany() {

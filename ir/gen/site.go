@@ -124,7 +124,14 @@ func (g *generator) surround(p *planting, wrappers int, catch bool) {
 			}, g.someOf(p.written))
 		}
 	case catch && (next == len(p.motif.exits) || g.oneIn(2)):
-		g.construct(inTry, nil, nil, func() { g.surround(p, wrappers, false) }, g.someOf(p.written))
+		inner := func() { g.surround(p, wrappers, false) }
+		g.construct(inTry, nil, nil, func() {
+			if g.oneIn(3) {
+				g.inBypassedTry(p, inner)
+			} else {
+				inner()
+			}
+		}, pick(g, p.written, g.someOf(p.written)))
 	case next < len(p.motif.exits):
 		g.provideExit(p, p.motif.exits[next], func() { g.surround(p, wrappers, catch) })
 	default:
@@ -135,6 +142,42 @@ func (g *generator) surround(p *planting, wrappers int, catch bool) {
 	}
 	if len(p.written) > 0 && g.oneIn(4) {
 		g.assign(pick(g, p.written...), 0)
+	}
+}
+
+// inBypassedTry wraps a site in a try whose handler overwrites its locals. Most
+// exceptions have another tag or are delegated past it, to a handler that reads them.
+func (g *generator) inBypassedTry(p *planting, inner func()) {
+	overwrite := func(payload []ir.ValType) {
+		for range payload {
+			g.op(ir.OpDrop)
+		}
+		for _, index := range p.written {
+			g.constant(g.locals[index].t)
+			g.index(ir.OpLocalSet, index)
+		}
+		g.op(ir.OpEnd)
+	}
+	switch payload := g.payload(otherTag); {
+	case g.has(ir.FeatureExnRef):
+		g.open(ir.OpBlock, nil, nil)
+		g.labels[g.open(ir.OpBlock, nil, payload)].open = false
+		g.open(ir.OpTryTable, nil, nil, ir.Catch{Tag: otherTag})
+		inner()
+		g.emit(ir.Instr{Op: ir.OpEnd}, ir.New(ir.OpBr, 1), ir.Instr{Op: ir.OpEnd})
+		overwrite(payload)
+	case g.oneIn(2):
+		g.open(ir.OpTry, nil, nil)
+		inner()
+		g.index(ir.OpCatch, otherTag)
+		overwrite(payload)
+	default:
+		g.open(ir.OpTry, nil, nil)
+		g.open(ir.OpTry, nil, nil)
+		inner()
+		g.index(ir.OpDelegate, 1)
+		g.op(ir.OpCatchAll)
+		overwrite(nil)
 	}
 }
 
