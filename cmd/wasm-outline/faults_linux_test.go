@@ -75,6 +75,10 @@ func TestClosedPipe(t *testing.T) {
 	cmd.Stdout = w
 	assertFails(t, cmd, "cannot write standard output: broken pipe")
 	assertUntouched(t, dir)
+
+	cmd = commandIn(t, dir, "wasm-outline", "convert", "app.wasm")
+	cmd.Stdout = w
+	assert.EqualError(t, cmd.Run(), "signal: broken pipe")
 }
 
 func TestSignalWhileWriting(t *testing.T) {

@@ -96,9 +96,6 @@ func writeOutputs(ctx context.Context, inputs []string, outputs ...output) error
 	// Until now there was nothing to clean up, so signals simply ended the process.
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	brokenPipe := make(chan os.Signal, 1) // makes it an error of the write
-	signal.Notify(brokenPipe, syscall.SIGPIPE)
-	defer signal.Stop(brokenPipe)
 
 	var files []*stagedFile
 	var streams []output
@@ -115,6 +112,13 @@ func writeOutputs(ctx context.Context, inputs []string, outputs ...output) error
 			defer f.discard()
 			files = append(files, f)
 		}
+	}
+	// A closed pipe ends the process in silence, as `| head` expects, unless
+	// files are given up because of it. Then it is an error of the write.
+	if len(files) > 0 {
+		brokenPipe := make(chan os.Signal, 1)
+		signal.Notify(brokenPipe, syscall.SIGPIPE)
+		defer signal.Stop(brokenPipe)
 	}
 	if err := writeStreams(ctx, streams); err != nil {
 		return err
