@@ -59,7 +59,8 @@ func (c *chooser) consider(index int) {
 	if !ok {
 		return
 	}
-	if n := len(c.free); c.dropOverlaps(rep.length) < n {
+	n := len(c.free)
+	if c.free = dropOverlaps(c.free, rep.length); len(c.free) < n {
 		if w, pl, ok = c.leads(index); !ok {
 			return
 		}
@@ -86,21 +87,20 @@ func (c *chooser) leads(index int) (window, plan, bool) {
 	return w, pl, pl.score > 0 && e >= c.queue.top() && e != c.queue.top()
 }
 
-// dropOverlaps is the dedupe filter's second half. It sorts the free sites, drops
-// each that overlaps an earlier one, and returns how many are left.
-func (c *chooser) dropOverlaps(length int32) int {
-	slices.Sort(c.free)
-	kept := c.free[:1]
-	for _, s := range c.free[1:] {
+// dropOverlaps is the dedupe filter's second half. It sorts sites, and drops each
+// that overlaps an earlier one.
+func dropOverlaps(sites []int32, length int32) []int32 {
+	slices.Sort(sites)
+	kept := sites[:1]
+	for _, s := range sites[1:] {
 		if s >= kept[len(kept)-1]+length {
 			kept = append(kept, s)
 		}
 	}
-	c.free = kept
-	return len(kept)
+	return kept
 }
 
-// take makes a helper, unless the bytes of its type tip the balance.
+// take makes a helper, unless its type tips the balance or needs a feature that the module lacks.
 func (c *chooser) take(w *window, pl *plan) bool {
 	if pl.score <= 0 {
 		return false
@@ -115,14 +115,15 @@ func (c *chooser) take(w *window, pl *plan) bool {
 	h := c.design(w, pl, served)
 	typeIndex, typeBytes := c.signature(h.paramTypes, h.resultTypes)
 	typeBytes += binary.UintSize(typeIndex) - 1
-	if pl.score <= score(typeBytes)*oneByte && !c.exhaustive {
+	newFeature := !c.typedRefs && slices.ContainsFunc(slices.Concat(h.paramTypes, h.resultTypes), isTypedRef)
+	if newFeature || pl.score <= score(typeBytes)*oneByte && !c.exhaustive {
 		c.sites = c.sites[:mark]
 		return false
 	}
 	for _, s := range served {
 		c.taken.set(s, s+w.length)
 	}
-	c.predicted += pl.bytes - typeBytes
+	h.bytes -= typeBytes
 	c.add(h)
 	return true
 }

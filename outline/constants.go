@@ -96,8 +96,19 @@ func (p *program) pickConstants(ctx context.Context) ([]constant, error) {
 	return picked, nil
 }
 
+// foreseeConstants lets the rounds count the constants that are sure to become
+// globals at their final size, and so not make helpers for their sake.
+func (p *program) foreseeConstants(ctx context.Context) error {
+	picked, err := p.pickConstants(ctx)
+	p.likelyGlobal = map[constant]bool{}
+	for _, c := range picked[:min(len(picked), max(tEarly-len(p.m.Globals), 0))] {
+		p.likelyGlobal[c] = true
+	}
+	return err
+}
+
 func (p *program) shareConstants(ctx context.Context) error {
-	if !p.constants || tGlobals == 0 {
+	if tGlobals == 0 {
 		return nil
 	}
 	picked, err := p.pickConstants(ctx)

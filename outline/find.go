@@ -153,7 +153,9 @@ func (f *finder) extend(sites []int32, w *window, differs bool) parting {
 			f.refuse(sites, w, refused)
 			return ended
 		}
-		if w.depth == 0 && f.bound(w, len(sites)) > 0 {
+		if f.surveying && w.depth == 0 {
+			f.surveyWindow(sites, w)
+		} else if w.depth == 0 && f.bound(w, len(sites)) > 0 {
 			f.stops = append(f.stops, *w)
 		}
 	}
@@ -262,7 +264,7 @@ func (f *finder) splitByShape(sites []int32, w *window, forked forks) {
 		c := f.classes[i]
 		switch part := rest[:c.size]; {
 		case c.key == strayKey:
-			f.refuse(part, w, BranchFilter)
+			f.refuse(part, w, SecondExit)
 		case c.key != newKey || !fork || tMix == 0:
 			f.descend(part, w, forked, c.key == newKey && kinds > 1)
 		}

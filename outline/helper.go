@@ -102,7 +102,8 @@ func (p *planner) stackTypes(w *window, exit exitForm, site int32) (in, out []ir
 
 // add gives a helper its index, and its outputs their scratch globals.
 func (r *round) add(h *helper) {
-	h.index = r.addHelper(h.paramTypes, h.resultTypes, function{layer: r.layer, exit: h.exit, wrapped: h.wrapped()})
+	h.index = r.addHelper(h.paramTypes, h.resultTypes, function{round: r.number, sites: len(h.places), saving: h.bytes, layer: r.layer, exit: h.exit, wrapped: h.wrapped()})
+	r.predicted += h.bytes
 	used := map[ir.ValType]int{}
 	for i := range h.outs {
 		if o := &h.outs[i]; o.spilled {

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/hashicorp/go-set/v3"
 	"github.com/ianlancetaylor/demangle"
@@ -26,7 +24,6 @@ import (
 
 // A job is one core module to outline, and all that holds for every attempt at it.
 type job struct {
-	t0   time.Time
 	opts Options
 	file []byte
 	// input is skimmed: it has no code.
@@ -42,12 +39,13 @@ type job struct {
 	graph *callgraph.Graph
 	heat  *profile.Map
 
-	gzip func() int // of the input
+	reencoded int
+	same      *outcome   // the one that changes no code
+	explainer *explainer // nil in a plain run
 }
 
 func newJob(ctx context.Context, file []byte, opts Options) (*job, error) {
-	j := &job{t0: now(), opts: opts, file: file, gzip: sync.OnceValue(func() int { return size.Gzip(file) })}
-	j.progress("read", 0)
+	j := &job{opts: opts, file: file}
 	var err error
 	if j.input, err = binary.Skim(file); err != nil {
 		return nil, err
@@ -58,7 +56,7 @@ func newJob(ctx context.Context, file []byte, opts Options) (*job, error) {
 	if j.fresh, err = binary.Decode(ctx, file); err != nil {
 		return nil, err
 	}
-	if err := validate.Module(ctx, j.fresh); err != nil {
+	if err := j.measure(ctx); err != nil {
 		return nil, err
 	}
 	j.tracksLocals = !opts.Debug.StripDebug && slices.ContainsFunc(j.input.Customs, func(c ir.Custom) bool { return debuginfo.IsDebug(c.Name) })
@@ -75,12 +73,6 @@ func newJob(ctx context.Context, file []byte, opts Options) (*job, error) {
 	return j, nil
 }
 
-func (j *job) progress(stage string, done float64) {
-	if j.opts.Progress != nil {
-		j.opts.Progress(stage, done)
-	}
-}
-
 // decode returns a module that an attempt may change.
 func (j *job) decode(ctx context.Context) (*ir.Module, error) {
 	if m := j.fresh; m != nil {
@@ -90,11 +82,34 @@ func (j *job) decode(ctx context.Context) (*ir.Module, error) {
 	return binary.Decode(ctx, j.file)
 }
 
-func (j *job) estimate(ctx context.Context, m *ir.Module) (_ *profile.Map, err error) {
+// estimate works out the call graph and the heat of m, which is the input decoded, once.
+func (j *job) estimate(ctx context.Context, m *ir.Module) (err error) {
 	if j.heat == nil {
-		j.heat, err = profile.Estimate(ctx, j.file, m, j.graph, j.opts.Profiles)
+		j.heat, err = profile.Estimate(ctx, j.file, m, j.callGraph(m), j.opts.Profiles)
 	}
-	return j.heat, err
+	return err
+}
+
+func (j *job) callGraph(m *ir.Module) *callgraph.Graph {
+	if j.graph == nil {
+		j.graph = callgraph.New(m)
+	}
+	return j.graph
+}
+
+// measure validates the input, and finds what its code would lose by shortest encodings alone.
+func (j *job) measure(ctx context.Context) error {
+	if err := validate.Module(ctx, j.fresh); err != nil {
+		return err
+	}
+	code := *j.fresh
+	code.Datas, code.Customs = nil, nil
+	code.Present &^= 1 << ir.DataCountSection
+	shortest, err := binary.Skim(binary.Encode(&code))
+	if err == nil {
+		j.reencoded = size.Code(j.input) - size.Code(shortest)
+	}
+	return err
 }
 
 // names returns every name of each function: its own, its symbol and its exports.
@@ -135,7 +150,9 @@ func (j *job) matching(pattern string, names map[uint32][]string) *set.Set[uint3
 	glob, err := regexp.Compile("(?s)^" + expr + "$")
 	for index, list := range names {
 		if err == nil && int(index) < len(j.input.Funcs) &&
-			slices.ContainsFunc(list, func(name string) bool { return glob.MatchString(name) || glob.MatchString(demangle.Filter(name, demangle.NoParams)) }) {
+			slices.ContainsFunc(list, func(name string) bool {
+				return glob.MatchString(name) || glob.MatchString(demangle.Filter(name, demangle.NoParams))
+			}) {
 			found.Insert(index)
 		}
 	}
@@ -154,14 +171,4 @@ func (j *job) findKept() {
 			j.matched.Insert(pattern)
 		}
 	}
-}
-
-// unmatched returns an error for the first pattern to keep that names no function.
-func (j *job) unmatched() error {
-	for _, pattern := range j.opts.Keep {
-		if !j.matched.Contains(pattern) {
-			return fmt.Errorf("--keep %q matches no function's index, name or export; a stripped module needs --symbols", pattern)
-		}
-	}
-	return nil
 }

@@ -37,16 +37,15 @@ type model struct {
 	callCost int
 
 	siteCharge, helperCharge, globalCharge int // in bytes
-	// rounds has, for each round, the bytes that a site must save. Long repeats
-	// go first, since a short one taken early would cut them to pieces.
-	rounds []int
+	stages                                 []stage
+	near                                   int32
+	nearShare                              int
 
 	maxResults, maxSpills int
 	maxHelpers            int
 	maxDepth              int // 0 is no bound
 	recursion             recursion
 
-	constants  bool // long constants may become globals
 	renumber   bool
 	exhaustive bool
 }
@@ -61,19 +60,42 @@ const (
 	keepAllCycles // and every indirect call
 )
 
+// A stage is what one round holds back for later ones. Greedy choice takes a
+// repeat that barely pays even where, a round later, its code would have gone into
+// a better one. So early rounds ask for more, and the last for nothing.
+type stage struct {
+	helperCharge int // bytes, beyond the model's
+	// share is the percentage of a site's code that is taken to be saved anyway,
+	// by shorter repeats, if this one is passed over.
+	share int
+}
+
+func stages(hc, rho []int) (s []stage) {
+	for i := range hc {
+		s = append(s, stage{hc[i], append(rho, make([]int, 20)...)[i]})
+	}
+	return s
+}
+
+var (
+	quick    = stages(tuneList("QHC", 30, 8, 0), tuneList("QRHO", 30, 10))
+	thorough = stages(tuneList("HC", 60, 25, 10, 3, 0), tuneList("RHO", 35, 25, 15, 5))
+)
+
+// smallest makes c the model of -Oz.
+func (c *model) smallest() { c.weight, c.recursion, c.stages = 0, moveAnyCall, thorough }
+
 func newModel(opts *Options, m *ir.Module) model {
 	c := model{
-		callCost: tune("CALL", 4), maxResults: 1, maxSpills: tSpills, constants: true, renumber: opts.Renumber,
-		maxHelpers: ir.MaxFuncs - len(m.Funcs),
-		rounds:     tuneList("ROUNDS", 16, 6, 1, 1, 1),
+		weight: int64(tune("WEIGHT", 32)), callCost: tune("CALL", 4), siteCharge: tune("SITE", 0), stages: quick,
+		maxResults: 1, maxSpills: tSpills, maxHelpers: ir.MaxFuncs - len(m.Funcs), recursion: keepDirectCycles,
+		renumber: opts.Renumber,
 	}
-	switch opts.Level {
-	case Small:
-		c.weight, c.recursion = int64(tune("WEIGHT", 32)), keepDirectCycles
-		c.siteCharge = tune("SITE", 0)
-		c.rounds = tuneList("ROUNDS", 12, 3, 1)
-	case Exhaustive:
-		c.exhaustive, c.rounds = true, []int{math.MinInt32, math.MinInt32, math.MinInt32}
+	if opts.Level != Small {
+		c.smallest()
+	}
+	if opts.Level == Exhaustive {
+		c.exhaustive, c.stages = true, make([]stage, 3)
 	}
 	if opts.MultiValue == Enabled || opts.MultiValue == IfUsed && opts.Target != Embedded && usesMultiValue(m) {
 		c.maxResults = maxMultiResults
@@ -84,16 +106,8 @@ func newModel(opts *Options, m *ir.Module) model {
 	if opts.HelperCost != nil {
 		c.helperCharge = *opts.HelperCost
 	}
-	if opts.MaxHelpers != nil {
-		c.maxHelpers = min(c.maxHelpers, *opts.MaxHelpers)
-	}
-	if opts.MaxRAM != nil {
-		c.maxHelpers = min(c.maxHelpers, *opts.MaxRAM/HelperRAM)
-	}
 	if opts.MaxDepth != nil {
-		if c.maxDepth = *opts.MaxDepth; c.maxDepth == 0 {
-			c.maxHelpers = 0
-		}
+		c.maxDepth = *opts.MaxDepth
 	}
 	return c
 }
@@ -110,7 +124,7 @@ func usesMultiValue(m *ir.Module) bool {
 }
 
 func (c *model) price(heat profile.Heat) price {
-	return price(min((int64(heat)*c.weight+int64(profile.Mean)/2)/int64(profile.Mean), math.MaxUint16))
+	return price(min(((int64(heat)+1)*c.weight+int64(profile.Mean)/2)/int64(profile.Mean), math.MaxUint16))
 }
 
 func (p price) plus(q price) price { return price(min(int(p)+int(q), math.MaxUint16)) }

@@ -18,12 +18,14 @@ type outcome struct {
 	Result
 	claim     equivalence.Claim
 	predicted int
+	model     model
+	made      int // helpers
+	payload   int // the file's bytes but for DWARF and links to side files
 }
 
 func (p *program) encode(ctx context.Context) (*outcome, error) {
 	newIndex, order := p.arrange()
-	p.newIndex = newIndex
-	o := &outcome{predicted: p.predicted}
+	o := &outcome{predicted: p.predicted, made: p.numHelpers(), model: p.model}
 	o.Funcs, o.claim.Funcs = newIndex[:p.firstHelper], newIndex[:p.firstHelper]
 	where := debuginfo.Map{Funcs: o.Funcs, Renumbered: p.renumber}
 	for position, index := range order {
@@ -41,7 +43,7 @@ func (p *program) encode(ctx context.Context) (*outcome, error) {
 		}
 	}
 	if p.tracksLocals {
-		where.Locals = p.localMaps()
+		where.Locals = p.localMaps(newIndex)
 	}
 	out, err := p.debug.Write(ctx, p.m, where)
 	if err != nil {
@@ -54,11 +56,17 @@ func (p *program) encode(ctx context.Context) (*outcome, error) {
 	o.describeHelpers(p.m, written, where.Helpers)
 	o.shareSavings(p.input, written)
 	o.Reencoded = p.reencoded
+	if p.explainer != nil {
+		p.explainer.describe(p, order)
+	}
 	return o, nil
 }
 
 // unchanged is the outcome in which no code changes.
 func (j *job) unchanged(ctx context.Context) (*outcome, error) {
+	if j.same != nil {
+		return j.same, nil
+	}
 	out, err := j.debug.Unchanged(ctx)
 	if err != nil {
 		return nil, err
@@ -69,7 +77,9 @@ func (j *job) unchanged(ctx context.Context) (*outcome, error) {
 		o.Funcs[i] = uint32(i)
 	}
 	o.claim.Funcs = o.Funcs
-	_, err = o.setOutput(j, out)
+	if _, err = o.setOutput(j, out); err == nil {
+		j.same = o
+	}
 	return o, err
 }
 
@@ -82,6 +92,12 @@ func (o *outcome) setOutput(j *job, out *debuginfo.Output) (*ir.Module, error) {
 	}
 	o.Before = Sizes{File: len(j.file), Code: size.Code(j.input)}
 	o.After = Sizes{File: len(o.Module), Code: size.Code(written)}
+	o.payload = len(o.Module)
+	for _, s := range written.Sections {
+		if s.Name != "name" && s.ID == ir.CustomSection && debuginfo.IsDebug(s.Name) {
+			o.payload -= s.Len()
+		}
+	}
 	if j.heat != nil && len(j.opts.Profiles) > 0 {
 		o.Profiled, o.Profilable = j.heat.Matched()
 	}
@@ -89,11 +105,11 @@ func (o *outcome) setOutput(j *job, out *debuginfo.Output) (*ir.Module, error) {
 }
 
 // localMaps returns, for each function of the input, where its locals went.
-func (p *program) localMaps() [][]uint32 {
+func (p *program) localMaps(newIndex []uint32) [][]uint32 {
 	maps := make([][]uint32, p.firstHelper)
 	for i, f := range p.funcs[:p.firstHelper] {
 		if maps[i] = f.locals; f.locals == nil && len(f.stale) > 0 {
-			for local := range uint32(p.m.NumLocals(&p.m.Funcs[p.newIndex[i]])) {
+			for local := range uint32(p.m.NumLocals(&p.m.Funcs[newIndex[i]])) {
 				maps[i] = append(maps[i], local)
 			}
 		}

@@ -46,7 +46,8 @@ type plan struct {
 type planner struct {
 	tracer
 	*round
-	live []slots // by site: the written locals that are live after it
+	live         []slots // by site: the written locals that are live after it
+	ignoresSpeed bool
 }
 
 // refusedSite, as a live set, is one that no plan serves.
@@ -65,12 +66,13 @@ func (p *planner) bound(w *window, sites int) score {
 		return score(w.length) * oneByte
 	}
 	call, toll := p.indices.call(sites)
-	gain := w.gain() - call
-	if gain < p.minGain {
-		return 0
-	}
-	return score(sites*(gain-p.siteCharge)-int(w.bytes-w.exitBytes)-2*w.stackIn()-4-toll-p.helperBytes-p.helperCharge) * oneByte
+	site := score(w.gain()-call-p.siteCharge)*oneByte - p.forgone(w)
+	helper := int(w.bytes-w.exitBytes) + 2*w.stackIn() + 4 + toll + p.helperBytes + p.helperCharge + p.stage.helperCharge
+	return score(sites)*site - score(helper)*oneByte + p.forgone(w)
 }
+
+// forgone is what later rounds are expected to save on one copy of a window.
+func (p *planner) forgone(w *window) score { return score(int(w.bytes)*p.stage.share) * oneByte / 100 }
 
 // plan returns the best plan for w. Its score is not positive if none pays.
 func (p *planner) plan(w *window, sites []int32) (best plan) {
@@ -223,7 +225,7 @@ func (p *planner) declarations(w *window, params slots) int {
 
 // total adds up the sites that gain by a plan.
 func (p *planner) total(pl *plan, w *window, sites []int32) {
-	pl.score = score(pl.bytes-p.helperCharge) * oneByte
+	pl.score = score(pl.bytes-p.helperCharge-p.stage.helperCharge)*oneByte + p.forgone(w)
 	for i, s := range sites {
 		if bytes, net := p.site(pl, w, s, p.live[i]); net > 0 {
 			pl.sites, pl.bytes, pl.score = pl.sites+1, pl.bytes+bytes, pl.score+net
@@ -245,14 +247,11 @@ func (p *planner) site(pl *plan, w *window, site int32, live slots) (bytes int, 
 	}
 	// A live output takes a local.set in place of the drop, or a global.get and a local.set.
 	bytes = pl.siteGain - live.count() - 3*(live&pl.spilled).count()
-	switch {
-	case p.exhaustive:
+	if p.exhaustive {
 		return bytes, 1
-	case bytes < p.minGain:
-		return 0, 0
 	}
-	net = score(bytes-p.siteCharge) * oneByte
-	if p.prices != nil {
+	net = score(bytes-p.siteCharge)*oneByte - p.forgone(w)
+	if p.prices != nil && !p.ignoresSpeed {
 		net -= score(p.prices[site]) * score(pl.siteCost)
 	}
 	return bytes, net

@@ -7,7 +7,6 @@ import (
 
 	"wasm-outline/ir"
 	wasm "wasm-outline/ir/binary"
-	"wasm-outline/ir/callgraph"
 	"wasm-outline/ir/debuginfo"
 	"wasm-outline/ir/parallel"
 	"wasm-outline/ir/validate"
@@ -23,10 +22,9 @@ type program struct {
 
 	firstHelper  uint32
 	signatures   map[string]uint32 // the plain function types
-	likelyGlobal map[constant]bool
-	newIndex     []uint32
-	reencoded    int
-	predicted    int // bytes that the cost model expects the rounds to have saved
+	likelyGlobal map[constant]bool // constants that will cost two bytes in the end
+	typedRefs    bool              // a signature may hold a reference that is not nullable, or is to a defined type
+	predicted    int               // bytes that the cost model expects the rounds to have saved
 }
 
 // A function is what is known of one beside its code.
@@ -39,9 +37,10 @@ type function struct {
 	locals []uint32 // old local -> new; nil while none has moved
 
 	// Of a helper:
-	layer   int // under maxDepth, it calls only helpers of later layers
-	exit    exitForm
-	wrapped bool // its first instruction is a block that the original code lacked
+	layer                int // under maxDepth, it calls only helpers of later layers
+	exit                 exitForm
+	round, sites, saving int  // as it was chosen
+	wrapped              bool // its first instruction is a block that the original code lacked
 }
 
 // pinned, as the Pos of an instruction in a helper, keeps it out of later rounds.
@@ -63,40 +62,29 @@ func newProgram(ctx context.Context, j *job, c model) (*program, error) {
 			p.signatures[key] = index
 		}
 	}
+	p.typedRefs = slices.ContainsFunc(m.Types, func(t ir.Type) bool {
+		return t.Kind != ir.FuncKind || slices.ContainsFunc(t.Params, isTypedRef) || slices.ContainsFunc(t.Results, isTypedRef)
+	})
 	p.funcs = make([]function, len(m.Funcs))
 	for i := range p.funcs {
 		p.funcs[i].kept = m.Funcs[i].Imported() || j.keep.Contains(uint32(i))
 	}
-	if err := p.setPrices(ctx); err != nil {
-		return nil, err
-	}
-	if tEarly > 0 {
-		picked, _ := p.pickConstants(ctx)
-		p.likelyGlobal = map[constant]bool{}
-		for _, c := range picked[:min(len(picked), tEarly)] {
-			p.likelyGlobal[c] = true
-		}
-	}
-	return p, nil
+	return p, p.setPrices(ctx)
 }
 
 func (p *program) setPrices(ctx context.Context) error {
-	if p.weight == 0 && p.recursion == moveAnyCall {
-		return nil
-	}
-	if p.graph == nil {
-		p.graph = callgraph.New(p.m)
+	if p.recursion != moveAnyCall {
+		p.callGraph(p.m)
 	}
 	if p.weight == 0 {
 		return nil
 	}
-	heat, err := p.estimate(ctx, p.m)
-	if err != nil {
+	if err := p.estimate(ctx, p.m); err != nil {
 		return err
 	}
 	return p.eachFunc(ctx, func() func(uint32) {
 		return func(index uint32) {
-			heats := heat.Func(index)
+			heats := p.heat.Func(index)
 			prices := make([]price, len(heats))
 			for i, h := range heats {
 				prices[i] = p.price(h)
@@ -145,6 +133,10 @@ func (p *program) fixed(caller uint32, in ir.Instr) bool {
 		return p.graph.Recursive(caller, callee)
 	}
 }
+
+// isTypedRef reports whether writing t down takes typed references. Code can hold
+// such a value without them, as the result of ref.func.
+func isTypedRef(t ir.ValType) bool { return t.IsRef() && (!t.Nullable() || t.Heap().IsIndex()) }
 
 func signatureKey(key []byte, params, results []ir.ValType) []byte {
 	key = binary.AppendUvarint(key, uint64(len(params)))

@@ -14,12 +14,15 @@ import (
 // A round outlines once. Its helpers take part in the next.
 type round struct {
 	*program
-	minGain     int
+	number      int
+	stage       stage
 	layer       int
 	helperBytes int // of a helper's name
 
 	code    *view
 	indices *indexModel
+
+	surveying bool // the round only finds out why repeats are refused
 
 	helpers []*helper
 	sites   []chosenSite
@@ -30,7 +33,7 @@ type round struct {
 
 func (p *program) newRound(number int) *round {
 	r := &round{
-		program: p, minGain: p.rounds[number], layer: number + 1, helperBytes: p.nameBytes(),
+		program: p, number: number + 1, stage: p.stages[min(number, len(p.stages)-1)], layer: number + 1, helperBytes: p.nameBytes(),
 		indices: p.newIndexModel(), scratch: map[ir.ValType][]uint32{},
 	}
 	if p.maxDepth > 0 {
@@ -68,7 +71,7 @@ func (r *round) index(ctx context.Context) ([]seed, error) {
 			funcs = append(funcs, uint32(i))
 		}
 	}
-	code, err := stringify.NewHasher(r.env, stringify.Options{Fixed: r.fixed}).Hash(ctx, funcs)
+	code, err := stringify.Hash(ctx, r.env, funcs, r.fixed)
 	if err != nil {
 		return nil, err
 	}
@@ -127,5 +130,5 @@ func (r *round) seeds(tree *suffixtree.Tree, places []int32) (seeds []seed) {
 func (r *round) mayPayAlone(place int32) bool {
 	k := r.code.kindAt(place)
 	call, _ := r.indices.call(len(r.code.Symbols))
-	return k.Op.Has(ir.EffectOpens) || int(k.Size)-call >= r.minGain
+	return k.Op.Has(ir.EffectOpens) || int(k.Size)-call > r.siteCharge || r.exhaustive
 }

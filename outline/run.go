@@ -13,39 +13,32 @@ import (
 	"context"
 	"fmt"
 
-	"golang.org/x/sync/errgroup"
-
-	"wasm-outline/ir/component"
-	"wasm-outline/ir/size"
 	"wasm-outline/outline/verify"
-	"wasm-outline/outline/verify/equivalence"
 )
 
 // Run outlines a core module, or each one in a component. It does not change its
 // input, and may be called from several goroutines at once. It returns nothing
 // that it has not proved to behave as the input does.
 func Run(ctx context.Context, module []byte, opts Options) (*Result, error) {
-	if component.Is(module) {
-		return runComponent(ctx, module, opts)
-	}
-	j, err := newJob(ctx, module, opts)
+	opts.progress("read", 0)
+	t, err := newTask(ctx, module, opts)
 	if err != nil {
 		return nil, err
 	}
-	if err := j.unmatched(); err != nil {
-		return nil, err
-	}
-	return j.run(ctx)
-}
-
-func (j *job) run(ctx context.Context) (*Result, error) {
-	result, err := j.search(ctx)
+	go t.gzip()             // fills the gaps that the rounds' serial steps leave
+	d, err := t.search(ctx) // one attempt, or several
 	if err != nil {
 		return nil, err
 	}
-	if j.opts.Verify {
-		j.progress("verify", 0.9)
-		report, err := verify.Compare(ctx, j.file, result.Module, verify.Options{Funcs: result.Funcs, Names: [2]string{"the input", "the output"}})
+	opts.progress("check", 0.85)
+	logf("searched")
+	if err := t.check(ctx, d); err != nil {
+		return nil, err
+	}
+	logf("checked")
+	if opts.Verify {
+		opts.progress("verify", 0.9)
+		report, err := verify.Compare(ctx, module, d.Module, verify.Options{Funcs: d.Funcs, Names: [2]string{"the input", "the output"}})
 		if err != nil {
 			return nil, err
 		}
@@ -53,59 +46,45 @@ func (j *job) run(ctx context.Context) (*Result, error) {
 			return nil, &VerifyError{err}
 		}
 	}
-	return result, nil
+	return &d.Result, nil
 }
 
-// attempt outlines under one cost model. The outcome is not checked yet.
+// attempt outlines one module under one cost model.
 func (j *job) attempt(ctx context.Context, c model) (*outcome, error) {
 	p, err := newProgram(ctx, j, c)
 	if err != nil {
 		return nil, err
 	}
-	logf("ready %v", now().Sub(j.t0))
-	for number := range p.rounds {
-		j.progress(fmt.Sprintf("round %d", number+1), 0.1+0.7*float64(number)/float64(len(p.rounds)))
-		if err := p.newRound(number).run(ctx); err != nil {
-			return nil, err
-		}
-		if tTidy > 1 {
-			_ = p.tidy(ctx)
-		}
-	}
-	logf("rounds %v", now().Sub(j.t0))
-	for _, pass := range []struct {
-		name string
-		run  func(context.Context) error
-	}{
-		{"inline", p.inline},
-		{"tidy", p.tidy},
-		{"constants", p.shareConstants},
-	} {
-		j.progress(pass.name, 0.8)
+	passes := p.passes()
+	for i, pass := range passes {
+		logf("%s", pass.name)
+		j.opts.progress(pass.name, 0.05+0.8*float64(i)/float64(len(passes)))
 		if err := pass.run(ctx); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("%s: %w", pass.name, err)
 		}
-		logf("%s %v", pass.name, now().Sub(j.t0))
 	}
-	defer func() { logf("encoded %v", now().Sub(j.t0)) }()
+	logf("encode")
 	return p.encode(ctx)
 }
 
-// check proves an outcome, from its very bytes, while its gzip size is worked out.
-func (j *job) check(ctx context.Context, o *outcome) error {
-	j.progress("check", 0.85)
-	defer func() { logf("checked %v", now().Sub(j.t0)) }()
-	var g errgroup.Group
-	g.Go(func() error {
-		if o.After.Gzip == 0 {
-			o.After.Gzip = size.Gzip(o.Module)
-		}
-		return nil
-	})
-	err := equivalence.Check(ctx, j.file, o.Module, o.claim)
-	_ = g.Wait() // it cannot fail
-	if err != nil && ctx.Err() == nil {
-		return fmt.Errorf("internal error: the output failed the equivalence check, so nothing was written: %w%s", err, j.nameIn(err))
+type pass struct {
+	name string
+	run  func(context.Context) error
+}
+
+func (p *program) passes() []pass {
+	passes := []pass{{"foresee constants", p.foreseeConstants}}
+	for i := range p.stages {
+		passes = append(passes, pass{fmt.Sprintf("round %d", i+1), func(ctx context.Context) error { return p.newRound(i).run(ctx) }})
 	}
-	return err
+	if p.explainer != nil {
+		passes = append(passes, pass{"survey", p.survey})
+	}
+	return append(passes, pass{"tidy", p.tidy}, pass{"share constants", p.shareConstants})
+}
+
+func (o *Options) progress(stage string, done float64) {
+	if o.Progress != nil {
+		o.Progress(stage, done)
+	}
 }

@@ -1,32 +1,158 @@
 package outline
 
-import "context"
+// Goals that no single setting of the cost model can promise: a number of helpers,
+// a file size, a compressed size. Each is met by trying several settings. Only the
+// draft that wins is checked.
 
-func (j *job) search(ctx context.Context) (*Result, error) {
-	go j.gzip()
-	o, err := j.attempt(ctx, newModel(&j.opts, j.input))
+import (
+	"context"
+	"slices"
+
+	"wasm-outline/ir/size"
+)
+
+func (t *task) search(ctx context.Context) (*draft, error) {
+	switch {
+	case t.opts.Fit > 0:
+		return t.fit(ctx)
+	case t.opts.Objective != Raw:
+		return t.compress(ctx, t.opts.Objective)
+	}
+	d, _, err := t.withinLimit(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if o.After.Code >= o.Before.Code && j.opts.Level != Exhaustive {
-		if o, err = j.unchanged(ctx); err != nil {
-			return nil, err
-		}
+	forWeb := t.opts.Level == Small && t.opts.Target == Compiler && len(t.opts.Profiles) == 0
+	if forWeb && t.growsGzip(d) {
+		return t.compress(ctx, Gzip)
 	}
-	if err := j.check(ctx, o); err != nil {
-		return nil, err
-	}
-	o.Before.Gzip = j.gzip()
-	return &o.Result, nil
+	return d, nil
 }
 
-func runComponent(ctx context.Context, file []byte, opts Options) (*Result, error) { return nil, nil }
-func (p *program) inline(ctx context.Context) error                                { return nil }
-func (f *finder) refuse(sites []int32, w *window, by Filter)                       {}
+// onePacket is a compressed size below which a few bytes more delay no download.
+const onePacket = 1024
 
-type Filter uint8
+// growsGzip reports whether a draft might compress worse than the input.
+func (t *task) growsGzip(d *draft) bool {
+	after, before := d.size(Gzip), t.gzip()
+	if after < onePacket || after < before-before/100 || len(d.Module) == len(t.file) {
+		return false
+	}
+	// Compressors differ a little, so a close call takes a second opinion and a margin.
+	return after > before-before/1000 || size.GzipBest(d.Module) > size.GzipBest(t.file)-before/1000
+}
 
-const (
-	BranchFilter Filter = iota + 1
-	LocalSetFilter
-)
+// withinLimit makes one attempt or, where that runs out of helpers, looks for the
+// charge on each that spends them best. It returns the adjustment that it made.
+func (t *task) withinLimit(ctx context.Context, adjust ...func(*model)) (best *draft, found func(*model), err error) {
+	found = func(*model) {}
+	if best, err = t.attempt(ctx, adjust...); err != nil || !best.capped || t.opts.helperLimit() == 0 {
+		return best, found, err
+	}
+	for low, high := 0, 0; high == 0 || high-low > max(high/8, 4); {
+		charge := (low + high) / 2
+		if high == 0 {
+			charge = max(4*low, 32)
+		}
+		charged := func(c *model) { c.helperCharge += charge }
+		d, err := t.attempt(ctx, append(slices.Clip(adjust), charged)...)
+		if err != nil {
+			return nil, nil, err
+		}
+		if d.After.File < best.After.File {
+			best, found = d, charged
+		}
+		if d.capped {
+			low = charge
+		} else {
+			high = charge
+		}
+	}
+	return best, found, nil
+}
+
+// fit finds the greatest weight on speed at which the file is small enough, so
+// that the sites which cost least are the ones taken.
+func (t *task) fit(ctx context.Context) (*draft, error) {
+	fits := func(d *draft) bool { return d.size(t.opts.Objective) <= t.opts.Fit }
+	if d, err := t.unchanged(ctx); err != nil || fits(d) {
+		return d, err
+	}
+	weigh := func(weight int64) func(*model) {
+		return func(c *model) { c.weight, c.stages = weight, thorough }
+	}
+	best, charged, err := t.withinLimit(ctx, weigh(0))
+	if err != nil {
+		return nil, err
+	}
+	if !fits(best) {
+		return t.lastResort(ctx, best)
+	}
+	// Weights run from 1 to 2^24, in steps of a quarter of a doubling.
+	for low, high := -1, 4*24+1; high-low > 1; {
+		step := (low + high) / 2
+		d, err := t.attempt(ctx, charged, weigh(int64(4+step%4)<<(step/4)/4))
+		switch {
+		case err != nil:
+			return nil, err
+		case fits(d):
+			best, low = d, step
+		default:
+			high = step
+		}
+	}
+	return best, nil
+}
+
+// lastResort tries what is left when even free speed does not make the file fit.
+func (t *task) lastResort(ctx context.Context, best *draft) (d *draft, err error) {
+	switch {
+	case t.opts.Objective != Raw:
+		d, err = t.compress(ctx, t.opts.Objective, func(c *model) { c.weight = 0 })
+	case t.opts.Level == Small && t.opts.Target == Compiler:
+		d, _, err = t.withinLimit(ctx, (*model).smallest)
+		if err == nil {
+			d.Notes = append(d.Notes, "only -Oz fits: recursive calls may have moved into helpers, and so take more stack")
+		}
+	default:
+		d = best
+	}
+	if err != nil {
+		return nil, err
+	}
+	if smallest := min(d.size(t.opts.Objective), best.size(t.opts.Objective)); smallest > t.opts.Fit {
+		return nil, &FitError{t.opts.Fit, smallest}
+	}
+	return d, nil
+}
+
+// compress returns the draft that compresses best, which may be the input.
+func (t *task) compress(ctx context.Context, by Objective, adjust ...func(*model)) (*draft, error) {
+	best, err := t.unchanged(ctx)
+	if err != nil {
+		return nil, err
+	}
+	same := best
+	for _, setting := range compressionSettings(by) {
+		d, _, err := t.withinLimit(ctx, append(slices.Clip(adjust), setting)...)
+		if err != nil {
+			return nil, err
+		}
+		if d.size(by) < best.size(by) && (by != Gzip || !t.growsGzip(d)) {
+			best = d
+		}
+	}
+	if by == Brotli {
+		if best.Before.Brotli = same.size(by); len(same.Module) != len(t.file) {
+			best.Before.Brotli = size.Brotli(t.file)
+		}
+	}
+	return best, nil
+}
+
+func compressionSettings(by Objective) []func(*model) {
+	return []func(*model){func(c *model) {
+		c.siteCharge, c.helperCharge, c.globalCharge = tune("CS", 4), tune("CH", 30), tune("CG", 1000)
+		c.near, c.nearShare = int32(tune("CN", 0)), tune("CNS", 0)
+	}}
+}

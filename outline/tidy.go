@@ -22,6 +22,11 @@ func (p *program) tidy(ctx context.Context) error {
 			t.begin(p, index)
 			if t.accesses() && tTidy != 2 {
 				t.packLocals(p.isHelper(index))
+				t.begin(p, index)
+				for i, in := range t.f.Instrs {
+					t.peephole(in, i)
+				}
+				t.commit()
 			}
 		}
 	})
@@ -112,6 +117,11 @@ func (t *tidier) peephole(in ir.Instr, at int) {
 		switch last := &t.instrs[n-1]; {
 		case in.Op == ir.OpLocalGet && last.Op == ir.OpLocalSet && last.Imm == in.Imm:
 			last.Op = ir.OpLocalTee
+			return
+		case in.Op == ir.OpLocalTee && last.Op == ir.OpLocalGet && last.Imm == in.Imm:
+			return
+		case in.Op == ir.OpLocalSet && last.Op == ir.OpLocalGet && last.Imm == in.Imm:
+			t.truncate(n - 1)
 			return
 		case in.Op != ir.OpDrop:
 		case last.Op == ir.OpLocalTee:

@@ -42,13 +42,14 @@ var (
 	tPrio    = tune("PRIO", 0)
 	tLog     = tune("LOG", 0)
 	tCover   = tune("COVER", 1)
-	tEarly   = tune("EARLY", 0)
+	tEarly   = tune("EARLY", 120)
 )
 
+var t0 = time.Now()
 var now = time.Now
 
 func logf(format string, args ...any) {
 	if tLog != 0 {
-		fmt.Fprintf(os.Stderr, format+"\n", args...)
+		fmt.Fprintf(os.Stderr, "%6.0f "+format+"\n", append([]any{float64(time.Since(t0).Milliseconds())}, args...)...)
 	}
 }

@@ -98,9 +98,9 @@ func (t *tracer) rewind(w *window) {
 }
 
 // step extends w by one instruction, on which all sites agree; if differs, it is
-// a read of a new local at some and a constant at others. It returns the filter
-// that refuses the instruction, if any.
-func (t *tracer) step(w *window, sites []int32, differs bool) Filter {
+// a read of a new local at some and a constant at others. It returns the reason
+// why the instruction is refused, or 0.
+func (t *tracer) step(w *window, sites []int32, differs bool) Reason {
 	at := w.length
 	place := sites[0] + at
 	k := t.kindAt(place)
@@ -112,7 +112,7 @@ func (t *tracer) step(w *window, sites []int32, differs bool) Filter {
 	w.length++
 
 	switch effects := k.Op.Info().Effects; {
-	case k.Op.IsLocal() || k.Op.IsNumberConst():
+	case k.Op.IsLocal():
 		if !differs && t.isConstant(place) {
 			w.bytes += t.constant(place).size()
 			return 0
@@ -130,7 +130,7 @@ func (t *tracer) step(w *window, sites []int32, differs bool) Filter {
 	return 0
 }
 
-func (t *tracer) access(w *window, sites []int32, k *stringify.Kind) Filter {
+func (t *tracer) access(w *window, sites []int32, k *stringify.Kind) Reason {
 	at := w.length - 1
 	w.bytes += 2
 	slot := int8(-1)
@@ -142,7 +142,7 @@ func (t *tracer) access(w *window, sites []int32, k *stringify.Kind) Filter {
 	reads := k.Op == ir.OpLocalGet
 	if slot < 0 {
 		if w.numSlots == maxSlots {
-			return LocalSetFilter
+			return TooManyLocals
 		}
 		slot = int8(w.numSlots)
 		w.numSlots++
@@ -161,7 +161,7 @@ func (t *tracer) access(w *window, sites []int32, k *stringify.Kind) Filter {
 		w.numWrites++
 	}
 	if w.stackIn()+w.inputs.count() > maxParams {
-		return LocalSetFilter
+		return TooManyLocals
 	}
 	return 0
 }
@@ -183,7 +183,7 @@ next:
 	return -1
 }
 
-func (t *tracer) control(w *window, k *stringify.Kind, back int32) Filter {
+func (t *tracer) control(w *window, k *stringify.Kind, back int32) Reason {
 	at, effects := w.length-1, k.Op.Info().Effects
 	if k.Op.MayThrow() {
 		w.lastThrow = at
@@ -191,14 +191,14 @@ func (t *tracer) control(w *window, k *stringify.Kind, back int32) Filter {
 	switch {
 	case back > at:
 		if !isExit(k.Op) || tExits == 0 {
-			return BranchFilter
+			return BranchesOut
 		}
 		arity := int32(len(k.In))
 		if k.Op == ir.OpBrIf {
 			arity--
 		}
 		if arity > 1 {
-			return BranchFilter
+			return BranchesOut
 		}
 		if w.exit < 0 {
 			w.exit, w.exitDepth, w.exitArity = at, w.depth, arity
@@ -255,7 +255,7 @@ func (v *view) target(place int32) int32 { return place - int32(v.back[place]) }
 
 // replay traces the window of a known length over sites that agree in its shape.
 // Constants that they share are part of it; the others are operands.
-func (t *tracer) replay(sites []int32, length int32) (window, Filter) {
+func (t *tracer) replay(sites []int32, length int32) (window, Reason) {
 	w := emptyWindow
 	t.rewind(&w)
 	for w.length < length {

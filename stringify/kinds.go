@@ -13,10 +13,10 @@ import (
 )
 
 // A Kind is a class of instructions that differ only in what a user of the
-// string compares for itself: which local, the label of a br or br_if and, unless
-// constants are exact, whether a number comes from a local or is this or that constant.
+// string compares for itself: which local, the label of a br or br_if, and
+// whether a number comes from a local or is this or that constant.
 type Kind struct {
-	// Op is local.get for constants that are not exact.
+	// Op is local.get for a number constant.
 	Op ir.Opcode
 	// Size is the encoded size, with a local or a label as one byte.
 	Size int32
@@ -48,7 +48,9 @@ type kindTable struct {
 
 // A classifier types the instructions of one function at a time.
 type classifier struct {
-	*Hasher
+	module  *ir.Module
+	table   *kindTable
+	isFixed func(uint32, ir.Instr) bool
 	checker *validate.Checker
 	cache   [1 << 12]struct {
 		key kindKey
@@ -59,7 +61,7 @@ type classifier struct {
 
 // classify validates a function, and stores the kind of each instruction.
 func (c *classifier) classify(index uint32, kinds []uint32) error {
-	f := &c.env.Module.Funcs[index]
+	f := &c.module.Funcs[index]
 	c.checker.BeginFunc(f)
 	deadFrom := 0 // the depth of the block whose rest is dead
 	for i, in := range f.Instrs {
@@ -91,7 +93,7 @@ func (c *classifier) fixed(index uint32, in ir.Instr) bool {
 	case in.Op == ir.OpLocalGet:
 		return false
 	}
-	return c.opts.Fixed != nil && c.opts.Fixed(index, in)
+	return c.isFixed != nil && c.isFixed(index, in)
 }
 
 func (c *classifier) kind(code *ir.Code, in ir.Instr) uint32 {
@@ -99,7 +101,7 @@ func (c *classifier) kind(code *ir.Code, in ir.Instr) uint32 {
 	switch info := in.Op.Info(); {
 	case in.Op.IsLocal():
 		key.operand, key.imm = c.checker.Locals()[in.Imm], 0
-	case in.Op.IsNumberConst() && !c.opts.ExactConstants:
+	case in.Op.IsNumberConst():
 		key = kindKey{op: ir.OpLocalGet, operand: info.Out[0]}
 	case info.Imm.IsWide():
 		key.imm = c.intern(code.Wide(in), c.checker.Operands())
@@ -134,7 +136,7 @@ func (c *classifier) intern(words []uint32, types []ir.ValType) uint64 {
 	for _, t := range types {
 		c.buf = binary.LittleEndian.AppendUint32(c.buf, uint32(t))
 	}
-	t := &c.table
+	t := c.table
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	id, ok := t.words[string(c.buf)]
@@ -146,7 +148,7 @@ func (c *classifier) intern(words []uint32, types []ir.ValType) uint64 {
 }
 
 func (c *classifier) lookup(key kindKey, code *ir.Code, in ir.Instr) uint32 {
-	t := &c.table
+	t := c.table
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if id, ok := t.ids[key]; ok {
@@ -163,7 +165,7 @@ func (c *classifier) lookup(key kindKey, code *ir.Code, in ir.Instr) uint32 {
 		k.In = slices.Clone(c.checker.Operands())
 		slices.Reverse(k.In)
 		if k.Out = slices.Clone(c.checker.Stack()[c.checker.Low():]); in.Op.Has(ir.EffectOpens) {
-			_, k.Out = c.env.Module.BlockSignature(code.BlockType(in))
+			_, k.Out = c.module.BlockSignature(code.BlockType(in))
 		}
 	}
 	t.ids[key], t.kinds = uint32(len(t.kinds)), append(t.kinds, k)

@@ -8,7 +8,7 @@
 //
 //	A if B else C end D    becomes    #1 A IF D #2 #3 B #4 C #5
 //
-// and no repeat can hold half of a construct. The Hasher gives the steps their symbols.
+// and no repeat can hold half of a construct. Hash gives the steps their symbols.
 package stringify
 
 import "wasm-outline/ir"

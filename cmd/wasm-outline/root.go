@@ -22,6 +22,7 @@ func newRootCommand() *cobra.Command {
 		// One line for each command.
 		newSizeCommand(),
 		newDiffCommand(),
+		newExplainCommand(),
 		newInstrumentCommand(),
 		newProfileCommand(),
 		newVerifyCommand(),

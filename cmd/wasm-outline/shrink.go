@@ -127,13 +127,18 @@ func (j *shrinkJob) outline(ctx context.Context, module []byte, opts outline.Opt
 		defer wipe()
 	}
 	result, err := outline.Run(ctx, module, opts)
-	if errors.As(err, new(*outline.FitError)) || errors.As(err, new(*outline.VerifyError)) {
-		err = checkFailed(err)
-	}
 	if errors.Is(err, debuginfo.ErrSourceMap) && side.sourceMap.from != "" {
 		return nil, fileError(side.sourceMap.from, err)
 	}
-	return result, fileError(j.in, err)
+	return result, fileError(j.in, outlineError(err))
+}
+
+// outlineError tells the failed checks among the outliner's errors.
+func outlineError(err error) error {
+	if errors.As(err, new(*outline.FitError)) || errors.As(err, new(*outline.VerifyError)) {
+		return checkFailed(err)
+	}
+	return err
 }
 
 // render returns every output, with its data.

@@ -10,30 +10,6 @@ import (
 	"wasm-outline/ir/validate"
 )
 
-// Options say what counts as equal, and what may not be part of any repeat.
-type Options struct {
-	// ExactConstants makes each constant a kind of its own.
-	ExactConstants bool
-	// Fixed, if set, names more instructions that must stay where they are. Dead
-	// code and writes to locals without a default always do; it is not asked about
-	// other accesses to locals. It is called from several goroutines.
-	Fixed func(function uint32, in ir.Instr) bool
-}
-
-// A Hasher gives symbols to the code of a module.
-type Hasher struct {
-	env   *validate.Env
-	opts  Options
-	table kindTable
-}
-
-// NewHasher returns a Hasher for env's module.
-func NewHasher(env *validate.Env, opts Options) *Hasher {
-	return &Hasher{env: env, opts: opts, table: kindTable{
-		ids: map[kindKey]uint32{}, words: map[string]uint64{}, kinds: []Kind{Fixed: {}},
-	}}
-}
-
 // Code is the code of some functions, end to end, as one symbol for each
 // instruction. A place is an index into it.
 type Code struct {
@@ -60,23 +36,29 @@ func (c *Code) Find(place int32) int {
 	return i - 1
 }
 
-// Hash gives symbols to these functions. It validates them on the way, in parallel.
-func (h *Hasher) Hash(ctx context.Context, funcs []uint32) (*Code, error) {
-	m := h.env.Module
+// Hash gives symbols to some functions of env's module. It validates them on the
+// way, in parallel.
+//
+// Dead code and writes to locals without a default are Fixed. So is whatever else
+// fixed, if not nil, says of a function's instruction; it is not asked about
+// accesses to locals, and is called from several goroutines.
+func Hash(ctx context.Context, env *validate.Env, funcs []uint32, fixed func(function uint32, in ir.Instr) bool) (*Code, error) {
+	m := env.Module
+	table := &kindTable{ids: map[kindKey]uint32{}, words: map[string]uint64{}, kinds: []Kind{Fixed: {}}}
 	c := &Code{Funcs: funcs, Starts: make([]int32, len(funcs)+1), module: m}
 	for i, f := range funcs {
 		c.Starts[i+1] = c.Starts[i] + int32(len(m.Funcs[f].Instrs))
 	}
 	c.Symbols = make([]uint32, c.Starts[len(funcs)])
 	err := parallel.For(ctx, len(funcs), func() func(int) error {
-		worker := &classifier{Hasher: h, checker: h.env.NewChecker()}
+		worker := &classifier{module: m, table: table, isFixed: fixed, checker: env.NewChecker()}
 		return func(i int) error { return worker.classify(funcs[i], c.Symbols[c.Starts[i]:]) }
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	c.kinds = h.table.kinds
+	c.kinds = table.kinds
 	constructs := constructTable{lists: make([]uint32, 0, len(c.Symbols)+len(c.Symbols)/8)}
 	for i, f := range funcs {
 		constructs.name(&m.Funcs[f].Code, c.Symbols[c.Starts[i]:], uint32(len(c.kinds)))

@@ -1,0 +1,123 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"wasm-outline/ir"
+	"wasm-outline/outline"
+)
+
+func newExplainCommand() *cobra.Command {
+	var outlining outlineFlags
+	var what outline.ExplainOptions
+	top := countFlag{value: new(10)}
+	cmd := &cobra.Command{
+		Use:   "explain IN",
+		Short: "Show the repeats that were found, and why each was taken or refused",
+		Long: `explain outlines IN as the main job would with the same flags, and writes no
+module. It lists the repeats that save most, says why the rest of the code stays,
+and lists the refused repeats that promised most.`,
+		Example: `  # Where the saving comes from, and what is left
+  wasm-outline explain app.wasm -Oz
+
+  # One function as symbols, and its code before and after
+  wasm-outline explain app.wasm --func 'parse_*'`,
+		Args: wantArgs("IN"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			module, err := readModule(args[0])
+			if err != nil {
+				return err
+			}
+			opts, err := outlining.options(args[0], module)
+			if err != nil {
+				return err
+			}
+			what.Top = *top.value
+			e, err := outline.Explain(cmd.Context(), module, opts, what)
+			if err != nil {
+				return fileError(args[0], outlineError(err))
+			}
+			var report bytes.Buffer
+			if what.Func != "" {
+				printFunctions(&report, e)
+			} else {
+				printRepeats(&report, e)
+			}
+			return writeOutputs(cmd.Context(), nil, output{path: "-", data: report.Bytes()})
+		},
+	}
+	cmd.Flags().Var(&top, "top", "list this many taken repeats, and as many refused ones")
+	cmd.Flags().StringVar(&what.Func, "func", "", "show the functions with this `GLOB|INDEX` instead")
+	outlining.addTo(cmd)
+	return cmd
+}
+
+func printRepeats(w io.Writer, e *outline.Explanation) {
+	fmt.Fprintf(w, "%s helpers at %s sites take the code from %s to %s bytes.\n",
+		comma(len(e.Helpers)), comma(e.Sites), comma(e.Before.Code), comma(e.After.Code))
+	if len(e.Taken) > 0 {
+		fmt.Fprintln(w, "\nTaken")
+	}
+	for _, r := range e.Taken {
+		fmt.Fprintf(w, "\n  %s (function %d) %s: %s sites in round %d, saving %s bytes\n",
+			r.Helper.Name, r.Helper.Index, r.Signature, comma(r.Sites), r.Round, comma(r.Saving))
+		printCode(w, r.Code, repeatLines)
+	}
+
+	fmt.Fprint(w, "\nLeft after the last round\n\n")
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(table, "  %12s\tfilter\tthe code\n", "bytes")
+	for _, r := range e.Remaining {
+		fmt.Fprintf(table, "  %12s\t%s\t%s\n", comma(r.Bytes), r.Reason.Filter(), r.Reason)
+	}
+	table.Flush()
+
+	if len(e.Refused) > 0 {
+		fmt.Fprintln(w, "\nRefused")
+	}
+	for _, r := range e.Refused {
+		fmt.Fprintf(w, "\n  %s sites, at best %s bytes; %s filter: it %s\n", comma(r.Sites), comma(r.Saving), r.Reason.Filter(), r.Reason)
+		printCode(w, r.Code, repeatLines)
+	}
+}
+
+func printFunctions(w io.Writer, e *outline.Explanation) {
+	for i, f := range e.Functions {
+		if i > 0 {
+			fmt.Fprintln(w)
+		}
+		fmt.Fprintf(w, "Function %d", f.Index)
+		if f.Name != "" {
+			fmt.Fprintf(w, " (%s)", ir.Printable(f.Name))
+		}
+		fmt.Fprintf(w, ", saving %s bytes\n\nSymbols\n", comma(e.Savings[f.Index]))
+		for _, s := range f.Symbols {
+			number := fmt.Sprint(s.Number)
+			if s.Separator {
+				number = "#" + number
+			}
+			fmt.Fprintf(w, "  %6s  %s\n", number, s.Text)
+		}
+		fmt.Fprintln(w, "\nBefore")
+		printCode(w, f.Before, len(f.Before))
+		fmt.Fprintln(w, "\nAfter")
+		printCode(w, f.After, len(f.After))
+	}
+}
+
+// repeatLines is how much of a repeat is shown.
+const repeatLines = 24
+
+func printCode(w io.Writer, code []string, most int) {
+	for _, line := range code[:min(len(code), most)] {
+		fmt.Fprintf(w, "      %s\n", line)
+	}
+	if len(code) > most {
+		fmt.Fprintf(w, "      ... and %s more\n", comma(len(code)-most))
+	}
+}
