@@ -206,18 +206,19 @@ func (c *comparer) value(a, b interp.Value, what func() string) *Difference {
 }
 
 func (s *side) valueText(v interp.Value) string {
-	if v.Type.IsRef() && v.Kind() == interp.RefFunc {
+	if v.Type.IsRef() && v.Kind() == interp.RefFunc && s.funcIndex(v) != unpaired {
 		return fmt.Sprintf("(ref.func %d)", s.funcIndex(v))
 	}
 	return v.String()
 }
 
+// funcIndex returns unpaired for a function of the host that is no import.
 func (s *side) funcIndex(ref interp.Value) uint32 {
 	f := s.store.Func(ref)
 	if int(f.Index()) < len(s.inst.Funcs) && s.inst.Funcs[f.Index()] == f {
 		return f.Index()
 	}
-	return uint32(slices.Index(s.inst.Funcs, f)) // a stub, among the first
+	return uint32(slices.Index(s.inst.Funcs[:s.imported], f))
 }
 
 // alike compares two values, but queues the contents of objects that it has not met.
@@ -231,6 +232,9 @@ func (c *comparer) alike(a, b interp.Value) bool {
 		return false
 	case a.Kind() == interp.RefFunc:
 		p, f, g := c.pairs, c.a.funcIndex(a), c.b.funcIndex(b)
+		if f == unpaired || g == unpaired {
+			return f == g
+		}
 		return p.forth[f] == g || p.forth[f] == unpaired && p.back[g] == unpaired || !p.outlined && p.visibleSet.Contains(funcPair{f, g})
 	case a.Kind() < interp.RefFunc:
 		return a.Bits == b.Bits

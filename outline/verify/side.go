@@ -33,8 +33,9 @@ type side struct {
 	visible     []uint32 // this side of pairing.visible
 	sharedTypes int      // so many types and tags are the same in both modules
 	sharedTags  int
-	watched     []place // the memories and globals that an import could look at
-	which       int     // 0 or 1, for a place's index
+	watched     []place                      // the memories and globals that an import could look at
+	hostFuncs   map[ir.HeapType]*interp.Func // made for references, by type
+	which       int                          // 0 or 1, for a place's index
 
 	// Of the call under way.
 	answers    source
@@ -65,7 +66,7 @@ func (o *outcome) finished() bool { return !errors.As(o.err, new(interp.Exhausti
 func (o *outcome) trapped() bool { return errors.As(o.err, new(interp.Trap)) }
 
 func newSide(p *pairing, which int) (*side, error) {
-	s := &side{module: [2]*module{p.a, p.b}[which], which: which}
+	s := &side{module: [2]*module{p.a, p.b}[which], which: which, hostFuncs: map[ir.HeapType]*interp.Func{}}
 	for _, fg := range p.visible {
 		s.visible = append(s.visible, fg[which])
 	}
@@ -136,10 +137,7 @@ func (s *side) stub(imp ir.Import, from *source) (interp.Extern, error) {
 	s.drawn = 0
 	switch imp.Kind {
 	case ir.ExternFunc:
-		name, results := importName(imp), s.FuncType(imp.Index).Results
-		return s.inst.NewFunc(s.Funcs[imp.Index].Type, func(_ context.Context, args []interp.Value) ([]interp.Value, error) {
-			return s.answer(name, args, results)
-		}), nil
+		return s.inst.NewFunc(s.Funcs[imp.Index].Type, s.answerer(importName(imp), s.FuncType(imp.Index).Results)), nil
 	case ir.ExternTag:
 		return s.inst.NewTag(s.Tags[imp.Index].Type), nil
 	case ir.ExternMemory:
@@ -168,7 +166,13 @@ func (s *side) stub(imp ir.Import, from *source) (interp.Extern, error) {
 	return s.store.NewGlobal(s.inst.Canonical(g.Type), g.Mutable, v), nil
 }
 
-// answer stands for every imported function.
+func (s *side) answerer(name string, results []ir.ValType) interp.HostFunc {
+	return func(_ context.Context, args []interp.Value) ([]interp.Value, error) {
+		return s.answer(name, args, results)
+	}
+}
+
+// answer stands for every function of the host.
 func (s *side) answer(name string, args []interp.Value, results []ir.ValType) ([]interp.Value, error) {
 	if len(s.imports) >= s.maxImports {
 		return nil, interp.ErrFuel

@@ -152,7 +152,7 @@ func (s *side) object(from *source, t ir.ValType, depth int) (interp.Value, erro
 	case h == ir.HeapExtern, h == ir.HeapAny && from.below(4) == 0:
 		return interp.Host(uint32(from.below(4))), nil
 	case h == ir.HeapFunc, h.IsIndex() && s.Types[h].Kind == ir.FuncKind:
-		return s.function(from, t)
+		return s.function(from, t), nil
 	case !h.IsIndex(): // try one of the module's types that both sides have
 		if n := s.sharedTypes; n > 0 {
 			index := ir.HeapType(from.below(n))
@@ -187,15 +187,23 @@ func (s *side) object(from *source, t ir.ValType, depth int) (interp.Value, erro
 	return s.inst.NewObject(uint32(h), fields)
 }
 
-// function draws among those that the host could have been handed by either module.
-func (s *side) function(from *source, t ir.ValType) (interp.Value, error) {
-	const tries = 32
+// function draws among those that either module could have handed to the host,
+// and falls back on one of the host's own.
+func (s *side) function(from *source, t ir.ValType) interp.Value {
+	const tries = 16
 	for i := 0; i < tries && len(s.visible) > 0; i++ {
 		if index := s.visible[from.below(len(s.visible))]; int(index) < len(s.inst.Funcs) {
 			if v := s.inst.Funcs[index].Ref(); s.store.Matches(v, s.inst.Canonical(t)) {
-				return v, nil
+				return v
 			}
 		}
 	}
-	return interp.Value{}, errNoValue
+	const name = "a function of the host"
+	h := t.Heap()
+	if s.hostFuncs[h] == nil && h.IsIndex() {
+		s.hostFuncs[h] = s.inst.NewFunc(uint32(h), s.answerer(name, s.Types[h].Results))
+	} else if s.hostFuncs[h] == nil {
+		s.hostFuncs[h] = s.store.NewFunc(nil, nil, s.answerer(name, nil))
+	}
+	return s.hostFuncs[h].Ref()
 }

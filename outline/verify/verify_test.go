@@ -219,10 +219,11 @@ func TestEveryKindOfImportAndArgumentIsMadeUp(t *testing.T) {
 	const imports = `(type $f (func)) (type $list (struct (field i8) (field (ref null $list)) (field (ref $f)))) (type $row (array (ref $list)))
 		(import "" "memory" (memory i64 1 1 shared)) (import "" "table" (table 1 (ref i31))) (import "" "tag" (tag))
 		(import "" "base" (global $base i64)) (import "" "g" (global (mut v128))) (import "" "r" (global (ref extern)))
+		(import "" "callback" (global (ref $f))) (import "" "other" (global (ref func)))
 		(import "" "f" (func $f (result (ref $row) f32 f64 eqref)))
 		(data (global.get $base) "x") (func (export "e") (type $f))
 		(func (export "g") (param (ref $row) anyref (ref func) v128) (result (ref $row) f32 f64 eqref i32)
-			(call $f) (struct.get_%s $list 0 (array.get $row (local.get 0) (i32.const 2))))`
+			(call_ref $f (global.get 3)) (call $f) (struct.get_%s $list 0 (array.get $row (local.get 0) (i32.const 2))))`
 	a := assemble(fmt.Sprintf(imports, "u"))
 	report := compare(t, a, a, verify.Options{})
 	require.NoError(t, report.Err())
