@@ -3,8 +3,6 @@ package outline_test
 // Debug information, from real compilers through the outliner to real readers.
 
 import (
-	"context"
-	"debug/dwarf"
 	"encoding/json"
 	"fmt"
 	"path/filepath"
@@ -12,15 +10,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hashicorp/go-set/v3"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"github.com/tetratelabs/wazero"
-	"github.com/tetratelabs/wazero/api"
-	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
 
 	"wasm-outline/ir"
-	"wasm-outline/ir/binary"
 	"wasm-outline/ir/debuginfo"
 	"wasm-outline/ir/debuginfo/debugtest"
 	"wasm-outline/ir/testenv"
@@ -84,7 +77,9 @@ func TestDWARFStaysTrue(t *testing.T) {
 			change.NothingNewToVerify(t)
 			assert.Greater(t, change.SamePlaces(t, debugtest.GoPlaces), 2000)
 			assert.Greater(t, change.SamePlaces(t, debugtest.LLVMPlaces), 2000)
-			checkVariables(t, change)
+			kept, total := checkVariables(t, change)
+			assert.Greater(t, total, 1000)
+			assert.Greater(t, kept, total*95/100, "saying nothing would be true, too")
 		})
 	}
 }
@@ -96,113 +91,6 @@ func TestDWARFThatBinaryenUpdated(t *testing.T) {
 	require.Empty(t, c.Notes, "the wasm-opt on PATH must be a native one: npm's leaves DWARF stale")
 	c.NothingNewToVerify(t)
 	assert.Greater(t, c.SamePlaces(t, debugtest.GoPlaces), 2000)
-}
-
-// A sighting is a value that a debugger could show: of a variable or a frame
-// base, from one of the places that its location names, at an old offset.
-type sighting struct {
-	entry  dwarf.Offset
-	offset uint32
-	listed bool
-	value  uint64
-}
-
-// checkVariables runs both modules, reading at each instruction every local
-// that the DWARF names. The output must show nothing that the input did not.
-func checkVariables(t *testing.T, c *debugtest.Change) {
-	from, siteEnds, stayed := map[uint32]uint32{}, map[uint32]uint32{}, set.New[uint32](0)
-	for _, in := range c.Instrs {
-		if from[in.Pos] = in.From; in.InSite {
-			siteEnds[in.From] = in.Until
-		} else {
-			stayed.Insert(in.From)
-		}
-	}
-	before := watch(t, c.Old, func(offset uint32) uint32 { return offset })
-	after := watch(t, c.New, func(offset uint32) uint32 { return from[offset] })
-	for s := range after.Difference(before).Items() {
-		// What has one local for all of its scope takes its next value within the site.
-		later := s
-		for later.offset < siteEnds[s.offset] && !before.Contains(later) {
-			later.offset++
-		}
-		require.True(t, !s.listed && before.Contains(later), "entry %#x shows %#x at %#x", s.entry, s.value, s.offset)
-	}
-
-	// Saying nothing would be true, too.
-	places := func(sightings *set.Set[sighting]) int {
-		return set.FromFunc(sightings.Slice(), func(s sighting) sighting {
-			if !stayed.Contains(s.offset) {
-				return sighting{}
-			}
-			return sighting{entry: s.entry, offset: s.offset}
-		}).Size()
-	}
-	t.Logf("%d of %d", places(after), places(before))
-	assert.Greater(t, places(before), 1000)
-	assert.Greater(t, places(after), places(before)*95/100)
-}
-
-func watch(t *testing.T, b debugtest.Build, oldOffset func(uint32) uint32) *set.Set[sighting] {
-	module, probes := addProbes(t, b)
-	sightings := set.New[sighting](0)
-	r := wazero.NewRuntimeWithConfig(t.Context(), wazero.NewRuntimeConfigInterpreter())
-	defer r.Close(t.Context())
-	wasi_snapshot_preview1.MustInstantiate(t.Context(), r)
-	observe := api.GoFunc(func(_ context.Context, args []uint64) {
-		if id := int32(args[0]); id >= 0 {
-			sightings.Insert(sighting{probes[id].entry, oldOffset(probes[id].offset), probes[id].listed, args[1]})
-		}
-	})
-	_, err := r.NewHostModuleBuilder("test").NewFunctionBuilder().
-		WithGoFunction(observe, []api.ValueType{api.ValueTypeI32, api.ValueTypeI64}, nil).Export("observe").Instantiate(t.Context())
-	require.NoError(t, err)
-	_, err = r.Instantiate(t.Context(), module)
-	require.NoError(t, err)
-	return sightings
-}
-
-// addProbes returns a module that reports each local that a location names, before
-// each instruction that the location covers, and what each report is about.
-func addProbes(t *testing.T, b debugtest.Build) (module []byte, probes []sighting) {
-	m := debugtest.Decode(t, b.Bytes).Module
-	observe := m.Imports[slices.IndexFunc(m.Imports, func(imp ir.Import) bool { return imp.Name == "observe" })].Index
-	toI64 := map[ir.ValType][]ir.Instr{
-		ir.I32: {{Op: ir.OpI64ExtendI32U}},
-		ir.F32: {{Op: ir.OpI32ReinterpretF32}, {Op: ir.OpI64ExtendI32U}},
-		ir.F64: {{Op: ir.OpI64ReinterpretF64}},
-	}
-	byAddress := map[uint64][]debugtest.Location{}
-	for _, l := range b.Locations(t) {
-		for _, r := range l.Ranges {
-			for addr := r[0]; addr < r[1] && len(l.Locals()) > 0; addr++ {
-				byAddress[addr] = append(byAddress[addr], l)
-			}
-		}
-	}
-	for i := range m.Funcs {
-		f := &m.Funcs[i]
-		var code []ir.Instr
-		types := m.LocalTypes(f, nil)
-		for _, in := range f.Instrs {
-			// A branch to the very next end may now reach it by falling through.
-			if in.Op == ir.OpEnd {
-				delete(byAddress, b.Address(in.Pos))
-			}
-			for _, l := range byAddress[b.Address(in.Pos)] {
-				for _, local := range l.Locals() {
-					require.Less(t, int(local), len(types), "%+v", l)
-					code = append(code, ir.New(ir.OpI32Const, uint32(len(probes))), ir.New(ir.OpLocalGet, local))
-					code = append(append(code, toI64[types[local]]...), ir.New(ir.OpCall, observe))
-					probes = append(probes, sighting{entry: l.Entry, offset: in.Pos, listed: l.Listed})
-				}
-			}
-			code = append(code, in)
-		}
-		f.Instrs = code
-	}
-	m.Customs = nil
-	return binary.Encode(m), probes
 }
 
 func TestRabinsSourceMapStaysTrue(t *testing.T) {

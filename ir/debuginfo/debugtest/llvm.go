@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -14,6 +15,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"wasm-outline/ir"
+	"wasm-outline/ir/binary"
 	"wasm-outline/ir/testenv"
 )
 
@@ -98,8 +101,10 @@ func (b Build) Locations(t testing.TB) (locations []Location) {
 	}
 	single := regexp.MustCompile(`^ +DW_AT_(?:location|frame_base)\t\((DW_OP.*)\)`)
 	ranged := regexp.MustCompile(`^ +\[(0x\w+), +(0x\w+)\): (DW_OP.*?)\)?\n`)
+	// LLVM cannot read all that a module's other sections may hold.
+	bare := &ir.Module{Customs: slices.DeleteFunc(slices.Clone(b.Customs), func(c ir.Custom) bool { return !strings.HasPrefix(c.Name, ".debug_") })}
 	var entry dwarf.Offset
-	for line := range strings.Lines(Run(t, "", testenv.Tool(t, "llvm-dwarfdump"), "--debug-info", b.File(t))) {
+	for line := range strings.Lines(Run(t, "", testenv.Tool(t, "llvm-dwarfdump"), "--debug-info", Build{Bytes: binary.Encode(bare)}.File(t))) {
 		require.False(t, strings.Contains(line, "<decoding error>"), line)
 		if strings.HasPrefix(line, "0x") {
 			entry = dwarf.Offset(number(line[:strings.IndexByte(line, ':')]))

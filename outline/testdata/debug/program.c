@@ -1,5 +1,5 @@
 // Repeats, inlining, nested scopes, and variables in locals and in memory.
-#include "harness.h"
+#include <stdio.h>
 #include <stdlib.h>
 
 struct point { int x, y; };
@@ -61,7 +61,6 @@ static int by_weight(const void *a, const void *b) {
 }
 
 int main(void) {
-  observe(-1, 0);
   struct box boxes[5];
   fill(boxes, 5);
   qsort(boxes, 5, sizeof *boxes, by_weight);

@@ -1,5 +1,5 @@
 // Templates, lambdas, virtual calls and destructors, inlined into each other.
-#include "harness.h"
+#include <stdio.h>
 
 template <class T, int N> class Ring {
 public:
@@ -55,7 +55,6 @@ template <class T> __attribute__((noinline)) T smooth(const Series &series, int 
 }
 
 int main() {
-  observe(-1, 0);
   Stepped<1> a;
   Stepped<2> b;
   Stepped<300> c;

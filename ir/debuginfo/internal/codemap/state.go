@@ -80,6 +80,7 @@ func (m *Map) CompareStates(ctx context.Context, file []byte, locals func(uint32
 			c.align()
 			c.compareStacks()
 			c.compareLocals(locals(c.f.oldIndex))
+			c.findWrittenBack()
 			return nil
 		}
 	})
@@ -103,6 +104,7 @@ type comparer struct {
 
 	origin                 []int32 // by new instruction, the index of the old one at its Pos
 	oldHeights, newHeights []int32
+	writtenAt              []int // by new local, 1 + the index of its latest write
 	outdatedSearch
 }
 
@@ -129,14 +131,14 @@ func (c *comparer) stayed(i int) bool {
 	return !c.continues(i) && !c.continues(i+1) && c.new.Instrs[i].Op == c.old.Instrs[c.origin[i]].Op
 }
 
-// compareStacks fills Calls, WrittenBack and OtherStack. Outside sites, the stack
+// compareStacks fills Calls and OtherStack. Outside sites, the stack
 // differs only by values that now wait on it instead of in a local, and those
 // show in its height.
 func (c *comparer) compareStacks() {
 	f := c.f
 	c.oldHeights, c.newHeights = heights(c.oldChecker, &c.old, c.oldHeights), heights(c.newChecker, c.new, c.newHeights)
 	helperCalls := f.HelperCalls
-	var afterHelper, written bool
+	afterHelper := false
 	for i, in := range c.new.Instrs {
 		mark, at := FirstInstr+i, int(c.origin[i])
 		// A later round may have taken a site's call and left its write-back.
@@ -144,14 +146,38 @@ func (c *comparer) compareStacks() {
 		if made || i >= len(c.newHeights) || at >= len(c.oldHeights) || c.newHeights[i] != c.oldHeights[at] {
 			f.OtherStack.add(mark)
 		}
-		if written = written && c.continues(i); written {
-			f.WrittenBack.add(mark)
-		}
-		written = written || isWrite(in)
 		if afterHelper = len(helperCalls) > 0 && int(helperCalls[0]) == mark; afterHelper {
 			helperCalls = helperCalls[1:]
 		} else if in.Op.Has(ir.EffectCall) && c.stayed(i) {
 			f.Calls.add(mark)
+		}
+	}
+}
+
+// findWrittenBack fills WrittenBack. A later round may also move the first part
+// of a site, with some of its write-backs, into the site before it. The rest is
+// then ahead from its start, which shows as a local that the one writes and the
+// other should.
+func (c *comparer) findWrittenBack() {
+	c.writtenAt = c.writtenAt[:0]
+	since, written := 0, false // since is where the current row of sites began
+	for i, in := range c.new.Instrs {
+		if !c.continues(i) {
+			from, to := c.replaced(i)
+			written = to-from > 1 && slices.ContainsFunc(c.old.Instrs[from:to], func(old ir.Instr) bool {
+				local := c.f.Local(old.Index())
+				return isWrite(old) && uint64(local) < uint64(len(c.writtenAt)) && c.writtenAt[local] > since
+			})
+			if to-from == 1 && c.stayed(i) {
+				since = i + 1
+			}
+		}
+		if written {
+			c.f.WrittenBack.add(FirstInstr + i)
+		}
+		if isWrite(in) && in.Index() < ir.MaxLocals {
+			c.writtenAt = append(c.writtenAt, make([]int, max(0, int(in.Index())+1-len(c.writtenAt)))...)
+			c.writtenAt[in.Index()], written = i+1, true
 		}
 	}
 }
