@@ -166,9 +166,9 @@ func (s *sideFiles) place(from, to, suffix string) sideFile {
 	switch {
 	case to != "":
 	case isStream(s.out):
-		s.notes = append(s.notes, fmt.Sprintf("%s was not rewritten: no file can go beside %s", inputName(from), outputName(s.out)))
+		s.notes = append(s.notes, fmt.Sprintf("%s was ignored, because no new one can go beside %s", inputName(from), outputName(s.out)))
 	case hasTextName(s.out):
-		s.notes = append(s.notes, fmt.Sprintf("%s was not rewritten: the output is text", inputName(from)))
+		s.notes = append(s.notes, fmt.Sprintf("%s was ignored, because the output is text", inputName(from)))
 	case sameFile(s.in, s.out) && !isStream(from) && !s.belongsToAnother(from, suffix):
 		to = from
 	case sameFile(s.out+suffix, from):

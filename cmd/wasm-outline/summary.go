@@ -56,7 +56,7 @@ func newSummary(in, out string, opts outline.Options, r *outline.Result, side *s
 		Helpers: len(r.Helpers), Sites: r.Sites, RAM: r.RAM, Depth: r.Depth,
 		Verified: opts.Verify,
 		Written:  []string{},
-		Notes:    append(append([]string{}, r.Notes...), side.notes...),
+		Notes:    append(append([]string{}, side.notes...), r.Notes...),
 		Seconds:  float64(took.Milliseconds()) / 1000,
 	}
 	if len(opts.Profiles) > 0 {
