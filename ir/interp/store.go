@@ -50,17 +50,20 @@ type Store struct {
 // NewStore returns an empty Store.
 func NewStore(limits Limits) *Store {
 	s := &Store{limits: Limits{
-		Depth:  cmp.Or(limits.Depth, ir.MaxCallDepth),
 		Memory: cmp.Or(limits.Memory, ir.MaxStoreBytes),
 		Heap:   cmp.Or(limits.Heap, ir.MaxHeapBytes),
 	}}
 	s.SetFuel(limits.Fuel)
+	s.SetDepth(limits.Depth)
 	s.journal.epoch = 1
 	return s
 }
 
 // SetFuel changes Limits.Fuel for later calls.
 func (s *Store) SetFuel(fuel int64) { s.limits.Fuel = cmp.Or(fuel, math.MaxInt64) }
+
+// SetDepth changes Limits.Depth for later calls.
+func (s *Store) SetDepth(frames int) { s.limits.Depth = cmp.Or(frames, ir.MaxCallDepth) }
 
 // FuelUsed returns what the latest call from the host took.
 func (s *Store) FuelUsed() int64 { return s.granted - s.fuel }

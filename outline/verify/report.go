@@ -14,7 +14,7 @@ type Report struct {
 	// them that ended in a trap.
 	Compared, Trapped int
 	// Unfinished counts the calls that reached a limit, and OneSided those of
-	// them that did so on one side only, even with far more fuel.
+	// them that did so on one side only, even with far more fuel and stack.
 	Unfinished, OneSided int
 
 	// Exports are the exported functions, Changed the functions of the first

@@ -19,7 +19,6 @@ const (
 	maxInitialBytes = 4 << 30  // of memories and tables, as declared
 	growthBytes     = 64 << 20 // how much more they may take
 	heapBytes       = 64 << 20
-	callDepth       = 2_000
 	importedBytes   = 1 << 20 // an imported memory has at least these, if it may
 	fuelPerImport   = 64      // a call may make one import call for so much fuel
 	watchedImports  = 16      // so many import calls of one call note the state
@@ -80,7 +79,7 @@ func newSide(p *pairing, which int) (*side, error) {
 	}
 	// One limit for both, so that memory.grow fails alike.
 	memory := max(p.a.initialBytes(), p.b.initialBytes()) + growthBytes
-	s.store = interp.NewStore(interp.Limits{Depth: callDepth, Memory: memory, Heap: heapBytes})
+	s.store = interp.NewStore(interp.Limits{Memory: memory, Heap: heapBytes})
 	if which == 1 {
 		s.store.TrackBlocks()
 	}

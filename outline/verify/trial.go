@@ -22,9 +22,10 @@ const (
 	arenaWork = 2_000
 
 	// firstFuel is the least for one call. See refuel.
-	firstFuel = 4_000
-	// A side that ran out of fuel where the other finished gets moreFuel times what that one took.
-	moreFuel = 64
+	firstFuel  = 4_000
+	firstDepth = 1_000
+	// Where one side finished and the other ran out, both get so many times more fuel and depth.
+	more = 64
 
 	// Every function gets a share of evenTrials, within the bounds of leastRounds
 	// and evenRounds. One with blocks that have not run gets its whole share, and
@@ -134,8 +135,13 @@ type end struct {
 }
 
 // play makes the calls of a plan on both sides, up to one that does not finish.
-// Unless final, a call that might finish with more fuel is left uncounted.
+// Unless final, a call that might finish with more fuel or depth is left uncounted.
 func (r *run) play(p plan, fuel int64, final bool) (end end, err error) {
+	for _, s := range r.sides {
+		if s.store.SetDepth(firstDepth); final {
+			s.store.SetDepth(more * firstDepth)
+		}
+	}
 	if p.arena != nil {
 		for _, s := range r.sides {
 			if err := s.inst.Memories[0].Write(r.planner.arena, p.arena); err != nil {
@@ -173,11 +179,14 @@ func (r *run) unfinished(o [2]outcome, final bool) (retry int64) {
 		if !o[i].finished() {
 			continue
 		}
-		if !final && errors.Is(o[1-i].err, interp.ErrFuel) {
+		if !final && (errors.Is(o[1-i].err, interp.ErrFuel) || errors.Is(o[1-i].err, interp.ErrStack)) {
 			// The first few such calls get a good part of the budget on top.
-			return moreFuel*(o[i].fuel+firstFuel) + r.budget/8>>r.report.OneSided
+			return more*(o[i].fuel+firstFuel) + r.budget/8>>r.report.OneSided
 		}
-		r.report.OneSided++
+		// A later call of the same trial may lie just at the new limit.
+		if !errors.Is(o[1-i].err, interp.ErrFuel) || o[1-i].fuel/more >= o[i].fuel {
+			r.report.OneSided++
+		}
 	}
 	r.report.Unfinished++
 	return 0

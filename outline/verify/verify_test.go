@@ -175,19 +175,27 @@ func TestLimitsAreNoDifference(t *testing.T) {
 				(br_if 0 (local.tee $n (i32.sub (local.get $n) (i32.const %d))))))
 		(func $down (export "recurse") (param i32) (result i32)
 			(i32.store (i32.const 4) (local.get 0))
-			(if (result i32) (local.get 0) (then (call %s (i32.sub (local.get 0) (i32.const 1)))) (else (i32.const 1500))))
+			(if (result i32) (local.get 0) (then (call %s (i32.sub (local.get 0) (i32.const 1)))) (else (i32.const 700))))
 		(func $step (param i32) (result i32) (call $down (local.get 0)))`
 	const dawdle = `(local.set $i (i32.const 200)) (loop (br_if 0 (local.tee $i (i32.sub (local.get $i) (i32.const 1)))))`
 	a := assemble(fmt.Sprintf(work, "", 1, "$down"))
 	report := compare(t, a, assemble(fmt.Sprintf(work, dawdle, 1, "$step")), verify.Options{})
 	require.NoError(t, report.Err())
 	assert.Positive(t, report.Unfinished)
+	assert.Zero(t, report.OneSided)
 	assert.Equal(t, verify.Share{Ran: 2, Total: 2}, report.Exports)
 
 	const endless = `(import "" "tick" (func $tick (param i32))) (func (export "f") (loop (call $tick (i32.const %d)) (br 0)))`
 	d := compare(t, assemble(fmt.Sprintf(endless, 1)), assemble(fmt.Sprintf(endless, 2)), verify.Options{}).Difference
 	require.NotNil(t, d, "what both did before the limit still counts")
 	assert.Equal(t, "import call 0", d.What)
+}
+
+func TestAHangOnOneSideIsCounted(t *testing.T) {
+	const hang = `(func (export "f") (param i32) (loop (br_if 0 (i32.and (local.get 0) (i32.const %d)))))`
+	report := compare(t, assemble(fmt.Sprintf(hang, 0)), assemble(fmt.Sprintf(hang, 1)), verify.Options{})
+	require.NoError(t, report.Err())
+	assert.Positive(t, report.OneSided)
 }
 
 func TestALongCallGetsItsFuel(t *testing.T) {
