@@ -101,6 +101,7 @@ type variant struct {
 	flatten bool // the input first
 	outline bool // the input first
 	twice   bool // and the bytes must be the same
+	fit     bool // into a few bytes less than the input has
 	flags   []string
 }
 
@@ -138,6 +139,7 @@ func variantOf(seed uint64) variant {
 		v.Objective = outline.Gzip
 	}
 	v.flatten, v.twice, v.Verify = one(10, "flattened"), one(50, "twice"), one(1000, "Verify")
+	v.fit = v.Level == outline.Smallest && one(100, "Fit")
 	v.outline = !v.flatten && one(25, "outlined")
 	return v
 }
@@ -278,8 +280,13 @@ func (c campaign) try(ctx context.Context, data []byte, v variant, outside engin
 	}
 	opts := v.Options
 	opts.Verify = opts.Verify && !c.foreign // it may be inconclusive
+	if v.fit {
+		opts.Fit = len(input) * 98 / 100
+	}
 	result, err := outline.Run(ctx, input, opts)
-	if err != nil {
+	if miss, ok := errors.AsType[*outline.FitError](err); ok && miss.Smallest > opts.Fit {
+		return 0, nil
+	} else if err != nil {
 		return 0, err
 	}
 	if v.twice {
@@ -291,8 +298,8 @@ func (c campaign) try(ctx context.Context, data []byte, v variant, outside engin
 	if err != nil {
 		return 0, err
 	}
-	if v.Level != outline.Exhaustive && len(result.Module) > len(input) {
-		return 0, fmt.Errorf("the module grew from %d to %d bytes", len(input), len(result.Module))
+	if v.Level != outline.Exhaustive && len(result.Module) > cmp.Or(opts.Fit, len(input)) {
+		return 0, fmt.Errorf("the output is too large: %d bytes from %d", len(result.Module), len(input))
 	}
 	if err := checkRules(given, after, result, v.Options); err != nil {
 		return 0, err
