@@ -1,6 +1,7 @@
 package debuginfo_test
 
 import (
+	"bytes"
 	"debug/dwarf"
 	le "encoding/binary"
 	"fmt"
@@ -288,6 +289,32 @@ func TestExternalDWARF(t *testing.T) {
 		assert.Nil(t, out.ExternalDWARF)
 		assert.Equal(t, []string{"producers", "build_id"}, customNames(t, out.Module))
 		assert.Contains(t, strings.Join(out.Notes, "\n"), note)
+	}
+}
+
+// No damaged byte fails a run: the DWARF is rewritten as far as it goes, or dropped.
+func TestDamagedDWARF(t *testing.T) {
+	for _, module := range [][]byte{fixture(t, "dwarf4"), fixture(t, "dwarf5"), contiguous(t, 5, 0x07)} {
+		old, out := debugtest.Decode(t, module).Module, debugtest.Decode(t, module).Module
+		moved := scramble(out, 1, true)
+		info, err := debuginfo.Open(module, old, debuginfo.Options{})
+		require.NoError(t, err)
+		dropped, kept := 0, 0
+		for _, c := range old.Customs {
+			for i, was := range c.Data { // a slice of module
+				for _, c.Data[i] = range []byte{0, was + 1, 0xff} {
+					result, err := info.Write(t.Context(), out, moved)
+					require.NoError(t, err)
+					if bytes.Contains(result.Module, []byte(".debug_info")) {
+						kept++
+					} else {
+						dropped++
+					}
+				}
+				c.Data[i] = was
+			}
+		}
+		assert.Greater(t, min(dropped, kept), 100)
 	}
 }
 

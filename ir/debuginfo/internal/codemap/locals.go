@@ -9,35 +9,29 @@ package codemap
 //	local.set $x   dropped    $x is outdated from here, and after any join with this path
 
 import (
-	"maps"
 	"math/bits"
 	"slices"
+
+	"github.com/hashicorp/go-set/v3"
 
 	"wasm-outline/ir"
 )
 
-// These keep the analysis linear. Locals beyond them stay gone.
+// These keep the analysis linear. Beyond them, a local counts as outdated.
 const (
-	maxBatches = 4  // of 64 locals
-	maxPasses  = 16 // a pass carries values around one more level of loops
+	maxBatches = 4    // of 64 locals
+	maxGroup   = 1000 // old instructions
+	maxPasses  = 16   // a pass carries values around one more level of loops
 )
 
 // outdatedSearch is scratch space.
 type outdatedSearch struct {
-	writes []write // by old instruction
-	bit    []uint64
-	before []uint64 // by old instruction, the outdated locals of the batch
-	loops  []uint64 // by old instruction, what the back edges of a loop bring
-	open   []construct
+	dropped []bool   // by old instruction, whether it is a write that was
+	bit     []uint64 // by old local
+	before  []uint64 // by old instruction, the outdated locals of the batch
+	loops   []uint64 // by old instruction, what the back edges of a loop bring
+	open    []construct
 }
-
-// A write says what became of an old instruction that writes a local.
-type write uint8
-
-const (
-	dropped write = iota
-	kept          // as it was, or as its site's write-back
-)
 
 type construct struct {
 	at          int
@@ -50,37 +44,30 @@ func (c *comparer) compareLocals(locals []uint32) {
 	f.Locals = slices.Clone(locals)
 	c.recoverIndices()
 	unshare(f.Locals)
-	c.classifyWrites()
 
 	// A throw skips a site's write-backs, so at a handler any of them may be missing.
 	catches := slices.ContainsFunc(c.old.Instrs, func(in ir.Instr) bool { return in.Op == ir.OpTry || in.Op == ir.OpTryTable })
 	wasGone := func(local uint32) bool { return int(local) < len(locals) && locals[local] == Gone }
-	watched := map[uint32]bool{}
-	for i := range c.new.Instrs {
-		if c.continues(i) {
-			continue
-		}
-		from, to := c.replaced(i)
-		for at := from; at < to; at++ {
+	watched := set.New[uint32](0)
+	c.dropped = append(c.dropped[:0], make([]bool, len(c.old.Instrs))...)
+	for g := range c.groups {
+		for at := g.from; at < g.to; at++ {
 			in := c.old.Instrs[at]
 			if !isWrite(in) || f.Local(in.Index()) == Gone {
 				continue
 			}
-			if !wasGone(in.Index()) {
-				c.writes[at] = kept
-			}
-			if c.writes[at] == dropped || catches && !c.stayed(i) {
-				watched[in.Index()] = true
+			if c.dropped[at] = wasGone(in.Index()) && !c.keeps(g, at); c.dropped[at] || catches && !c.stayed(g.first) {
+				watched.Insert(in.Index())
 			}
 		}
 	}
-	for local := range locals {
-		if wasGone(uint32(local)) && !watched[uint32(local)] {
+	for local := range uint32(len(locals)) {
+		if wasGone(local) && !watched.Contains(local) {
 			f.Locals[local] = Gone // for a reason that does not show here
 		}
 	}
 	number := 0
-	for batch := range slices.Chunk(slices.Sorted(maps.Keys(watched)), 64) {
+	for batch := range slices.Chunk(slices.Sorted(watched.Items()), 64) {
 		if f.Outdated == nil {
 			f.Outdated = map[uint32]Marks{}
 		}
@@ -92,22 +79,6 @@ func (c *comparer) compareLocals(locals []uint32) {
 			f.Outdated[local] = Marks{{0, int32(len(f.Old))}}
 		}
 	}
-}
-
-// replaced returns the old instructions that the i-th new one, and those that
-// continue it, stand for or that vanished after them. The first also has those
-// that vanished before it.
-func (c *comparer) replaced(i int) (from, to int) {
-	if i > 0 {
-		from = int(c.origin[i])
-	}
-	for i++; c.continues(i); {
-		i++
-	}
-	if i == len(c.origin) {
-		return from, len(c.old.Instrs)
-	}
-	return from, int(c.origin[i])
 }
 
 // recoverIndices finds the new index of a local that was reported as gone, from a
@@ -133,28 +104,18 @@ func unshare(locals []uint32) {
 	}
 }
 
-// classifyWrites takes a write for kept if the new code in its place writes that
-// local, and no other old write could be the reason.
-func (c *comparer) classifyWrites() {
-	c.writes = append(c.writes[:0], make([]write, len(c.old.Instrs))...)
-	first := 0
-	for i, in := range c.new.Instrs {
-		if !c.continues(i) {
-			first = i
-		}
-		if !isWrite(in) || i-first > ir.MaxParams {
-			continue
-		}
-		found, count := 0, 0
-		for at, to := c.replaced(first); at < to; at++ {
-			if old := c.old.Instrs[at]; isWrite(old) && c.f.Local(old.Index()) == in.Index() {
-				found, count = at, count+1
-			}
-		}
-		if count == 1 {
-			c.writes[found] = kept
-		}
+// keeps reports whether a group's new instructions make an old write: whether
+// they write that local, and no other old write could be the reason.
+func (c *comparer) keeps(g group, at int) bool {
+	if g.to-g.from > maxGroup {
+		return false
 	}
+	writing := func(local uint32) func(ir.Instr) bool {
+		return func(in ir.Instr) bool { return isWrite(in) && in.Index() == local }
+	}
+	old := c.old.Instrs[at].Index()
+	return slices.ContainsFunc(c.new.Instrs[g.first:g.end], writing(c.f.Local(old))) &&
+		!slices.ContainsFunc(c.old.Instrs[g.from:at], writing(old)) && !slices.ContainsFunc(c.old.Instrs[at+1:g.to], writing(old))
 }
 
 // search fills c.before for up to 64 locals, and reports whether it settled.
@@ -191,7 +152,7 @@ func (c *comparer) pass(all uint64) (grew bool) {
 	for at, in := range c.old.Instrs {
 		switch c.before[at] = state; {
 		case isWrite(in) && int(in.Index()) < len(c.bit):
-			if state &^= c.bit[in.Index()]; c.writes[at] == dropped {
+			if state &^= c.bit[in.Index()]; c.dropped[at] {
 				state |= c.bit[in.Index()]
 			}
 		case in.Op.Has(ir.EffectOpens):

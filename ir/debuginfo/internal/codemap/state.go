@@ -24,9 +24,10 @@ type Run struct{ From, To int32 }
 // Marks is a set of marks, as ascending runs.
 type Marks []Run
 
+// add adds a mark that is not below any other.
 func (s *Marks) add(mark int) {
-	if n := len(*s); n > 0 && (*s)[n-1].To == int32(mark) {
-		(*s)[n-1].To++
+	if n := len(*s); n > 0 && (*s)[n-1].To >= int32(mark) {
+		(*s)[n-1].To = int32(mark) + 1
 	} else {
 		*s = append(*s, Run{int32(mark), int32(mark) + 1})
 	}
@@ -49,10 +50,12 @@ type State struct {
 	Locals []uint32 // old local -> new, or Gone; nil if none moved
 	// Outdated says where an old local may lack a value whose write was dropped.
 	Outdated map[uint32]Marks
+	// Ahead says where, within a site, a new local already has its write-back.
+	Ahead map[uint32]Marks
 
-	Calls       Marks // that the old function had
-	WrittenBack Marks // within a site, after a write-back: some local is ahead of the old address
-	OtherStack  Marks // the operand stack may not be as it was
+	EndsAhead  Marks // the last of each site that is in Ahead
+	Calls      Marks // that the old function had
+	OtherStack Marks // the operand stack may not be as it was
 }
 
 // Local returns the new index of an old local, or Gone.
@@ -80,7 +83,7 @@ func (m *Map) CompareStates(ctx context.Context, file []byte, locals func(uint32
 			c.align()
 			c.compareStacks()
 			c.compareLocals(locals(c.f.oldIndex))
-			c.findWrittenBack()
+			c.findAhead()
 			return nil
 		}
 	})
@@ -126,6 +129,26 @@ func (c *comparer) continues(i int) bool {
 	return i > 0 && i < len(c.origin) && c.origin[i] == c.origin[i-1]
 }
 
+// A group is the new instructions from first up to end, which share a Pos, and
+// the old ones that they stand for or that vanished after them. The first group
+// also has those that vanished before it.
+type group struct{ first, end, from, to int }
+
+func (c *comparer) groups(yield func(group) bool) {
+	for g := (group{}); g.end < len(c.origin); {
+		g = group{first: g.end, end: g.end + 1, from: g.to, to: len(c.old.Instrs)}
+		for c.continues(g.end) {
+			g.end++
+		}
+		if g.end < len(c.origin) {
+			g.to = int(c.origin[g.end])
+		}
+		if !yield(g) {
+			return
+		}
+	}
+}
+
 // stayed reports whether the i-th new instruction is, by all signs, the old one.
 func (c *comparer) stayed(i int) bool {
 	return !c.continues(i) && !c.continues(i+1) && c.new.Instrs[i].Op == c.old.Instrs[c.origin[i]].Op
@@ -154,30 +177,39 @@ func (c *comparer) compareStacks() {
 	}
 }
 
-// findWrittenBack fills WrittenBack. A later round may also move the first part
-// of a site, with some of its write-backs, into the site before it. The rest is
-// then ahead from its start, which shows as a local that the one writes and the
-// other should.
-func (c *comparer) findWrittenBack() {
+// findAhead fills Ahead. A later round may also move the first part of a site,
+// with some of its write-backs, into the site before it. Such a local is ahead
+// from the start of what is left.
+func (c *comparer) findAhead() {
+	f := c.f
+	ahead := func(local uint32, from, to int) {
+		run := Run{int32(FirstInstr + from), int32(FirstInstr + to)}
+		if runs := f.Ahead[local]; from < to && (len(runs) == 0 || runs[len(runs)-1].To <= run.From) {
+			if f.Ahead == nil {
+				f.Ahead = map[uint32]Marks{}
+			}
+			f.Ahead[local] = append(runs, run)
+			f.EndsAhead.add(FirstInstr + to - 1)
+		}
+	}
 	c.writtenAt = c.writtenAt[:0]
-	since, written := 0, false // since is where the current row of sites began
-	for i, in := range c.new.Instrs {
-		if !c.continues(i) {
-			from, to := c.replaced(i)
-			written = to-from > 1 && slices.ContainsFunc(c.old.Instrs[from:to], func(old ir.Instr) bool {
-				local := c.f.Local(old.Index())
-				return isWrite(old) && uint64(local) < uint64(len(c.writtenAt)) && c.writtenAt[local] > since
-			})
-			if to-from == 1 && c.stayed(i) {
-				since = i + 1
+	since := 0 // where the current row of sites began
+	for g := range c.groups {
+		if g.to-g.from == 1 && c.stayed(g.first) {
+			since = g.end
+			continue
+		}
+		for _, old := range c.old.Instrs[g.from:g.to] {
+			if local := f.Local(old.Index()); isWrite(old) && uint64(local) < uint64(len(c.writtenAt)) && c.writtenAt[local] > since {
+				ahead(local, g.first, g.end)
 			}
 		}
-		if written {
-			c.f.WrittenBack.add(FirstInstr + i)
-		}
-		if isWrite(in) && in.Index() < ir.MaxLocals {
-			c.writtenAt = append(c.writtenAt, make([]int, max(0, int(in.Index())+1-len(c.writtenAt)))...)
-			c.writtenAt[in.Index()], written = i+1, true
+		for i := g.first; i < g.end; i++ {
+			if in := c.new.Instrs[i]; isWrite(in) && in.Index() < ir.MaxLocals {
+				c.writtenAt = append(c.writtenAt, make([]int, max(0, int(in.Index())+1-len(c.writtenAt)))...)
+				c.writtenAt[in.Index()] = i + 1
+				ahead(in.Index(), i+1, g.end)
+			}
 		}
 	}
 }

@@ -95,7 +95,7 @@ func TestWriteBacksRunAhead(t *testing.T) {
 		// The first site has taken a write-back of the second.
 		"+call 1, +local.set $x, -nop, !+call 1, !+local.set $y, " + writes,
 	} {
-		want, got := compare(t, body, nil, func(f *codemap.Func) codemap.Marks { return f.WrittenBack })
+		want, got := compare(t, body, nil, func(f *codemap.Func) codemap.Marks { return f.Ahead[1] })
 		assert.Equal(t, want, got, body)
 	}
 }

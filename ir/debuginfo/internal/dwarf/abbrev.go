@@ -266,6 +266,8 @@ func (u *unit) isOffset(v value) bool {
 func (u *unit) put(v value, n uint64) bool {
 	b := u.patched[v.at:v.end]
 	switch {
+	case v.form == formString || isBlock(v.form):
+		return false
 	case !isLEB(v.form) && n>>(8*len(b)) == 0:
 		putFixed(b, n)
 	case isLEB(v.form) && n>>(7*len(b)) == 0:

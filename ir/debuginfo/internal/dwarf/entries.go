@@ -190,7 +190,7 @@ func (u *unit) moveSpans(old []span, s *scope) []span {
 			s.from = from
 		}
 		s.from, s.to = min(s.from, from), max(s.to, to)
-		s.straddled = s.straddled || uint64(s.f.Old[from]) < o.lo || s.f.WrittenBack.Has(to-1) && uint64(s.f.Old[to]) > o.hi
+		s.straddled = s.straddled || uint64(s.f.Old[from]) < o.lo || s.f.EndsAhead.Has(to-1) && uint64(s.f.Old[to]) > o.hi
 	}
 	u.newSpans = moved
 	return moved

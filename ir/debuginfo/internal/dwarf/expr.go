@@ -160,11 +160,11 @@ func (u *unit) moveWasmLocation(c *cursor, s scope) bool {
 		if f == nil || index >= codemap.Gone || !safe(f.Outdated[uint32(index)]) {
 			return false
 		}
-		// Within a scope, a variable that has one local all along is only updated sooner.
-		u.hazards = append(u.hazards, f.WrittenBack)
 		if index = uint64(f.Local(uint32(index))); index == codemap.Gone {
 			return false
 		}
+		// This matters only in a list. What has one local all along is just updated sooner.
+		u.hazards = append(u.hazards, f.Ahead[uint32(index)])
 	default:
 		c.fail("unknown kind of WebAssembly location")
 	}

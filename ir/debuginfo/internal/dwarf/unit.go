@@ -114,6 +114,9 @@ func (u *unit) header() (abbrevs uint64) {
 	default:
 		c.fail("unknown kind of unit %d", kind)
 	}
+	if u.ranges.section, u.locations.section = secRanges, secLoc; u.version == 5 {
+		u.ranges.section, u.locations.section = secRnglists, secLoclists
+	}
 	if u.addressSize != 4 && u.addressSize != 8 {
 		c.fail("addresses of %d bytes", u.addressSize)
 	}
@@ -125,15 +128,11 @@ func (u *unit) header() (abbrevs uint64) {
 func (u *unit) prepare() {
 	var e entry
 	first := u.c.pos
-	if !u.c.more() || !u.next(&e) {
+	if !u.next(&e) {
 		return
 	}
 	u.addrBase = e.values[roleAddrBase].n
-	u.ranges = listWriter{section: secRanges, base: e.values[roleRnglistsBase]}
-	u.locations = listWriter{section: secLoc, base: e.values[roleLoclistsBase]}
-	if u.version >= 5 {
-		u.ranges.section, u.locations.section = secRnglists, secLoclists
-	}
+	u.ranges.base, u.locations.base = e.values[roleRnglistsBase], e.values[roleLoclistsBase]
 	if v := e.values[roleMacros]; v.present() {
 		u.macros = new(v.n)
 	}
