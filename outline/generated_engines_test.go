@@ -82,10 +82,8 @@ func newWazero(t *testing.T) engine {
 	}
 }
 
-const (
-	nodeBatch    = 2000 // modules for one process, which is slow to free them
-	nodePatience = time.Minute
-)
+// nodeBatch is the number of modules for one process, which is slow to free them.
+const nodeBatch = 2000
 
 // A nodeProcess runs testdata/trace.js.
 type nodeProcess struct {
@@ -136,7 +134,7 @@ func (p *nodeProcess) stop() {
 
 func (p *nodeProcess) trace(data []byte) ([]string, error) {
 	process := p.cmd.Process
-	defer time.AfterFunc(nodePatience, func() { _ = process.Kill() }).Stop()
+	defer time.AfterFunc(patience, func() { _ = process.Kill() }).Stop()
 	var reply struct {
 		Lines []string
 		Error string

@@ -27,6 +27,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -246,6 +247,9 @@ var particulars = regexp.MustCompile(`(?s)\n.*|\(ref [^)]*\)|\b\w+ref\b|\b[ifv]\
 // failureKind returns an error's first line without its numbers and types.
 func failureKind(err error) string { return particulars.ReplaceAllString(err.Error(), "") }
 
+// patience turns a hang into the failure of one program.
+const patience = time.Minute
+
 // errInvalid is for the odd program of Binaryen's that neither we nor V8 take.
 var errInvalid = errors.New("the program is invalid")
 
@@ -259,6 +263,8 @@ func (c campaign) try(ctx context.Context, data []byte, v variant, outside engin
 			err = fmt.Errorf("panic in %s: %v\n%s", strings.Join(ownFrame.FindAllString(stack, 2), " < "), p, stack)
 		}
 	}()
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
 	before, err := binary.Decode(ctx, data)
 	if err != nil {
 		return 0, err
