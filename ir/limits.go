@@ -39,6 +39,9 @@ const MaxScriptFuel = 1 << 32
 const (
 	MaxMangledName       = 16 << 10
 	MaxDemangledNameLog2 = 14
+	// MaxSubstitutedBytes bounds what a C++ symbol's substitutions could stand
+	// for. Past it, the parameters are left out.
+	MaxSubstitutedBytes = 1 << 22
 )
 
 // The limits of the interpreter. The first three are defaults.

@@ -34,7 +34,7 @@ func (s reportSource) read() (module []byte, saved *size.Report, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if !size.IsSaved(data) {
+	if isBinary(data) || !size.IsSaved(data) && !strings.EqualFold(filepath.Ext(s.path), ".json") {
 		module, err = asBinary(s.path, data)
 		return module, nil, err
 	}

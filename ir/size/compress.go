@@ -15,7 +15,7 @@ import (
 
 const (
 	// This library's level 6 is 4% off gzip -6 on WebAssembly; its level 8 is
-	// within about 1%, and still faster than the standard library's 6.
+	// within 2%, and still faster than the standard library's 6.
 	gzipLevel = 8
 	// Level 11 and a 4 MiB window are the defaults of brotli's reference library.
 	brotliLevel, brotliWindow = 11, 22

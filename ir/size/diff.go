@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/hashicorp/go-set/v3"
 )
 
 // A Diff says what made a file grow or shrink. Functions, Data, the Sections
@@ -25,6 +27,8 @@ type Diff struct {
 	Matched int
 	// Notes are things that the reader should know.
 	Notes []string
+
+	partners []ID // of the old functions
 }
 
 // A Change is a row of a diff.
@@ -111,6 +115,7 @@ func (d *Diff) Delta() int {
 
 func (d *Diff) compareFunctions() {
 	ofOld, ofNew := match(d.Old, d.New)
+	d.partners = ofOld
 	add := func(before, after *Function) {
 		var sizes [2]int
 		for i, f := range []*Function{before, after} {
@@ -214,19 +219,26 @@ func (d *Diff) Rows() []Change {
 	return rows
 }
 
-// Groups returns the groups whose functions changed. Old and New are a group's
-// whole size, but for what went into Other.
+// Groups returns the change in each group that has a function among the
+// changes. A function that both builds have counts where it is now, as one of
+// them may be stripped. Unlike the functions' changes, a group's includes its
+// part of Other.
 func (d *Diff) Groups(by Grouping) []Change {
-	if len(d.Functions) == 0 {
+	changed := set.New[string](0)
+	for _, c := range d.Functions {
+		changed.Insert(c.Function().Groups()[by])
+	}
+	if changed.Empty() {
 		return nil
 	}
 	return compareSums(d.Old, d.New, func(r *Report, add func(Change, int)) {
-		for _, g := range d.New.Groups(by) {
-			add(Change{Kind: FunctionRow, Name: g.Name}, g.Bytes)
-		}
-		if r == d.Old {
-			for _, c := range d.Functions {
-				add(Change{Kind: FunctionRow, Name: c.Function().Groups()[by]}, -c.Delta())
+		for i := range r.Functions {
+			now := &r.Functions[i]
+			if r == d.Old && d.partners[i] != None {
+				now = &d.New.Functions[d.partners[i]]
+			}
+			if group := now.Groups()[by]; changed.Contains(group) {
+				add(Change{Kind: GroupRow, Name: group}, r.Functions[i].Bytes)
 			}
 		}
 	})

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"wasm-outline/ir/debuginfo"
 	"wasm-outline/ir/testenv"
 )
 
@@ -23,7 +24,7 @@ func TestFunctionsMatchByName(t *testing.T) {
 		(func $come (drop (i32.const 2))) (func $after (drop (f64.const 1))) (func $same (drop (i64.const 2)))
 		(func $shrink) (func $_ZN1a4grow17hfedcba9876543210E nop)`)
 	assert.Equal(t, []string{"added come", "removed gone", "shrunk shrink", "grown a::grow"}, changes(t, old, new))
-	assert.Equal(t, []Change{{Kind: FunctionRow, Name: GlobalGroup, Status: Shrunk, Old: 30, New: 28}, {Kind: FunctionRow, Name: "a", Status: Grown, Old: 3, New: 4}},
+	assert.Equal(t, []Change{{Kind: GroupRow, Name: GlobalGroup, Status: Shrunk, Old: 30, New: 28}, {Kind: GroupRow, Name: "a", Status: Grown, Old: 3, New: 4}},
 		Compare(old, new).Groups(ByUnit))
 }
 
@@ -93,6 +94,16 @@ func TestMinifiedExportsAreNotTrusted(t *testing.T) {
 	old := analyzeText(t, `(func (export "a")`+long+`(func (export "b")`+short)
 	new := analyzeText(t, `(func (export "a") unreachable unreachable) (func (export "b")`+long+`(func (export "c")`+short)
 	assert.Equal(t, []string{"added a"}, changes(t, old, new))
+}
+
+func TestAHelperIsNotTheFunctionThatItCameFrom(t *testing.T) {
+	const body = `(drop (f64.add (f64.const 1) (f64.const 2)))`
+	instances := func(body string) string {
+		return `(func $a::f::h0000000000000001 ` + body + `) (func $a::f::h0000000000000002 nop ` + body + `)`
+	}
+	old := analyzeText(t, instances(body))
+	new := analyzeText(t, instances("call 2")+`(func $`+debuginfo.HelperName(0)+` `+body+`)`)
+	assert.Equal(t, []string{"added " + debuginfo.HelperName(0), "shrunk a::f", "shrunk a::f"}, changes(t, old, new))
 }
 
 func TestDataMatchesByName(t *testing.T) {

@@ -131,7 +131,7 @@ func plainPath(name string) string {
 			}
 		case rest[0] == '(':
 			i = closing(name, i)
-			if word := string(path); word == "decltype" || word == "" {
+			if len(path) == 0 || string(path) == "decltype" {
 				continue
 			}
 			// What follows the parameters counts only if it is local to this function.

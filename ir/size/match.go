@@ -197,6 +197,8 @@ func (m *matcher) mayPair(a, b ID) bool {
 	switch {
 	case (f.Source == FromImport) != (g.Source == FromImport):
 		return false
+	case f.Source == Helper && named(m.new, g), g.Source == Helper && named(m.old, f):
+		return false // a whole body can move into a helper
 	case !named(m.old, f) || !named(m.new, g) || f.Name == g.Name:
 		return true
 	case f.Source == FromImport:

@@ -6,12 +6,8 @@ package size
 import (
 	"context"
 	"errors"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
-
-	"github.com/ianlancetaylor/demangle"
 
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
@@ -118,67 +114,4 @@ func stem(name string) string {
 		}
 	}
 	return name
-}
-
-// readable demangles a symbol, and drops the hashes that rustc and LLVM put in it.
-func readable(symbol string) string {
-	name := strings.ToValidUTF8(symbol, "\ufffd")
-	if before, hash, found := strings.Cut(name, ".llvm."); found && before != "" && isHex(hash) {
-		name = before
-	}
-	// LLVM appends .N to a symbol that is taken.
-	base := stem(name)
-	if text, ok := demangled(base); ok {
-		return text + name[len(base):]
-	}
-	// Binaryen marks its copies and wrappers, as in legalstub$_Z1fx.
-	if mark, rest, found := strings.Cut(base, "$_Z"); found {
-		if text, ok := demangled("_Z" + rest); ok {
-			return text + " [" + mark + "]" + name[len(base):]
-		}
-	}
-	if !strings.Contains(name, "::") {
-		return name
-	}
-	// wasm-bindgen and wasm-ld demangle Rust, but keep hashes or escapes.
-	if i := strings.LastIndex(name, "::h"); i > 0 {
-		hash, suffix, _ := strings.Cut(name[i+3:], " (.")
-		if hash = stem(hash); len(hash) == 16 && isHex(hash) && (suffix == "" || strings.HasSuffix(suffix, ")")) {
-			name = unescapeRust(name[:i])
-		}
-	}
-	if strings.Contains(name, "]::") {
-		name = crateHash().ReplaceAllString(name, "$1::")
-	}
-	return name
-}
-
-var crateHash = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\w)\[[0-9a-f]{12,16}\]::`) })
-
-func isHex(s string) bool { return s != "" && strings.Trim(s, digits+"abcdefABCDEF") == "" }
-
-func demangled(symbol string) (text string, ok bool) {
-	if len(symbol) > ir.MaxMangledName || !strings.HasPrefix(symbol, "_") {
-		return "", false
-	}
-	// The library panics on some malformed symbols, which then stay as they are.
-	defer func() { ok = recover() == nil && ok }()
-	text, err := demangle.ToString(symbol, demangle.NoABITags, demangle.MaxLength(ir.MaxDemangledNameLog2))
-	return strings.ToValidUTF8(text, "\ufffd"), err == nil && text != ""
-}
-
-// unescapeRust turns $LT$ and its like into what they stand for, by mangling
-// the path again for the demangler.
-func unescapeRust(path string) string {
-	if !strings.Contains(path, "$") {
-		return path
-	}
-	var b strings.Builder
-	for part := range strings.SplitSeq(path, "::") {
-		b.WriteString(strconv.Itoa(len(part)) + part)
-	}
-	if text, ok := demangled("_ZN" + b.String() + "17h0123456789abcdefE"); ok {
-		return text
-	}
-	return path
 }

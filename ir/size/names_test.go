@@ -1,6 +1,8 @@
 package size
 
 import (
+	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -27,6 +29,15 @@ func TestReadable(t *testing.T) {
 	} {
 		assert.Equal(t, want, readable(symbol))
 	}
+}
+
+// Each parameter is twice the one before.
+func TestASymbolCannotTakeForEver(t *testing.T) {
+	symbol := "_Z1fIiEv1AIT_T_E"
+	for i := range int64(60) {
+		symbol += strings.ToUpper(fmt.Sprintf("S0_IS%s_S%[1]s_E", strconv.FormatInt(i+3, 36)))
+	}
+	assert.Equal(t, "f<int>", readable(symbol))
 }
 
 func TestGroupsOfAName(t *testing.T) {

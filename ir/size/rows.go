@@ -162,7 +162,8 @@ const (
 	SectionRow  Kind = "section"
 	CustomRow   Kind = "custom"
 	HeaderRow   Kind = "header"
-	OtherRow    Kind = "other" // only in a diff
+	GroupRow    Kind = "group" // only in a diff, as is the next
+	OtherRow    Kind = "other"
 )
 
 // A Row is a run of bytes that no other row has.

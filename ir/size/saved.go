@@ -130,9 +130,13 @@ func (r *Report) checkReferences() error {
 		if slices.ContainsFunc(f.Calls, unknown) || f.From != None && unknown(f.From) || f.Dominator != None && unknown(f.Dominator) {
 			return fmt.Errorf("function %d refers to one that is missing", f.ID)
 		}
-		if f.Fingerprint == (Fingerprint{}) && f.Source != FromImport {
-			return fmt.Errorf("function %d has no fingerprint", f.ID)
+		if f.Name == "" || f.Fingerprint == (Fingerprint{}) && f.Source != FromImport {
+			return fmt.Errorf("function %d lacks its name or its fingerprint", f.ID)
 		}
+	}
+	if slices.ContainsFunc(r.Sections, func(s Section) bool { return s.Name == "" && !s.Custom }) ||
+		slices.ContainsFunc(r.Data, func(s Segment) bool { return s.Name == "" }) {
+		return errors.New("a section or a data segment lacks its name")
 	}
 	if r.loops(func(f *Function) ID { return f.From }) || r.loops(func(f *Function) ID { return f.Dominator }) {
 		return errors.New(`"from" or "dominator" goes round in a circle`)

@@ -54,7 +54,8 @@ func TestDamagedReports(t *testing.T) {
 		{`"calls":[1]`, `"calls":[2]`, "refers to one that is missing"},
 		{`"from":-1`, `"from":1`, "circle"},
 		{`"fingerprint":"`, `"fingerprint":"A`, "fingerprint is damaged"},
-		{`"fingerprint"`, `"print"`, "has no fingerprint"},
+		{`"fingerprint"`, `"print"`, "lacks its name or its fingerprint"},
+		{`"name":"header",`, ``, "lacks its name"},
 	} {
 		require.Contains(t, clean, c[0])
 		_, err := Read([]byte(strings.Replace(clean, c[0], c[1], 1)))

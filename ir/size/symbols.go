@@ -104,6 +104,11 @@ func (s *Symbols) Check(m *ir.Module) error {
 		if count > len(m.Funcs) {
 			return fmt.Errorf("%s: they name function %d, and the module has only %d", advice, count-1, len(m.Funcs))
 		}
+		// A tool's map has every function; one written by hand may have just a few.
+		const byHand = 16
+		if count == len(s.Funcs) && count > byHand && seenFromOutside(m, uint32(count)) {
+			return fmt.Errorf("%s: they name %d functions, and the module has %d", advice, count, len(m.Funcs))
+		}
 		return nil
 	}
 	if count > len(m.Funcs) || seenFromOutside(m, uint32(count)) {

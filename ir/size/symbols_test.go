@@ -1,6 +1,8 @@
 package size
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -68,6 +70,13 @@ func TestSymbolsMustBelongToTheModule(t *testing.T) {
 	}
 	_, err = with([]byte("3:four"), source)
 	assert.ErrorContains(t, err, "they name function 3, and the module has only 3")
+
+	var whole []byte
+	for i := range 20 {
+		whole = fmt.Appendf(whole, "%d:f%d\n", i, i)
+	}
+	_, err = with(whole, strings.Repeat("(func)", 20)+`(func (export "new"))`)
+	assert.ErrorContains(t, err, "they name 20 functions, and the module has 21")
 }
 
 func FuzzReadSymbols(f *testing.F) {

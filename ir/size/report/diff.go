@@ -111,11 +111,11 @@ func (v diffView) records(opts Options) [][]string {
 	records := [][]string{{"kind", "name", "status", "old", "new", "delta"}}
 	changes := v.Rows()
 	if opts.GroupBy != nil {
-		groups := v.Groups(*opts.GroupBy)
-		for i := range groups {
-			groups[i].Kind = "group"
+		changes = slices.DeleteFunc(changes, func(c size.Change) bool { return c.Kind == size.FunctionRow || c.Kind == size.OtherRow })
+		changes = append(v.Groups(*opts.GroupBy), changes...)
+		if other := v.Delta() - sum(changes, size.Change.Delta); other != 0 {
+			changes = append(changes, size.Change{Kind: size.OtherRow, Name: "other", New: other})
 		}
-		changes = append(groups, slices.DeleteFunc(changes, func(c size.Change) bool { return c.Kind == size.FunctionRow })...)
 	}
 	listed, rest, other := split(changes, func(n int) int { return opts.limit(n, All) })
 	for _, c := range listed {

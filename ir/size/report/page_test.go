@@ -170,13 +170,26 @@ func TestPage(t *testing.T) {
 	})
 }
 
-// BenchmarkOpenPage times the largest page from the request until it is drawn.
+// BenchmarkOpenPage times the largest page from the request until it is drawn,
+// by the clock and by the processor time of the page's process.
 func BenchmarkOpenPage(b *testing.B) {
 	page := render(b, sizeView{corpusReport(b, "duckdb")}, Options{Format: HTML})
-	browser := startBrowser(b)
-	var total time.Duration
+	var seconds, processor float64
 	for b.Loop() {
-		total += browser.open(page)
+		browser := startBrowser(b)
+		seconds += browser.open(page).Seconds()
+		browser.do("Performance.enable", nil)
+		type metric struct {
+			Name  string
+			Value float64
+		}
+		for _, m := range call[struct{ Metrics []metric }](browser, "Performance.getMetrics", nil).Metrics {
+			if m.Name == "ProcessTime" {
+				processor += m.Value
+			}
+		}
 	}
-	b.ReportMetric(total.Seconds()/float64(b.N), "s/open")
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(seconds/float64(b.N), "s/open")
+	b.ReportMetric(processor/float64(b.N), "cpu-s/open")
 }

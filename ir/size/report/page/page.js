@@ -87,7 +87,7 @@ function splitName(name) {
   for (const { 0: mark, index } of name.matchAll(/->|[<([{]|[>)\]}]|::(?!<)|[./#](?=[^\d./])/g)) {
     if ("<([{".includes(mark)) depth++;
     else if (">)]}".includes(mark)) depth = Math.max(0, depth - 1);
-    else if (depth === 0 && mark !== "->" && name[index + mark.length] !== "{" && !/[ "]$/.test(name.slice(0, index))) cut = index + mark.length;
+    else if (depth === 0 && mark !== "->" && name[index + mark.length] !== "{" && name[index - 1] !== " ") cut = index + mark.length;
   }
   return [name.slice(0, cut), name.slice(cut)];
 }
@@ -101,6 +101,7 @@ function within(name, outer) {
 // labelOf returns as much of a node's name as fits in so many characters.
 function labelOf(node, room) {
   let name = node.name.slice(0, 400);
+  if (node.row && !node.row.groups) name = name.replace(/^(data|custom section) /, "");
   let box = node.parent;
   while (box && !(name.startsWith(box.name) && /^(::|[./#])/.test(name.slice(box.name.length)))) box = box.parent;
   name = within(name, box?.name);
