@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"wasm-outline/ir"
+	"wasm-outline/ir/binary"
 	"wasm-outline/ir/size"
 	"wasm-outline/ir/testenv"
 )
@@ -114,6 +115,18 @@ func TestPage(t *testing.T) {
 		b.click("#views button", "Retained")
 		b.click(".box b", "main")
 		assert.ElementsMatch(t, names, b.texts("td.name"))
+	})
+
+	run("why, a first run, and an empty module", func(t *testing.T) {
+		b.show(whyView{r, r.Largest()}, Options{})
+		assert.Equal(t, []string{"json::print"}, b.texts("#details h2"))
+		b.show(diffView{size.Compare(nil, r)}, Options{})
+		assert.Equal(t, []string{"There is no baseline, so nothing was compared."}, b.texts("#notes li"))
+		empty, err := size.Analyze(t.Context(), binary.Encode(new(ir.Module)), size.Options{})
+		require.NoError(t, err)
+		b.show(sizeView{empty}, Options{})
+		b.click("#views button", "Retained")
+		assert.Equal(t, []string{"header"}, b.texts("td.name"))
 	})
 
 	run("diff", func(t *testing.T) {
