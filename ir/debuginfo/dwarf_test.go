@@ -210,6 +210,19 @@ func TestRenumberingBreaksUpAContiguousUnit(t *testing.T) {
 	}
 }
 
+// wasm-ld gives a discarded copy of a weak function the start of the one that it
+// kept, and leaves it its own length.
+func TestAFunctionThatRunsOverIntoTheNext(t *testing.T) {
+	module := withCustoms(t, contiguous(t, 4, 0x06), func(customs []ir.Custom) []ir.Custom {
+		info := customs[1].Data
+		info[bytes.Index(info, []byte("\x07f\x00"))+7] += 12
+		return customs
+	})
+	c := trace(t, module, scrambler(1, false))
+	assert.Empty(t, c.Notes)
+	assert.Greater(t, c.SamePlaces(t, debugtest.GoPlaces), 120)
+}
+
 func TestAddressRangesAreTheUnits(t *testing.T) {
 	c := trace(t, fixture(t, "dwarf4"), scrambler(3, true))
 	var want, got [][2]uint64

@@ -44,6 +44,7 @@ func (u *unit) next(e *entry) bool {
 // A scope is what an entry's ancestors say of the code that it is about.
 type scope struct {
 	f       *codemap.Func // nil outside functions
+	end     uint64        // of the old code that the function's entry claims
 	dead    bool          // in a function that is not in the module
 	noFrame bool          // the function's frame base is lost
 	// A location for the whole scope must hold at all marks from the first of its
@@ -143,7 +144,7 @@ func (u *unit) entryRanges(e *entry, s scope) scope {
 
 // holds reports whether an old address may belong to the scope's function.
 func (s *scope) holds(addr uint64) bool {
-	return !s.dead && (s.f == nil || s.f.Start() <= addr && addr < s.f.End())
+	return !s.dead && (s.f == nil || s.f.Start() <= addr && addr < s.end)
 }
 
 // function returns the scope of a subprogram with the given old ranges.
@@ -153,18 +154,23 @@ func (u *unit) function(old []span) scope {
 	}
 	first, last := old[0], old[len(old)-1]
 	f := u.code.At(first.lo)
-	// Tools that update DWARF are not all exact, so one right end is enough.
-	if f == nil || len(old) == 1 && last.hi > f.End() || first.lo > uint64(f.Old[codemap.BodyMark]) && last.hi != f.End() {
+	// One right end is enough. Tools that update DWARF are not all exact, and a
+	// linker gives the duplicates of a weak function its start but their own lengths.
+	if f == nil || first.lo > uint64(f.Old[codemap.BodyMark]) && last.hi != f.End() {
 		u.misfits++
 		return scope{dead: true}
 	}
 	u.fits++
 	for _, s := range old {
-		if s.lo < f.Start() || s.hi > f.End() {
+		if s.lo < f.Start() || s.lo >= f.End() {
 			return scope{} // in several functions, so its locals cannot be told
 		}
 	}
-	return scope{f: f}
+	// What runs over into the next function is kept while it is still one range.
+	if last.hi > f.End() && len(u.appendMoved(nil, last)) == 1 {
+		return scope{f: f, end: last.hi}
+	}
+	return scope{f: f, end: f.End()}
 }
 
 // moveSpans returns the new ranges of a scope, and sets its marks.
@@ -179,7 +185,7 @@ func (u *unit) moveSpans(old []span, s *scope) []span {
 			moved = u.appendMoved(moved, o)
 			continue
 		}
-		o.hi = min(o.hi, s.f.End())
+		o.hi = min(o.hi, s.end)
 		moved = u.appendMoved(moved, o)
 		addresses := u.addresses(s.f)
 		from, to := codemap.Find(addresses, o.lo), codemap.Find(addresses, o.hi)
