@@ -64,14 +64,15 @@ func TestGoProgramRunsAsBefore(t *testing.T) {
 	t.Parallel()
 	program := buildForWASI(t, "./testdata/wordcount")
 	source := mustRead(t, "testdata", "wordcount", "main.go")
-	run := func(module []byte) string {
+	run := func(t *testing.T, module []byte) string {
 		return loadWASI(t, module)(t, wazero.NewModuleConfig().WithArgs("wordcount").WithStdin(bytes.NewReader(source)))
 	}
-	want := run(program)
+	want := run(t, program)
 	require.Contains(t, want, `"wordcount":1`)
 	require.Contains(t, want, "recovered: runtime error: index out of range")
-	assert.Equal(t, want, run(shrunk(t, program)))
-	assert.Equal(t, want, run(shrunk(t, program, "-Oz", "--renumber")))
+	for _, flags := range []string{"-Os", "-Oz --renumber"} {
+		t.Run(flags, func(t *testing.T) { assert.Equal(t, want, run(t, shrunk(t, program, strings.Fields(flags)...))) })
+	}
 }
 
 func TestToolOutlinedByItself(t *testing.T) {
