@@ -77,7 +77,7 @@ func TestGoProgramRunsAsBefore(t *testing.T) {
 
 func TestToolOutlinedByItself(t *testing.T) {
 	t.Parallel()
-	tool := loadWASI(t, shrunk(t, buildForWASI(t, ".")))
+	tool := loadWASI(t, shrunk(t, buildForWASI(t, "."), "-Oz", "--renumber"))
 	same := func(t *testing.T, module []byte) {
 		dir := t.TempDir()
 		mustRun(t, commandIn(t, dir, "wasm-outline", "-Oz", filepath.Join(folderWith(t, module), "app.wasm"), "-o", "native.wasm"))
