@@ -40,7 +40,7 @@ func isLong(in ir.Instr) bool {
 func (p *program) globalGain(f *function, at int, c constant) score {
 	gain := score(constantBytes(c)-2) * oneByte
 	if f.prices != nil {
-		gain -= score(f.prices[at]) * score(tune1)
+		gain -= score(f.prices[at]) * score(tune1) / 8
 	}
 	return gain
 }

@@ -155,10 +155,21 @@ func (f *finder) extend(sites []int32, w *window, differs bool) parting {
 		}
 		if f.surveying && w.depth == 0 {
 			f.surveyWindow(sites, w)
-		} else if w.depth == 0 && f.bound(w, len(sites)) > 0 {
+		} else if w.depth == 0 && f.endsWell(w) && f.bound(w, len(sites)) > 0 {
 			f.stops = append(f.stops, *w)
 		}
 	}
+}
+
+// endsWell reports whether a window's last instruction can add anything. One that
+// sets a local or fetches an operand would only come back at the site, unless it
+// brings the window to where its exit goes. Nor does a last and only exit help.
+func (f *finder) endsWell(w *window) bool {
+	at := w.length - 1
+	if last := f.steps[at]; w.exit < 0 && last.slot >= 0 {
+		return last.op == ir.OpLocalGet && f.slot[last.slot].first != at || f.exhaustive
+	}
+	return w.exit != at || f.exhaustive
 }
 
 // worthGoingOn bounds the work for each symbol, when a window would grow from
@@ -166,24 +177,36 @@ func (f *finder) extend(sites []int32, w *window, differs bool) parting {
 // short length only sites that differ in what precedes them go on, and so start
 // a repeat that no longer one holds. Whole functions may be of any length.
 func (f *finder) worthGoingOn(sites []int32, from, to int32) bool {
-	if to <= int32(tShort) || from > int32(tShort) && to <= int32(tMaxLen) && from%16 != 0 {
+	switch {
+	case to > int32(tMaxLen):
+		return !slices.ContainsFunc(sites, func(s int32) bool { return s != f.Starts[f.Find(s)] })
+	case to <= int32(tShort) || from > int32(tShort) && from%16 != 0:
 		return true
 	}
 	starts := 0
-	for i, s := range sites {
-		switch {
-		case s == 0 || to > int32(tMaxLen):
-			if s == f.Starts[f.Find(s)] {
-				starts++
-			} else if to > int32(tMaxLen) {
-				return false
-			}
-		case !f.begins(f.Symbols[s-1]) || f.kindAt(s-1).Op.Has(ir.EffectOpens|ir.EffectBranch|ir.EffectEnds),
-			i > 0 && sites[i-1] > 0 && f.Symbols[s-1] != f.Symbols[sites[i-1]-1]:
+	for i, previous := 0, uint32(0); i < len(sites) && starts*32 < len(sites); i++ {
+		context := f.context(sites[i])
+		if context == stringify.Fixed || i > 0 && context != previous {
 			starts++
 		}
+		previous = context
 	}
 	return starts*32 >= len(sites)
+}
+
+// context sums up what precedes a site, beyond reads of locals that it could take
+// from the stack. It is Fixed where no repeat could grow further to the left.
+func (f *finder) context(site int32) uint32 {
+	for place := site - 1; place >= max(site-4, 0); place-- {
+		symbol := f.Symbols[place]
+		switch op := f.Kind(symbol).Op; {
+		case symbol == stringify.Fixed || op.Has(ir.EffectStructure|ir.EffectBranch|ir.EffectEnds):
+			return stringify.Fixed
+		case op != ir.OpLocalGet || f.isConstant(place):
+			return symbol<<2 | uint32(site-1-place)
+		}
+	}
+	return stringify.Fixed
 }
 
 const (
@@ -219,7 +242,7 @@ func (f *finder) sameShape(sites []int32, w *window, op ir.Opcode) bool {
 }
 
 func (f *finder) splitByShape(sites []int32, w *window, forked forks) {
-	isOperand := func(key uint64) bool { return key>>63 != 0 || key == newKey && tMix != 0 }
+	isOperand := func(key uint64) bool { return key>>63 != 0 || key == newKey }
 	mark := len(f.classes)
 	f.classify()
 
@@ -244,10 +267,7 @@ func (f *finder) splitByShape(sites []int32, w *window, forked forks) {
 			}
 		}
 	} else if kinds > 1 {
-		// Only a constant that most sites share keeps them to itself.
-		f.merge(mark, newKey, func(c class) bool {
-			return isOperand(c.key) && (c.size == 1 || int(c.size)*100 < operands*tShare)
-		})
+		f.merge(mark, newKey, isOperand)
 	}
 	f.permute(mark, sites)
 	end := len(f.classes)
@@ -265,7 +285,7 @@ func (f *finder) splitByShape(sites []int32, w *window, forked forks) {
 		switch part := rest[:c.size]; {
 		case c.key == strayKey:
 			f.refuse(part, w, SecondExit)
-		case c.key != newKey || !fork || tMix == 0:
+		case c.key != newKey || !fork:
 			f.descend(part, w, forked, c.key == newKey && kinds > 1)
 		}
 		rest = rest[c.size:]

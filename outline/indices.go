@@ -63,20 +63,17 @@ func (p *program) firstMovable() int {
 }
 
 // rank returns the functions in an order that gives the shortest indices to the
-// most used, without the helpers that nothing calls. Among those whose indices
-// are of one width the order stays, which compresses better.
-func (p *program) rank(uses []int) []uint32 {
-	order := make([]uint32, 0, len(uses))
-	for index := range uint32(len(uses)) {
-		if !p.isHelper(index) || uses[index] > 0 {
-			order = append(order, index)
-		}
+// most used. Those whose indices are of one width are sorted by within.
+func (p *program) rank(uses []int, within func(a, b uint32) int) []uint32 {
+	order := make([]uint32, len(uses))
+	for i := range order {
+		order[i] = uint32(i)
 	}
 	from := p.firstMovable()
 	slices.SortStableFunc(order[from:], func(a, b uint32) int { return cmp.Compare(uses[b], uses[a]) })
 	for _, limit := range append(widthLimits[:], len(order)) {
 		to := max(from, min(limit, len(order)))
-		slices.Sort(order[from:to])
+		slices.SortFunc(order[from:to], within)
 		from = to
 	}
 	return order
@@ -97,7 +94,7 @@ func (p *program) newIndexModel() *indexModel {
 	for i, limit := range widthLimits {
 		x.room[i] = limit - p.firstMovable()
 	}
-	for position, index := range p.rank(uses) {
+	for position, index := range p.rank(uses, cmp.Compare) {
 		if x.callSizes[index] = uint8(1 + binary.UintSize(position)); position >= p.firstMovable() {
 			x.add(uses[index])
 		}
@@ -132,10 +129,23 @@ func (x *indexModel) add(uses int) {
 	}
 }
 
-// arrange gives the functions their final indices, and returns the new index for
-// each old one. Helpers that nothing calls go, with the types that only they had.
+// compressible orders functions so that they compress well: the input's in their
+// order, which keeps related code together, and then helpers beside their likes.
+func (p *program) compressible(a, b uint32) int {
+	if f, g := &p.m.Funcs[a], &p.m.Funcs[b]; p.isHelper(a) && p.isHelper(b) {
+		if f.Type != g.Type {
+			return cmp.Compare(f.Type, g.Type)
+		}
+		order := func(x, y ir.Instr) int { return cmp.Or(cmp.Compare(x.Op, y.Op), cmp.Compare(x.Imm, y.Imm)) }
+		return cmp.Or(slices.CompareFunc(f.Instrs, g.Instrs, order), cmp.Compare(a, b))
+	}
+	return cmp.Compare(a, b)
+}
+
+// arrange gives the functions, and the types that were added for helpers, their
+// final indices. It returns the new index of each function, and the reverse.
 func (p *program) arrange() (newIndex []uint32, order []uint32) {
-	order = p.rank(p.countUses())
+	order = p.rank(p.countUses(), p.compressible)
 	newIndex = make([]uint32, len(p.funcs))
 	funcs := make([]ir.Func, len(order))
 	inputTypes := uint32(len(p.input.Types))
@@ -149,9 +159,7 @@ func (p *program) arrange() (newIndex []uint32, order []uint32) {
 
 	var added []uint32
 	for t := inputTypes; int(t) < len(typeUses); t++ {
-		if typeUses[t] > 0 {
-			added = append(added, t)
-		}
+		added = append(added, t)
 	}
 	slices.SortStableFunc(added, func(a, b uint32) int { return cmp.Compare(typeUses[b], typeUses[a]) })
 	types, newType := slices.Clone(p.m.Types[:inputTypes]), make([]uint32, len(typeUses))

@@ -38,8 +38,6 @@ type model struct {
 
 	siteCharge, helperCharge, globalCharge int // in bytes
 	stages                                 []stage
-	near                                   int32
-	nearShare                              int
 
 	maxResults, maxSpills int
 	maxHelpers            int
@@ -83,11 +81,13 @@ var (
 )
 
 // smallest makes c the model of -Oz.
-func (c *model) smallest() { c.weight, c.recursion, c.stages = 0, moveAnyCall, thorough }
+func (c *model) smallest() { c.weight, c.recursion, c.stages = 0, moveAnyCall, thorough
+ c.siteCharge, c.helperCharge, c.globalCharge = 0,0,0
+ }
 
 func newModel(opts *Options, m *ir.Module) model {
 	c := model{
-		weight: int64(tune("WEIGHT", 32)), callCost: tune("CALL", 4), siteCharge: tune("SITE", 0), stages: quick,
+		weight: int64(tune("WEIGHT", 64)), callCost: tune("CALL", 4), siteCharge: tune("SITE", 0), helperCharge: tune("HELPER", 0), globalCharge: tune("GLOBAL", 0), stages: quick,
 		maxResults: 1, maxSpills: tSpills, maxHelpers: ir.MaxFuncs - len(m.Funcs), recursion: keepDirectCycles,
 		renumber: opts.Renumber,
 	}

@@ -23,7 +23,7 @@ func (t *task) search(ctx context.Context) (*draft, error) {
 		return nil, err
 	}
 	forWeb := t.opts.Level == Small && t.opts.Target == Compiler && len(t.opts.Profiles) == 0
-	if forWeb && t.growsGzip(d) {
+	if forWeb && tune("GUARD",1) == 1 && t.growsGzip(d) {
 		return t.compress(ctx, Gzip)
 	}
 	return d, nil
@@ -152,7 +152,6 @@ func (t *task) compress(ctx context.Context, by Objective, adjust ...func(*model
 
 func compressionSettings(by Objective) []func(*model) {
 	return []func(*model){func(c *model) {
-		c.siteCharge, c.helperCharge, c.globalCharge = tune("CS", 4), tune("CH", 30), tune("CG", 1000)
-		c.near, c.nearShare = int32(tune("CN", 0)), tune("CNS", 0)
+		c.siteCharge, c.helperCharge, c.globalCharge = tune("CS", 2), tune("CH", 20), tune("CG", 1000)
 	}}
 }

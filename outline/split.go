@@ -41,14 +41,14 @@ func (s *splitter) classify() {
 	}
 }
 
-// merge makes one class, with a given key, of those that have it and those that match.
-func (s *splitter) merge(mark int, key uint64, match func(class) bool) {
+// merge makes one class, with a given key, of those that match.
+func (s *splitter) merge(mark int, key uint64, match func(key uint64) bool) {
 	classes := s.classes[mark:]
 	into := int32(len(classes))
 	moved := s.table[:len(classes)]
 	merged := class{key: key}
 	for i, c := range classes {
-		if moved[i] = int32(i); c.key == key || match(c) {
+		if moved[i] = int32(i); match(c.key) {
 			merged.size, classes[i].size, moved[i] = merged.size+c.size, 0, into
 		}
 	}

@@ -27,8 +27,9 @@ type view struct {
 	//	else, catch, end         what opens the construct; 0 for a loop
 	//	constant                 see constantKey
 	back []uint32
-	// reach is, for a write to a local, how far the value matters. For an opening
-	// instruction it is the length of the construct instead.
+	// reach is, for a write to a local, how far the value matters. Otherwise it is, for
+	// a read, the distance to the next access to the local, or 0, and for an opening
+	// instruction the length of the construct.
 	reach  []flow.Reach
 	prices []price // nil where speed is free
 
@@ -101,7 +102,7 @@ func newView(ctx context.Context, p *program, code *stringify.Code) (*view, erro
 	})
 }
 
-// annotate fills in all but the accesses to locals.
+// annotate fills in all that liveness does not.
 func (v *view) annotate(p *program, code *ir.Code, start int32, open []int32) []int32 {
 	open = append(open, start-1)
 	outermost := func(in ir.Instr, place int32) (back uint32) {
@@ -113,6 +114,10 @@ func (v *view) annotate(p *program, code *ir.Code, start int32, open []int32) []
 	for i, in := range code.Instrs {
 		const labelled = ir.EffectStructure | ir.EffectBranch | ir.EffectEnds
 		switch place, effects := start+int32(i), in.Op.Info().Effects; {
+		case in.Op.IsLocal():
+			if back := int(v.back[place]); back != 0 && code.Instrs[i-back].Op == ir.OpLocalGet {
+				v.reach[int(place)-back] = flow.Reach(back)
+			}
 		case in.Op.IsNumberConst():
 			size := binary.InstrSize(code, in)
 			if size > 2 && p.likelyGlobal[constant{in.Op, in.Imm}] {
