@@ -6,9 +6,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -21,7 +23,7 @@ import (
 )
 
 // compileC builds a file of testdata/debug for WASI.
-func compileC(t *testing.T, source string, flags ...string) []byte {
+func compileC(t testing.TB, source string, flags ...string) []byte {
 	t.Helper()
 	compiler, dir := "clang", t.TempDir()
 	if strings.HasSuffix(source, ".cpp") {
@@ -93,6 +95,42 @@ func TestDWARFThatBinaryenUpdated(t *testing.T) {
 	assert.Greater(t, c.SamePlaces(t, debugtest.GoPlaces), 2000)
 }
 
+func TestSplitDWARFKeepsItsLinesAndLosesItsFile(t *testing.T) {
+	for _, version := range []string{"-gdwarf-4", "-gdwarf-5"} {
+		c := traceOutlining(t, compileC(t, "program.c", "-Os", version, "-gsplit-dwarf"), outline.Options{Level: outline.Smallest})
+		assert.Contains(t, strings.Join(c.Notes, "\n"), ".dwo files describe the old code")
+		assert.Greater(t, c.SamePlaces(t, debugtest.GoPlaces), 2000)
+		// Only the .dwo file names the program's functions.
+		namesArea := func(b debugtest.Build) bool {
+			var starts []uint32
+			for _, f := range b.Funcs[b.NumImported(ir.ExternFunc):] {
+				starts = append(starts, f.Instrs[0].Pos)
+			}
+			return strings.Contains(fmt.Sprint(debugtest.LLVMPlaces(t, b, starts)), ":area\n")
+		}
+		assert.True(t, namesArea(c.Old))
+		assert.False(t, namesArea(c.New))
+	}
+}
+
+func TestMacrosAndTypeUnitsFindTheirLineTable(t *testing.T) {
+	module := compileC(t, "program.cpp", "-Os", "-gdwarf-5", "-fdebug-macro", "-fdebug-types-section", "-gpubnames")
+	c := traceOutlining(t, module, outline.Options{Level: outline.Smallest})
+	c.NothingNewToVerify(t)
+	// The offsets of line tables, each replaced by the table's number.
+	references := func(b debugtest.Build) (numbers []int) {
+		dump := debugtest.Run(t, "", testenv.Tool(t, "llvm-dwarfdump"), "--debug-line", "--debug-macro", "--debug-info", b.File(t))
+		tables := regexp.MustCompile(`debug_line\[(\w+)\]`).FindAllStringSubmatch(dump, -1)
+		require.Contains(t, dump, "debug_line_offset")
+		require.Contains(t, dump, "DW_TAG_type_unit")
+		for _, m := range regexp.MustCompile(`(?:debug_line_offset = |DW_AT_stmt_list\t\()(\w+)`).FindAllStringSubmatch(dump, -1) {
+			numbers = append(numbers, slices.IndexFunc(tables, func(table []string) bool { return table[1] == m[1] }))
+		}
+		return numbers
+	}
+	assert.Equal(t, references(c.Old), references(c.New))
+}
+
 func TestRabinsSourceMapStaysTrue(t *testing.T) {
 	module, node := testenv.Corpus(t, "rabin"), testenv.Node(t)
 	sourceMap := debugtest.Read(t, testenv.CorpusFile(t, "rabin", "dist/rabin.wasm.map"))
@@ -149,4 +187,19 @@ func TestATrapInAHelperShowsItsCaller(t *testing.T) {
 			assert.True(t, slices.ContainsFunc(moved, func(offset uint32) bool { return lines[offset] == now[caller.Offset] }))
 		}
 	}
+}
+
+// BenchmarkKeepingDWARF reports a run's time as a multiple of one that strips.
+func BenchmarkKeepingDWARF(b *testing.B) {
+	module := compileC(b, "program.cpp", "-Os", "-g")
+	var took [2]time.Duration
+	for b.Loop() {
+		for i := range took {
+			start := time.Now()
+			_, err := outline.Run(b.Context(), module, outline.Options{Debug: debuginfo.Options{StripDebug: i == 1}})
+			took[i] += time.Since(start)
+			require.NoError(b, err)
+		}
+	}
+	b.ReportMetric(took[0].Seconds()/took[1].Seconds(), "keep/strip")
 }

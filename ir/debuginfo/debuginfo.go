@@ -10,7 +10,8 @@
 //   - Pos never decreases within a function, and is 0 in helpers.
 //
 // One rule then covers lines, scopes and source maps: whatever was said of an
-// old offset is said of the instructions that have it as their Pos.
+// old offset is said of the instructions that have it as their Pos. The package
+// internal/codemap holds that rule, and works out where variables are still good.
 package debuginfo
 
 import (
@@ -85,6 +86,8 @@ type Info struct {
 	external  *holder    // nil without external DWARF
 	sourceMap *sourceMap // nil without one
 	symbols   binary.NameMap
+
+	firstHelper int // the lowest number that no helper's name has yet
 }
 
 // Open reads what it needs of m, which is file, skimmed or decoded. It refuses a
@@ -115,6 +118,7 @@ func Open(file []byte, m *ir.Module, opts Options) (*Info, error) {
 		if i.symbols, err = ParseSymbolMap(opts.SymbolMap, len(m.Funcs)); err != nil {
 			return nil, fmt.Errorf("symbol map: %w", err)
 		}
+		i.skipHelperNames(i.symbols)
 	}
 	return i, nil
 }
@@ -146,6 +150,7 @@ func (i *Info) newHolder(m *ir.Module) *holder {
 	h := &holder{customs: m.Customs}
 	if !i.opts.StripDebug && m.Custom(nameSection) != nil {
 		h.names, h.namesErr = binary.DecodeNames(m)
+		i.skipHelperNames(h.names.Funcs)
 	}
 	return h
 }

@@ -18,7 +18,7 @@ import (
 	"wasm-outline/ir/debuginfo/debugtest"
 )
 
-var fixtures = []string{"dwarf4", "dwarf5"}
+var fixtures = []string{"dwarf4", "dwarf5", "memory64"}
 
 func TestLinesAndScopesFollowTheirCode(t *testing.T) {
 	for _, name := range fixtures {
@@ -116,7 +116,7 @@ func TestCallSitesEndAtTheirCalls(t *testing.T) {
 			if e.Tag == 0x4109 { // DW_TAG_GNU_call_site
 				addr, ok = e.Val(dwarf.AttrLowpc).(uint64)
 			}
-			if ok && addr != 0xffff_ffff {
+			if ok && addr < 0xffff_ffff {
 				calls[e.Offset] = endingAt[addr]
 			}
 		}

@@ -32,15 +32,13 @@ func helperNumber(name string) int {
 	return -1
 }
 
-// nameHelpers adds the helpers to names. Their numbers go on from those of an
-// earlier run, so that names stay distinct.
-func nameHelpers(names binary.NameMap, helpers []uint32) {
-	first := 0
+// HelperName returns the name that Write gives the n-th helper. The numbers go on
+// from those of an earlier run, so that names stay distinct.
+func (i *Info) HelperName(n int) string { return HelperName(i.firstHelper + n) }
+
+func (i *Info) skipHelperNames(names binary.NameMap) {
 	for _, name := range names {
-		first = max(first, helperNumber(name)+1)
-	}
-	for n, index := range helpers {
-		names[index] = HelperName(first + n)
+		i.firstHelper = max(i.firstHelper, helperNumber(name)+1)
 	}
 }
 
@@ -93,7 +91,9 @@ func (w *writer) funcNames(old binary.NameMap) binary.NameMap {
 			names[w.m.function(f)] = name
 		}
 	}
-	nameHelpers(names, w.m.Helpers)
+	for n, index := range w.m.Helpers {
+		names[index] = w.HelperName(n)
+	}
 	return names
 }
 

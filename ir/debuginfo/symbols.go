@@ -20,13 +20,13 @@ func ParseSymbolMap(data []byte, funcs int) (binary.NameMap, error) {
 		return nil, err
 	}
 	names, number := binary.NameMap{}, 0
-	for line := range strings.Lines(string(text)) {
+	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))) {
 		number++
-		if line = strings.TrimRight(line, "\r\n"); strings.TrimSpace(line) == "" {
+		if line = strings.TrimSpace(line); line == "" {
 			continue
 		}
 		digits, name, found := strings.Cut(line, ":")
-		index, err := strconv.ParseUint(digits, 10, 32)
+		index, err := strconv.ParseUint(strings.TrimSpace(digits), 10, 32)
 		switch {
 		case !found || err != nil:
 			return nil, fmt.Errorf("line %d: expected INDEX:NAME", number)

@@ -114,8 +114,8 @@ func relink(m *ir.Module, section, url string) {
 }
 
 // buildID returns a build_id section with an id as long as the old one. It
-// hashes the old id and the standard sections, so a stripped output has the id
-// of its unstripped twin, which is how debuggers pair them.
+// hashes the old id and the standard sections only, so a module and its external
+// DWARF still have the same id, which is how debuggers pair them.
 func (w *writer) buildID(old []byte) []byte {
 	r := binary.NewReader(old, 0)
 	id := r.Bytes(r.U32())

@@ -1,5 +1,5 @@
-// The source of dwarf4.wasm and dwarf5.wasm, which let tests run without a compiler:
-//
+// The source of the modules here, which let tests run without a compiler. memory64.wasm
+// is version 4 with --target=wasm64 and -mwasm64.
 //   clang --target=wasm32 -Os -gdwarf-N -gdwarf-aranges -fdebug-compilation-dir=. -c sample.c
 //   clang --target=wasm32 -Os -gdwarf-N -gdwarf-aranges -fdebug-compilation-dir=. -c sample.c -DSECOND -o second.o
 //   wasm-ld --no-entry --allow-undefined --export=run sample.o second.o -o dwarfN.wasm

@@ -137,7 +137,8 @@ func (u *unit) moveExpr(expr []byte, s scope) ([]byte, []codemap.Marks) {
 // moveWasmLocation rewrites a DW_OP_WASM_location, whose operands c is at. It
 // reports whether the place still exists.
 func (u *unit) moveWasmLocation(c *cursor, s scope) bool {
-	f, kind, index := s.f, c.uleb(), uint64(0)
+	f, kind := s.f, c.uleb()
+	var index uint64
 	if kind == wasmGlobalFixed {
 		index = c.fixed(4)
 	} else {
