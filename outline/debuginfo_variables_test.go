@@ -21,6 +21,7 @@ import (
 	"wasm-outline/ir/debuginfo/debugtest"
 	"wasm-outline/ir/gen"
 	"wasm-outline/ir/interp"
+	"wasm-outline/ir/testenv"
 	"wasm-outline/outline"
 )
 
@@ -30,6 +31,7 @@ var variableSeeds = flag.Uint64("variable-seeds", 12, "how many generated progra
 // These never end, and their programs branch, loop and throw in all ways.
 func TestVariablesOfGeneratedPrograms(t *testing.T) {
 	t.Parallel()
+	testenv.Tool(t, "llvm-dwarfdump")
 	allKept, all := 0, 0
 	for seed := range *variableSeeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
