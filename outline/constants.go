@@ -37,15 +37,14 @@ func isLong(in ir.Instr) bool {
 
 // globalGain returns what a use of a constant gains by a global.get of two bytes.
 // An engine may not see through the global, so hot code keeps its constants.
+// The price is low, since a constant compresses better where all its uses are alike.
 func (p *program) globalGain(f *function, at int, c constant) score {
 	gain := score(constantBytes(c)-2) * oneByte
 	if f.prices != nil {
-		gain -= score(f.prices[at]) * score(tune1) / 8
+		gain -= score(f.prices[at]) / 8
 	}
 	return gain
 }
-
-var tune1 = tune("GCOST", 2)
 
 // pickConstants returns the constants that pay as globals, the best first.
 func (p *program) pickConstants(ctx context.Context) ([]constant, error) {
@@ -89,7 +88,7 @@ func (p *program) pickConstants(ctx context.Context) ([]constant, error) {
 	short := min(max(widthLimits[0]-len(p.m.Globals), 0), len(picked))
 	slices.SortFunc(picked[short:], by(func(c constant) int { return saving(c, 3) }))
 	for i := short; i < len(picked); i++ {
-		if saving(picked[i], 3) == 0 || len(p.m.Globals)+i >= min(maxGlobals, tGlobals) {
+		if saving(picked[i], 3) == 0 || len(p.m.Globals)+i >= maxGlobals {
 			return picked[:i], nil
 		}
 	}
@@ -101,16 +100,13 @@ func (p *program) pickConstants(ctx context.Context) ([]constant, error) {
 func (p *program) foreseeConstants(ctx context.Context) error {
 	picked, err := p.pickConstants(ctx)
 	p.likelyGlobal = map[constant]bool{}
-	for _, c := range picked[:min(len(picked), max(tEarly-len(p.m.Globals), 0))] {
+	for _, c := range picked[:min(len(picked), max(widthLimits[0]-len(p.m.Globals), 0))] {
 		p.likelyGlobal[c] = true
 	}
 	return err
 }
 
 func (p *program) shareConstants(ctx context.Context) error {
-	if tGlobals == 0 {
-		return nil
-	}
 	picked, err := p.pickConstants(ctx)
 	if err != nil || len(picked) == 0 {
 		return err

@@ -91,9 +91,6 @@ func Explain(ctx context.Context, module []byte, opts Options, what ExplainOptio
 	if err != nil {
 		return nil, err
 	}
-	if err := t.check(ctx, d); err != nil {
-		return nil, err
-	}
 
 	// Runs are reproducible, so the one that won can be made again, and watched.
 	e := &explainer{ExplainOptions: what, Explanation: &Explanation{Result: d.Result}}

@@ -8,6 +8,7 @@ package outline
 //	bytes saved - siteCharge  >  heat x weight x (callCost + arguments + results)
 //
 // and a helper when what its sites gain exceeds its own bytes and helperCharge.
+// The figures are tuned; docs/benchmarks.md says on what.
 
 import (
 	"math"
@@ -28,21 +29,25 @@ const (
 	maxParams = 16
 	// maxMultiResults is where further results stop paying for their types.
 	maxMultiResults = 6
+	maxSpills       = 4
 )
 
 type model struct {
 	// weight is the price at a place of average heat. With 0, speed is free.
 	weight int64
-	// callCost is the time of a call and its return, in plain instructions.
-	callCost int
+	// callCost is the time of a call and its return, and spillCost that of passing
+	// an output through a global, in plain instructions.
+	callCost, spillCost int
+	// The charges are in bytes. They pass over gains so small that they are likely
+	// to be a loss once the file is compressed, or loaded into an interpreter.
+	siteCharge, helperCharge, globalCharge int
 
-	siteCharge, helperCharge, globalCharge int // in bytes
-	stages                                 []stage
+	stages []stage // one for each round
 
-	maxResults, maxSpills int
-	maxHelpers            int
-	maxDepth              int // 0 is no bound
-	recursion             recursion
+	maxResults int
+	maxHelpers int
+	maxDepth   int // 0 is no bound
+	recursion  recursion
 
 	renumber   bool
 	exhaustive bool
@@ -68,43 +73,39 @@ type stage struct {
 	share int
 }
 
-func stages(hc, rho []int) (s []stage) {
-	for i := range hc {
-		s = append(s, stage{hc[i], append(rho, make([]int, 20)...)[i]})
-	}
-	return s
-}
+// quick is enough where prices and charges already keep the weak repeats out.
+func quick() []stage { return make([]stage, 3) }
 
-var (
-	quick    = stages(tuneList("QHC", 30, 8, 0), tuneList("QRHO", 30, 10))
-	thorough = stages(tuneList("HC", 60, 25, 10, 3, 0), tuneList("RHO", 35, 25, 15, 5))
-)
-
-// smallest makes c the model of -Oz.
-func (c *model) smallest() { c.weight, c.recursion, c.stages = 0, moveAnyCall, thorough
- c.siteCharge, c.helperCharge, c.globalCharge = 0,0,0
- }
+func thorough() []stage { return []stage{{150, 35}, {60, 35}, {25, 25}, {10, 15}, {3, 5}, {}} }
 
 func newModel(opts *Options, m *ir.Module) model {
 	c := model{
-		weight: int64(tune("WEIGHT", 64)), callCost: tune("CALL", 4), siteCharge: tune("SITE", 0), helperCharge: tune("HELPER", 0), globalCharge: tune("GLOBAL", 0), stages: quick,
-		maxResults: 1, maxSpills: tSpills, maxHelpers: ir.MaxFuncs - len(m.Funcs), recursion: keepDirectCycles,
-		renumber: opts.Renumber,
+		weight: 48, callCost: 6, siteCharge: 1, helperCharge: 4, globalCharge: 10, stages: quick(),
+		// Compiled code keeps locals in registers. A spill puts a store and a load on the path of a value.
+		spillCost:  40,
+		maxResults: 1, maxHelpers: ir.MaxFuncs - len(m.Funcs), recursion: keepDirectCycles, renumber: opts.Renumber,
 	}
-	if opts.Level != Small {
+	if len(opts.Profiles) > 0 { // measured heat needs less of a margin
+		c.weight, c.siteCharge, c.helperCharge, c.globalCharge = int64(tune("PW", 26)), 0, 0, 0
+		c.stages = thorough()[2:]
+	}
+	switch opts.Level {
+	case Smallest:
 		c.smallest()
-	}
-	if opts.Level == Exhaustive {
-		c.exhaustive, c.stages = true, make([]stage, 3)
+	case Exhaustive:
+		c.smallest()
+		c.exhaustive, c.stages = true, quick()
 	}
 	if opts.MultiValue == Enabled || opts.MultiValue == IfUsed && opts.Target != Embedded && usesMultiValue(m) {
 		c.maxResults = maxMultiResults
 	}
 	if opts.Target == Embedded {
-		c.callCost, c.helperCharge, c.maxDepth, c.recursion = 8, HelperRAM, 2, keepAllCycles
+		c.callCost, c.spillCost, c.siteCharge, c.helperCharge = 8, 3, 0, HelperRAM
+		c.weight = c.weight * int64(tune("EW", 4)) / 4
+		c.maxDepth, c.recursion, c.stages = 2, keepAllCycles, quick()
 	}
 	if opts.HelperCost != nil {
-		c.helperCharge = *opts.HelperCost
+		c.helperCharge = min(*opts.HelperCost, ir.MaxModuleBytes)
 	}
 	if opts.MaxDepth != nil {
 		c.maxDepth = *opts.MaxDepth
@@ -112,8 +113,27 @@ func newModel(opts *Options, m *ir.Module) model {
 	return c
 }
 
-// usesMultiValue reports whether an engine needs multi-value to load m: such an
-// engine refuses a type with several results even where nothing uses it.
+// smallest makes c the model of -Oz.
+func (c *model) smallest() {
+	c.weight, c.siteCharge, c.helperCharge, c.globalCharge = 0, 0, 0, 0
+	c.recursion, c.stages = moveAnyCall, thorough()
+}
+
+// favourLong moves c, by some steps, towards what compresses well. A compressor
+// stores a short repeat as cheaply as a call, and suffers where hot copies of a
+// repeat stay while cold ones go. So each step asks more bytes of a site and minds
+// its heat less, which leaves the slowdown about the same.
+func (c *model) favourLong(steps int) {
+	c.siteCharge += [...]int{1, 7, 19, 60}[steps]
+	c.helperCharge += [...]int{12, 16, 36, 100}[steps]
+	c.weight = (c.weight*[...]int64{12, 8, 4, 2}[steps] + 15) / 16
+	c.globalCharge += 200
+}
+
+const longSteps = 4
+
+// usesMultiValue reports whether an engine needs multi-value to load m: one
+// without it refuses a type with several results even where nothing uses it.
 func usesMultiValue(m *ir.Module) bool {
 	for i := range m.Types {
 		if len(m.Types[i].Results) > 1 {
@@ -123,6 +143,8 @@ func usesMultiValue(m *ir.Module) bool {
 	return false
 }
 
+// price counts even code that never runs as running a little, so that a weight
+// can be high enough to take nothing.
 func (c *model) price(heat profile.Heat) price {
 	return price(min(((int64(heat)+1)*c.weight+int64(profile.Mean)/2)/int64(profile.Mean), math.MaxUint16))
 }

@@ -53,7 +53,7 @@ func (p *program) encode(ctx context.Context) (*outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	o.describeHelpers(p.m, written, where.Helpers)
+	o.describeHelpers(p.debug, p.m, written, where.Helpers)
 	o.shareSavings(p.input, written)
 	o.Reencoded = p.reencoded
 	if p.explainer != nil {
@@ -120,12 +120,12 @@ func (p *program) localMaps(newIndex []uint32) [][]uint32 {
 	return maps
 }
 
-func (o *outcome) describeHelpers(m, written *ir.Module, indices []uint32) {
+func (o *outcome) describeHelpers(debug *debuginfo.Info, m, written *ir.Module, indices []uint32) {
 	number := make([]int32, len(m.Funcs)) // 1 + the helper's
 	o.Helpers = make([]Helper, len(indices))
 	for n, index := range indices {
 		number[index] = int32(n + 1)
-		o.Helpers[n] = Helper{Index: index, Name: debuginfo.HelperName(n), Bytes: written.Funcs[index].Span.Len()}
+		o.Helpers[n] = Helper{Index: index, Name: debug.HelperName(n), Bytes: written.Funcs[index].Span.Len()}
 	}
 	for caller := range m.Funcs {
 		for _, in := range m.Funcs[caller].Instrs {

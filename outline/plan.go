@@ -103,7 +103,7 @@ func (p *planner) outputChoices(w *window, sites []int32, choices []slots) []slo
 	tallies := make([]tally, 0, 16)
 	for i, s := range sites {
 		live := p.liveAfter(w, s)
-		if p.live[i] = live; live.count() > p.maxResults+p.maxSpills {
+		if p.live[i] = live; live.count() > p.maxResults+maxSpills {
 			continue
 		}
 		if j := slices.IndexFunc(tallies, func(t tally) bool { return t.live == live }); j >= 0 {
@@ -164,7 +164,7 @@ func (p *planner) shape(w *window, exit exitForm, outputs slots, sites int) (pl 
 	case (exit == noExit) != (w.exit < 0):
 		return pl, false
 	case exit == flagExit:
-		ok, after = !w.dead && w.exitArity == 0 && w.stackOut() == 0 && tExits&2 != 0, 2
+		ok, after = !w.dead && w.exitArity == 0 && w.stackOut() == 0, 2
 	case exit == joinExit && w.dead:
 		ok, after = true, 2
 	case exit == joinExit:
@@ -189,13 +189,13 @@ func (p *planner) shape(w *window, exit exitForm, outputs slots, sites int) (pl 
 		pl.spilled &= pl.spilled - 1
 	}
 	params, spills := w.stackIn()+pl.params.count(), pl.spilled.count()
-	if !ok || room < 0 || spills > p.maxSpills || params > maxParams {
+	if !ok || room < 0 || spills > maxSpills || params > maxParams {
 		return pl, false
 	}
 
 	direct := outputs.count() - spills
 	pl.siteGain = int(w.bytes) - 2*pl.params.count() - call - after - direct // at least a drop for each
-	pl.siteCost = p.callCost + params + results + direct + 3*spills
+	pl.siteCost = p.callCost + params + results + direct + p.spillCost*spills
 
 	epilogue := 2*direct + 4*spills
 	body := p.declarations(w, pl.params) + 2*w.stackIn() + int(w.bytes) + epilogue + 1

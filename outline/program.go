@@ -7,7 +7,6 @@ import (
 
 	"wasm-outline/ir"
 	wasm "wasm-outline/ir/binary"
-	"wasm-outline/ir/debuginfo"
 	"wasm-outline/ir/parallel"
 	"wasm-outline/ir/validate"
 )
@@ -185,7 +184,7 @@ func (p *program) nameBytes() int {
 	if !p.debug.KeepsNames() {
 		return 0
 	}
-	return wasm.UintSize(len(p.funcs)) + 1 + len(debuginfo.HelperName(p.numHelpers()))
+	return wasm.UintSize(len(p.funcs)) + 1 + len(p.debug.HelperName(p.numHelpers()))
 }
 
 // An editor writes a new version of a function's instructions, and their prices.

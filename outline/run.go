@@ -10,6 +10,7 @@
 package outline
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 
@@ -25,18 +26,11 @@ func Run(ctx context.Context, module []byte, opts Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	go t.gzip()             // fills the gaps that the rounds' serial steps leave
-	d, err := t.search(ctx) // one attempt, or several
+	d, err := t.search(ctx) // one attempt or several, and the check of the best
 	if err != nil {
 		return nil, err
 	}
-	opts.progress("check", 0.85)
-	logf("searched")
-	if err := t.check(ctx, d); err != nil {
-		return nil, err
-	}
-	logf("checked")
-	if opts.Verify {
+	if opts.Verify && !bytes.Equal(module, d.Module) {
 		opts.progress("verify", 0.9)
 		report, err := verify.Compare(ctx, module, d.Module, verify.Options{Funcs: d.Funcs, Names: [2]string{"the input", "the output"}})
 		if err != nil {

@@ -1,32 +1,58 @@
 package outline
 
 // Goals that no single setting of the cost model can promise: a number of helpers,
-// a file size, a compressed size. Each is met by trying several settings. Only the
-// draft that wins is checked.
+// a file size, a compressed size. Each is met by trying several settings. Whatever
+// is returned has been checked.
 
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"wasm-outline/ir/size"
 )
 
-func (t *task) search(ctx context.Context) (*draft, error) {
+// search returns a checked draft.
+func (t *task) search(ctx context.Context) (d *draft, err error) {
+	var side sync.WaitGroup
+	side.Go(func() { t.gzip() }) // fills the gaps that the rounds' serial steps leave
+	defer side.Wait()
 	switch {
 	case t.opts.Fit > 0:
-		return t.fit(ctx)
+		d, err = t.fit(ctx)
 	case t.opts.Objective != Raw:
-		return t.compress(ctx, t.opts.Objective)
+		d, err = t.compress(ctx, t.opts.Objective)
+	default:
+		return t.plain(ctx)
 	}
-	d, _, err := t.withinLimit(ctx)
 	if err != nil {
 		return nil, err
 	}
+	return d, t.check(ctx, d)
+}
+
+// plain is the search for the smallest file. The default for the web goes on
+// until the gzip size does not grow.
+func (t *task) plain(ctx context.Context) (*draft, error) {
 	forWeb := t.opts.Level == Small && t.opts.Target == Compiler && len(t.opts.Profiles) == 0
-	if forWeb && tune("GUARD",1) == 1 && t.growsGzip(d) {
-		return t.compress(ctx, Gzip)
+	var adjust []func(*model)
+	for steps := 1; steps <= longSteps; steps++ {
+		d, _, err := t.withinLimit(ctx, adjust...)
+		if err != nil {
+			return nil, err
+		}
+		// The check works out the gzip size as it goes, and the first draft mostly stands.
+		if err := t.check(ctx, d); err != nil || !forWeb || !t.growsGzip(d) {
+			return d, err
+		}
+		adjust = []func(*model){func(c *model) { c.favourLong(steps) }}
 	}
-	return d, nil
+	d, err := t.unchanged(ctx)
+	if err != nil {
+		return nil, err
+	}
+	d.Notes = append(slices.Clip(d.Notes), "nothing was outlined, since the gzip size would have grown; -Oz outlines all the same")
+	return d, t.check(ctx, d)
 }
 
 // onePacket is a compressed size below which a few bytes more delay no download.
@@ -35,18 +61,18 @@ const onePacket = 1024
 // growsGzip reports whether a draft might compress worse than the input.
 func (t *task) growsGzip(d *draft) bool {
 	after, before := d.size(Gzip), t.gzip()
-	if after < onePacket || after < before-before/100 || len(d.Module) == len(t.file) {
+	if after < onePacket || after < before-before/200 || len(d.Module) == len(t.file) {
 		return false
 	}
 	// Compressors differ a little, so a close call takes a second opinion and a margin.
-	return after > before-before/1000 || size.GzipBest(d.Module) > size.GzipBest(t.file)-before/1000
+	return after > before-before/1000 || size.GzipBest(d.Module) > t.gzipBest()-before/1000
 }
 
 // withinLimit makes one attempt or, where that runs out of helpers, looks for the
 // charge on each that spends them best. It returns the adjustment that it made.
 func (t *task) withinLimit(ctx context.Context, adjust ...func(*model)) (best *draft, found func(*model), err error) {
 	found = func(*model) {}
-	if best, err = t.attempt(ctx, adjust...); err != nil || !best.capped || t.opts.helperLimit() == 0 {
+	if best, err = t.attempt(ctx, adjust...); err != nil || !best.capped || t.opts.helperLimit() == 0 || t.opts.Level == Exhaustive {
 		return best, found, err
 	}
 	for low, high := 0, 0; high == 0 || high-low > max(high/8, 4); {
@@ -79,7 +105,7 @@ func (t *task) fit(ctx context.Context) (*draft, error) {
 		return d, err
 	}
 	weigh := func(weight int64) func(*model) {
-		return func(c *model) { c.weight, c.stages = weight, thorough }
+		return func(c *model) { c.weight, c.stages = weight, thorough() }
 	}
 	best, charged, err := t.withinLimit(ctx, weigh(0))
 	if err != nil {
@@ -133,13 +159,15 @@ func (t *task) compress(ctx context.Context, by Objective, adjust ...func(*model
 		return nil, err
 	}
 	same := best
-	for _, setting := range compressionSettings(by) {
-		d, _, err := t.withinLimit(ctx, append(slices.Clip(adjust), setting)...)
+	for steps, worse := 0, 0; steps < longSteps && (worse == 0 || best == same); steps++ {
+		d, _, err := t.withinLimit(ctx, append(slices.Clip(adjust), func(c *model) { c.favourLong(steps) })...)
 		if err != nil {
 			return nil, err
 		}
 		if d.size(by) < best.size(by) && (by != Gzip || !t.growsGzip(d)) {
 			best = d
+		} else {
+			worse++
 		}
 	}
 	if by == Brotli {
@@ -148,10 +176,4 @@ func (t *task) compress(ctx context.Context, by Objective, adjust ...func(*model
 		}
 	}
 	return best, nil
-}
-
-func compressionSettings(by Objective) []func(*model) {
-	return []func(*model){func(c *model) {
-		c.siteCharge, c.helperCharge, c.globalCharge = tune("CS", 2), tune("CH", 20), tune("CG", 1000)
-	}}
 }

@@ -115,7 +115,7 @@ func (f *finder) reasonFor(sites []int32, w *window) Reason {
 		return TooHot
 	case slices.Contains(f.live, refusedSite):
 		return HandlerReads
-	case slices.ContainsFunc(f.live, func(live slots) bool { return live.count() > f.maxResults+f.maxSpills }):
+	case slices.ContainsFunc(f.live, func(live slots) bool { return live.count() > f.maxResults+maxSpills }):
 		return TooManyResults
 	}
 	return CostlyOutputs

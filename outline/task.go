@@ -10,8 +10,6 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"wasm-outline/ir/component"
 	"wasm-outline/ir/debuginfo"
 	"wasm-outline/ir/size"
@@ -20,10 +18,10 @@ import (
 )
 
 type task struct {
-	file []byte
-	opts Options
-	jobs []*job
-	gzip func() int // of the file
+	file           []byte
+	opts           Options
+	jobs           []*job
+	gzip, gzipBest func() int // of the file
 }
 
 // A draft is a task's result before it is checked.
@@ -35,6 +33,7 @@ type draft struct {
 
 func newTask(ctx context.Context, file []byte, opts Options) (*task, error) {
 	t := &task{file: file, opts: opts, gzip: sync.OnceValue(func() int { return size.Gzip(file) })}
+	t.gzipBest = sync.OnceValue(func() int { return size.GzipBest(file) })
 	if component.Is(file) {
 		// Files beside a component cannot be told to belong to one of its modules.
 		opts.Debug = debuginfo.Options{StripDebug: opts.Debug.StripDebug, StripDWARF: opts.Debug.StripDWARF}
@@ -159,12 +158,12 @@ func (r *Result) add(part *Result) {
 
 // check proves a draft, from its very bytes, while the gzip sizes are worked out.
 func (t *task) check(ctx context.Context, d *draft) error {
-	var sizes errgroup.Group
-	sizes.Go(func() error {
-		d.Before.Gzip, d.After.Gzip = t.gzip(), d.size(Gzip)
-		return nil
-	})
-	defer sizes.Wait() //nolint:errcheck // it cannot fail
+	t.opts.progress("check", 0.85)
+	logf("check")
+	defer logf("checked")
+	var sizes sync.WaitGroup
+	sizes.Go(func() { d.After.Gzip, d.Before.Gzip = d.size(Gzip), t.gzip() })
+	defer sizes.Wait()
 	for i, j := range t.jobs {
 		o := d.outcomes[i]
 		switch err := equivalence.Check(ctx, j.file, o.Module, o.claim); {

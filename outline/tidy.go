@@ -13,14 +13,11 @@ import (
 )
 
 func (p *program) tidy(ctx context.Context) error {
-	if tTidy == 0 {
-		return nil
-	}
 	return p.eachFunc(ctx, func() func(uint32) {
 		t := tidier{program: p, checker: p.env.NewChecker()}
 		return func(index uint32) {
 			t.begin(p, index)
-			if t.accesses() && tTidy != 2 {
+			if t.accesses() {
 				t.packLocals(p.isHelper(index))
 				t.begin(p, index)
 				for i, in := range t.f.Instrs {

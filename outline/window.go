@@ -190,7 +190,7 @@ func (t *tracer) control(w *window, k *stringify.Kind, back int32) Reason {
 	}
 	switch {
 	case back > at:
-		if !isExit(k.Op) || tExits == 0 {
+		if !isExit(k.Op) {
 			return BranchesOut
 		}
 		arity := int32(len(k.In))
