@@ -22,6 +22,14 @@ import (
 	"wasm-outline/stringify"
 )
 
+// The bounds that keep the search linear. Raising any gains under 0.1% of the code.
+const (
+	maxForks    = 3    // on one path
+	maxTries    = 8    // plans for one set of sites
+	shortLength = 24   // instructions; see worthGoingOn
+	maxLength   = 1000 // instructions, unless the repeat begins a function
+)
+
 // A repeat is some sites with the same code up to its operands.
 type repeat struct {
 	sites  []int32 // places; shared with other repeats, and in no order
@@ -65,7 +73,7 @@ type finder struct {
 // forks are the offsets at which a path took differing constants for an operand
 // while another path took them one by one.
 type forks struct {
-	offsets [4]int32
+	offsets [maxForks]int32
 	n       int
 }
 
@@ -178,9 +186,9 @@ func (f *finder) endsWell(w *window) bool {
 // a repeat that no longer one holds. Whole functions may be of any length.
 func (f *finder) worthGoingOn(sites []int32, from, to int32) bool {
 	switch {
-	case to > int32(tMaxLen):
+	case to > maxLength:
 		return !slices.ContainsFunc(sites, func(s int32) bool { return s != f.Starts[f.Find(s)] })
-	case to <= int32(tShort) || from > int32(tShort) && from%16 != 0:
+	case to <= shortLength || from > shortLength && from%16 != 0:
 		return true
 	}
 	starts := 0
@@ -254,7 +262,7 @@ func (f *finder) splitByShape(sites []int32, w *window, forked forks) {
 		}
 	}
 	var together, spare []int32
-	fork := kinds > 1 && shared && forked.n < tForks
+	fork := kinds > 1 && shared && forked.n < maxForks
 	if fork {
 		if len(f.spare) < operands {
 			f.spare = make([]int32, max(operands, 1<<14))
@@ -298,7 +306,7 @@ func (f *finder) splitByShape(sites []int32, w *window, forked forks) {
 func (f *finder) keepBest(sites []int32) {
 	var best repeat
 	var bestScore score
-	tries := tTries
+	tries := maxTries
 	for i := len(f.stops) - 1; i >= 0 && tries > 0; i-- {
 		if w := &f.stops[i]; f.bound(w, len(sites)) > bestScore {
 			tries--

@@ -74,27 +74,27 @@ type stage struct {
 }
 
 // quick is enough where prices and charges already keep the weak repeats out.
-func quick() []stage { return make([]stage, 3) }
+func quick() []stage { return make([]stage, 2) }
 
 func thorough() []stage { return []stage{{150, 35}, {60, 35}, {25, 25}, {10, 15}, {3, 5}, {}} }
 
 func newModel(opts *Options, m *ir.Module) model {
 	c := model{
-		weight: 48, callCost: 6, siteCharge: 1, helperCharge: 4, globalCharge: 10, stages: quick(),
+		weight: defaultWeight, callCost: 6, siteCharge: 1, helperCharge: 4, globalCharge: 10, stages: quick(),
 		// Compiled code keeps locals in registers. A spill puts a store and a load on the path of a value.
 		spillCost:  40,
 		maxResults: 1, maxHelpers: ir.MaxFuncs - len(m.Funcs), recursion: keepDirectCycles, renumber: opts.Renumber,
 	}
 	if len(opts.Profiles) > 0 { // measured heat needs less of a margin
-		c.weight, c.siteCharge, c.helperCharge, c.globalCharge = int64(tune("PW", 26)), 0, 0, 0
-		c.stages = thorough()[2:]
+		c.weight, c.siteCharge, c.helperCharge, c.globalCharge = int64(tune("PW", 30)), 0, 2, 0
+		c.stages = thorough()[3:]
 	}
 	switch opts.Level {
 	case Smallest:
 		c.smallest()
 	case Exhaustive:
 		c.smallest()
-		c.exhaustive, c.stages = true, quick()
+		c.exhaustive, c.stages = true, make([]stage, 3)
 	}
 	if opts.MultiValue == Enabled || opts.MultiValue == IfUsed && opts.Target != Embedded && usesMultiValue(m) {
 		c.maxResults = maxMultiResults
@@ -102,7 +102,7 @@ func newModel(opts *Options, m *ir.Module) model {
 	if opts.Target == Embedded {
 		c.callCost, c.spillCost, c.siteCharge, c.helperCharge = 8, 3, 0, HelperRAM
 		c.weight = c.weight * int64(tune("EW", 4)) / 4
-		c.maxDepth, c.recursion, c.stages = 2, keepAllCycles, quick()
+		c.maxDepth, c.recursion, c.stages = 2, keepAllCycles, make([]stage, 3)
 	}
 	if opts.HelperCost != nil {
 		c.helperCharge = min(*opts.HelperCost, ir.MaxModuleBytes)
@@ -124,13 +124,17 @@ func (c *model) smallest() {
 // repeat stay while cold ones go. So each step asks more bytes of a site and minds
 // its heat less, which leaves the slowdown about the same.
 func (c *model) favourLong(steps int) {
-	c.siteCharge += [...]int{1, 7, 19, 60}[steps]
-	c.helperCharge += [...]int{12, 16, 36, 100}[steps]
-	c.weight = (c.weight*[...]int64{12, 8, 4, 2}[steps] + 15) / 16
-	c.globalCharge += 200
+	step := [longSteps]struct{ site, helper, global, weight, spill int }{
+		{1, 12, 200, 48, 40}, {7, 16, 1 << 20, 32, 8}, {19, 36, 1 << 20, 12, 8}, {39, 60, 1 << 20, 6, 8},
+	}[steps]
+	c.siteCharge, c.helperCharge, c.globalCharge = c.siteCharge+step.site, c.helperCharge+step.helper, c.globalCharge+step.global
+	c.weight, c.spillCost = (c.weight*int64(step.weight)+defaultWeight-1)/defaultWeight, min(c.spillCost, step.spill)
 }
 
-const longSteps = 4
+const (
+	longSteps     = 4
+	defaultWeight = 48
+)
 
 // usesMultiValue reports whether an engine needs multi-value to load m: one
 // without it refuses a type with several results even where nothing uses it.

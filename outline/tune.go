@@ -28,11 +28,7 @@ func tuneList(name string, def ...int) []int {
 }
 
 var (
-	tForks  = tune("FORKS", 3)
-	tMaxLen = tune("MAXLEN", 1000)
-	tShort  = tune("SHORT", 24)
-	tTries  = tune("TRIES", 8)
-	tLog    = tune("LOG", 0)
+	tLog = tune("LOG", 0)
 )
 
 var t0 = time.Now()

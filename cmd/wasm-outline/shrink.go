@@ -83,6 +83,7 @@ It exits 0 on success, 1 on an error and 3 when a check fails.`,
 
 func (j *shrinkJob) run(ctx context.Context) error {
 	start := time.Now()
+	collectSooner()
 	module, err := readModule(j.in)
 	if err != nil {
 		return err

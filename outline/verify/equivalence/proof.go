@@ -8,7 +8,10 @@ package equivalence
 // length of the run. The other value of a claim is of the same segment, or of one
 // that lies on every way there and so does not change before it is reached.
 
-import "slices"
+import (
+	"math/bits"
+	"slices"
+)
 
 type proof struct {
 	segments []segmentInfo
@@ -40,7 +43,6 @@ type claim struct {
 
 func (p *proof) reset() {
 	p.segments, p.edges, p.claims = p.segments[:0], p.edges[:0], p.claims[:0]
-	p.seen.reset()
 }
 
 func (p *proof) newSegment() segment {
@@ -61,13 +63,14 @@ func (p *proof) follow(from segment) segment {
 
 // require notes that a, of the old side, must equal b.
 func (p *proof) require(a, b value, posA, posB uint32) {
-	if a != b && p.seen.insert(a, b) {
+	if a != b {
 		p.claims = append(p.claims, claim{a, b, posA, posB})
 	}
 }
 
 // discharge proves all claims. Every segment must have been run.
 func (p *prover) discharge() {
+	p.seen.reset(4 * len(p.segments))
 	for len(p.claims) > 0 {
 		c := p.claims[len(p.claims)-1]
 		p.claims = p.claims[:len(p.claims)-1]
@@ -80,7 +83,13 @@ func (p *prover) discharge() {
 			p.err = &Error{OldOffset: c.posA, NewOffset: c.posB, Cause: "an operand may differ"}
 			return
 		}
-		for e := p.segments[s].firstEdge; e >= 0; e = p.edges[e].next {
+		// Remembering a claim costs more than following an edge. Every cycle has a
+		// segment with two ways in, and a sample of the others keeps walks short.
+		first := p.segments[s].firstEdge
+		if first < 0 || (p.edges[first].next >= 0 || uint32(s)*0x9e3779b9>>29 == 0) && !p.seen.insert(a, b) {
+			continue
+		}
+		for e := first; e >= 0; e = p.edges[e].next {
 			from := p.edges[e].from
 			p.require(p.a.before(a, s, from, &p.segments[from].old), p.b.before(b, s, from, &p.segments[from].new), c.posA, c.posB)
 		}
@@ -123,16 +132,19 @@ func (s *side) before(v value, at, from segment, w *writeList) value {
 // A pairSet is a hash set of pairs that are not both zero.
 type pairSet struct {
 	slots [][2]value
-	spare [][2]value
 	n     int
 }
 
-func (s *pairSet) reset() { s.slots, s.n = append(s.slots[:0], make([][2]value, 64)...), 0 }
+// reset empties the set, and makes room for about so many pairs.
+func (s *pairSet) reset(room int) {
+	s.slots, s.n = append(s.slots[:0], make([][2]value, 1<<bits.Len(uint(room)))...), 0
+}
 
 func (s *pairSet) insert(a, b value) (added bool) {
-	if 2*s.n > len(s.slots) {
-		s.slots, s.spare, s.n = append(s.spare[:0], make([][2]value, 4*len(s.slots))...), s.slots, 0
-		for _, pair := range s.spare {
+	if 4*s.n > 3*len(s.slots) {
+		old := s.slots
+		s.slots, s.n = make([][2]value, 2*len(old)), 0
+		for _, pair := range old {
 			if pair != [2]value{} {
 				s.insert(pair[0], pair[1])
 			}

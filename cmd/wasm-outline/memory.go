@@ -1,0 +1,14 @@
+package main
+
+import (
+	"os"
+	"runtime/debug"
+)
+
+// collectSooner lets the heap outgrow what is live by a third, not by all of it.
+// Nearly all that the outliner holds is free of pointers, so collections are cheap.
+func collectSooner() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(33)
+	}
+}
