@@ -4,7 +4,6 @@ package outline
 // others take its sites, so it is planned again only when it reaches the top.
 
 import (
-	"container/heap"
 	"context"
 	"slices"
 
@@ -83,8 +82,9 @@ func (c *chooser) leads(index int) (window, plan, bool) {
 	e := newEntry(pl.score.rank(), index)
 	if pl.score > 0 && e < c.queue.top() {
 		c.queue.push(e)
+		return w, pl, false
 	}
-	return w, pl, pl.score > 0 && e >= c.queue.top() && e != c.queue.top()
+	return w, pl, pl.score > 0
 }
 
 // dropOverlaps is the dedupe filter's second half. It sorts sites, and drops each
@@ -102,9 +102,6 @@ func dropOverlaps(sites []int32, length int32) []int32 {
 
 // take makes a helper, unless its type tips the balance or needs a feature that the module lacks.
 func (c *chooser) take(w *window, pl *plan) bool {
-	if pl.score <= 0 {
-		return false
-	}
 	served := make([]int32, 0, pl.sites)
 	mark := len(c.sites)
 	for i, s := range c.free {
@@ -126,71 +123,4 @@ func (c *chooser) take(w *window, pl *plan) bool {
 	h.bytes -= typeBytes
 	c.add(h)
 	return true
-}
-
-// An entry orders repeats by score, and then by their place in the suffix array.
-type entry uint64
-
-func newEntry(rank int32, repeat int) entry { return entry(rank)<<32 | entry(^uint32(repeat)) }
-
-func (e entry) repeat() int { return int(^uint32(e)) }
-
-// A queue is a heap of which most, the first scores, is a sorted list.
-type queue struct {
-	first []entry // ascending
-	again minHeap[entry]
-}
-
-// top returns the best entry, or 0.
-func (q *queue) top() (e entry) {
-	if len(q.first) > 0 {
-		e = q.first[len(q.first)-1]
-	}
-	if len(q.again) > 0 {
-		e = max(e, ^q.again[0])
-	}
-	return e
-}
-
-func (q *queue) pop() entry {
-	e := q.top()
-	if len(q.again) > 0 && e == ^q.again[0] {
-		heap.Pop(&q.again)
-	} else {
-		q.first = q.first[:len(q.first)-1]
-	}
-	return e
-}
-
-func (q *queue) push(e entry) { heap.Push(&q.again, ^e) }
-
-// A minHeap is for package heap.
-type minHeap[T ~int | ~uint64] []T
-
-func (h minHeap[T]) Len() int           { return len(h) }
-func (h minHeap[T]) Less(i, j int) bool { return h[i] < h[j] }
-func (h minHeap[T]) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
-func (h *minHeap[T]) Push(x any)        { *h = append(*h, x.(T)) }
-func (h *minHeap[T]) Pop() any          { *h = (*h)[:len(*h)-1]; return nil }
-
-type bitset []uint64
-
-// span returns the bits of word i that lie in [from, to).
-func span(i, from, to int32) uint64 {
-	return ^uint64(0) << max(from-64*i, 0) & (^uint64(0) >> max(64*i+64-to, 0))
-}
-
-func (b bitset) any(from, to int32) bool {
-	for i := from / 64; 64*i < to; i++ {
-		if b[i]&span(i, from, to) != 0 {
-			return true
-		}
-	}
-	return false
-}
-
-func (b bitset) set(from, to int32) {
-	for i := from / 64; 64*i < to; i++ {
-		b[i] |= span(i, from, to)
-	}
 }

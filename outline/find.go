@@ -37,14 +37,6 @@ type repeat struct {
 	score  int32 // when it was last planned, in quarter bytes
 }
 
-// A seed is a node of the suffix tree at which a search starts.
-type seed struct {
-	sites []int32
-	// single says that only repeats of one symbol are wanted: the longer ones
-	// have seeds of their own, which spreads the work better.
-	single bool
-}
-
 // find returns the repeats that would pay if each had its sites to itself.
 func (r *round) find(ctx context.Context, seeds []seed) ([]repeat, error) {
 	found := make([][]repeat, len(seeds))

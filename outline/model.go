@@ -86,7 +86,7 @@ func newModel(opts *Options, m *ir.Module) model {
 		maxResults: 1, maxHelpers: ir.MaxFuncs - len(m.Funcs), recursion: keepDirectCycles, renumber: opts.Renumber,
 	}
 	if len(opts.Profiles) > 0 { // measured heat needs less of a margin
-		c.weight, c.siteCharge, c.helperCharge, c.globalCharge = int64(tune("PW", 30)), 0, 2, 0
+		c.weight, c.siteCharge, c.helperCharge, c.globalCharge = 30, 0, 2, 0
 		c.stages = thorough()[3:]
 	}
 	switch opts.Level {
@@ -101,7 +101,6 @@ func newModel(opts *Options, m *ir.Module) model {
 	}
 	if opts.Target == Embedded {
 		c.callCost, c.spillCost, c.siteCharge, c.helperCharge = 8, 3, 0, HelperRAM
-		c.weight = c.weight * int64(tune("EW", 4)) / 4
 		c.maxDepth, c.recursion, c.stages = 2, keepAllCycles, make([]stage, 3)
 	}
 	if opts.HelperCost != nil {

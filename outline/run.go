@@ -51,13 +51,11 @@ func (j *job) attempt(ctx context.Context, c model) (*outcome, error) {
 	}
 	passes := p.passes()
 	for i, pass := range passes {
-		logf("%s", pass.name)
 		j.opts.progress(pass.name, 0.05+0.8*float64(i)/float64(len(passes)))
 		if err := pass.run(ctx); err != nil {
 			return nil, fmt.Errorf("%s: %w", pass.name, err)
 		}
 	}
-	logf("encode")
 	return p.encode(ctx)
 }
 

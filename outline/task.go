@@ -159,8 +159,6 @@ func (r *Result) add(part *Result) {
 // check proves a draft, from its very bytes, while the gzip sizes are worked out.
 func (t *task) check(ctx context.Context, d *draft) error {
 	t.opts.progress("check", 0.85)
-	logf("check")
-	defer logf("checked")
 	var sizes sync.WaitGroup
 	sizes.Go(func() { d.After.Gzip, d.Before.Gzip = d.size(Gzip), t.gzip() })
 	defer sizes.Wait()

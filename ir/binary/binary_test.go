@@ -1,0 +1,114 @@
+package binary_test
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"math"
+	"runtime"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"wasm-outline/ir"
+	"wasm-outline/ir/binary"
+	"wasm-outline/ir/gen"
+	"wasm-outline/ir/validate"
+)
+
+const header = binary.Magic + "\x01\x00\x00\x00"
+
+func Example() {
+	m := &ir.Module{}
+	answer := ir.Code{Instrs: []ir.Instr{ir.New(ir.OpI32Const, 42), {Op: ir.OpEnd}}}
+	m.Funcs = append(m.Funcs, ir.Func{Type: m.AddFuncType(nil, []ir.ValType{ir.I32}), Code: answer})
+
+	again, err := binary.Decode(context.Background(), binary.Encode(m))
+	if err != nil {
+		panic(err)
+	}
+	for _, in := range again.Funcs[0].Instrs {
+		fmt.Println(in.Pos, in.Op)
+	}
+	// Output:
+	// 24 i32.const
+	// 26 end
+}
+
+func TestErrorsGiveTheOffsetAndTheCause(t *testing.T) {
+	const oneFunction = header + "\x01\x04\x01\x60\x00\x00\x03\x02\x01\x00"
+	for file, want := range map[string]string{
+		"":                                  "offset 0x0: the file is empty",
+		"\x00as":                            "offset 0x0: unexpected end",
+		"hello\n":                           "offset 0x0: not a WebAssembly module: it is a text file",
+		"\x1f\x8b\x08\x00":                  "it is a gzip file",
+		header + "\x01\x09\x00":             "offset 0x9: unexpected end: the type section claims 9 bytes, 1 are left",
+		header + "\x03\x01\x00\x01\x01\x00": "offset 0xb: unexpected type section after the function section",
+		oneFunction + "\x0a\x05\x01\x03\x00\xf0\x0b": "offset 0x17: illegal opcode 0xf0",
+		oneFunction + "\x0a\x05\x01\x03\x00\x05\x0b": "offset 0x17: else is out of place",
+	} {
+		_, err := binary.Decode(t.Context(), []byte(file))
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestAHugeCountAllocatesNothing(t *testing.T) {
+	for id := range byte(ir.TagSection + 1) {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, err := binary.Decode(t.Context(), append([]byte(header), id, 6, 0xff, 0xff, 0xff, 0xff, 0x0f, 0))
+		runtime.ReadMemStats(&after)
+		require.Error(t, err)
+		require.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(1<<16), "section %d", id)
+	}
+}
+
+func TestIntegersRoundTrip(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		v := rapid.Int64().Draw(t, "v")
+		require.Len(t, binary.AppendInt(nil, v), binary.IntSize(v))
+		unsigned := binary.AppendUint(nil, uint64(v))
+		require.Len(t, unsigned, binary.UintSize(uint64(v)))
+		require.Equal(t, uint64(v), binary.NewReader(unsigned, 0).U64())
+
+		r := binary.NewReader(unsigned, 0)
+		r.U32()
+		require.Equal(t, uint64(v) > math.MaxUint32, r.Err() != nil)
+	})
+}
+
+func TestNamesRoundTripSorted(t *testing.T) {
+	names := &binary.Names{
+		Module: new("m"), Funcs: binary.NameMap{7: "b", 2: "a"}, Locals: map[uint32]binary.NameMap{2: {0: "x"}},
+		Unknown: map[byte][]byte{40: {1, 2}},
+	}
+	data := names.Encode()
+	assert.Equal(t, "\x00\x02\x01m\x01\x07\x02\x02\x01a\x07\x01b\x02\x06\x01\x02\x01\x00\x01x\x28\x02\x01\x02", string(data))
+	again, err := binary.DecodeNames(&ir.Module{Customs: []ir.Custom{{Name: "name", Data: data}}})
+	require.NoError(t, err)
+	assert.Equal(t, names, again)
+}
+
+// Whatever decodes can be validated without a panic, and encodes to a fixed point.
+func FuzzDecode(f *testing.F) {
+	for seed := range uint64(8) {
+		f.Add(binary.Encode(gen.Module(seed, gen.All)))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		m, err := binary.Decode(t.Context(), data)
+		if err != nil {
+			require.ErrorAs(t, err, new(*binary.Error))
+			return
+		}
+		_, _ = binary.DecodeNames(m)
+		_, _ = binary.DecodeBranchHints(m)
+		valid := validate.Module(t.Context(), m) == nil
+		once := binary.Encode(m)
+		again, err := binary.Decode(t.Context(), once)
+		require.NoError(t, err)
+		require.Equal(t, valid, validate.Module(t.Context(), again) == nil)
+		require.True(t, bytes.Equal(once, binary.Encode(again)))
+	})
+}
