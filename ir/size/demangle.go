@@ -15,8 +15,8 @@ import (
 	"wasm-outline/ir"
 )
 
-// readable demangles a symbol, and drops the hashes that rustc and LLVM put in it.
-func readable(symbol string) string {
+// Readable demangles a symbol, and drops the hashes that rustc and LLVM put in it.
+func Readable(symbol string) string {
 	name := strings.ToValidUTF8(symbol, "\ufffd")
 	if before, hash, found := strings.Cut(name, ".llvm."); found && before != "" && isHex(hash) {
 		name = before

@@ -72,7 +72,7 @@ func nameFunctions(ctx context.Context, m *ir.Module, funcs []Function, known kn
 			case f.Source == FromSymbol && debuginfo.IsHelperName(f.Name):
 				f.Source = Helper
 			case f.Source != FromImport:
-				f.Name = readable(f.Name)
+				f.Name = Readable(f.Name)
 			}
 			return nil
 		}

@@ -27,7 +27,7 @@ func TestReadable(t *testing.T) {
 		"_Znot a symbol":                                                          "_Znot a symbol",
 		"bad\xffbyte":                                                             "bad\ufffdbyte",
 	} {
-		assert.Equal(t, want, readable(symbol))
+		assert.Equal(t, want, Readable(symbol))
 	}
 }
 
@@ -37,7 +37,7 @@ func TestASymbolCannotTakeForEver(t *testing.T) {
 	for i := range int64(60) {
 		symbol += strings.ToUpper(fmt.Sprintf("S0_IS%s_S%[1]s_E", strconv.FormatInt(i+3, 36)))
 	}
-	assert.Equal(t, "f<int>", readable(symbol))
+	assert.Equal(t, "f<int>", Readable(symbol))
 }
 
 func TestGroupsOfAName(t *testing.T) {
@@ -88,7 +88,7 @@ func FuzzNames(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, symbol string) {
-		name := readable(symbol)
+		name := Readable(symbol)
 		assert.True(t, utf8.ValidString(name))
 		for _, group := range (&Function{Name: name, Source: FromSymbol}).Groups() {
 			assert.True(t, group != "" || symbol == "")

@@ -79,7 +79,7 @@ func (r *Report) Why(f *Function) []*Function {
 // a name as the report or the symbol table has it, an export or import, a name
 // without its arguments, or failing those the end of one name's path.
 func (r *Report) Find(name string) ([]*Function, error) {
-	plain := readable(name)
+	plain := Readable(name)
 	index, err := strconv.ParseUint(strings.TrimSuffix(strings.TrimPrefix(name, "func["), "]"), 10, 32)
 	isIndex := err == nil
 	for _, means := range []func(*Function) bool{
