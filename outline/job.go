@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/hashicorp/go-set/v3"
-	"github.com/ianlancetaylor/demangle"
 
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
@@ -151,7 +150,7 @@ func (j *job) matching(pattern string, names map[uint32][]string) *set.Set[uint3
 	for index, list := range names {
 		if err == nil && int(index) < len(j.input.Funcs) &&
 			slices.ContainsFunc(list, func(name string) bool {
-				return glob.MatchString(name) || glob.MatchString(demangle.Filter(name, demangle.NoParams))
+				return glob.MatchString(name) || glob.MatchString(size.Readable(name))
 			}) {
 			found.Insert(index)
 		}

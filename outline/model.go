@@ -30,6 +30,8 @@ const (
 	// maxMultiResults is where further results stop paying for their types.
 	maxMultiResults = 6
 	maxSpills       = 4
+
+	defaultWeight = 48
 )
 
 type model struct {
@@ -118,22 +120,30 @@ func (c *model) smallest() {
 	c.recursion, c.stages = moveAnyCall, thorough()
 }
 
-// favourLong moves c, by some steps, towards what compresses well. A compressor
-// stores a short repeat as cheaply as a call, and suffers where hot copies of a
-// repeat stay while cold ones go. So each step asks more bytes of a site and minds
-// its heat less, which leaves the slowdown about the same.
-func (c *model) favourLong(steps int) {
-	step := [longSteps]struct{ site, helper, global, weight, spill int }{
-		{1, 12, 200, 48, 40}, {7, 16, 1 << 20, 32, 8}, {19, 36, 1 << 20, 12, 8}, {39, 60, 1 << 20, 6, 8},
-	}[steps]
-	c.siteCharge, c.helperCharge, c.globalCharge = c.siteCharge+step.site, c.helperCharge+step.helper, c.globalCharge+step.global
-	c.weight, c.spillCost = (c.weight*int64(step.weight)+defaultWeight-1)/defaultWeight, min(c.spillCost, step.spill)
+// A lean moves a model towards what compresses well. A compressor stores a short
+// repeat as cheaply as a call, so each lean asks more bytes of a site and a helper.
+type lean struct {
+	site, helper, global int
+	// weight, where it is not 0, takes the place of defaultWeight, and spills come cheap.
+	weight int64
 }
 
-const (
-	longSteps     = 4
-	defaultWeight = 48
-)
+const never = 1 << 20 // a charge that nothing pays
+
+// gentleLeans only take less, so they cost no speed.
+func gentleLeans() []lean { return []lean{{1, 12, 200, 0}, {3, 56, never, 0}, {0, 150, never, 0}} }
+
+// steepLeans are for code as regular as Go's, where a compressor also suffers if
+// the hot copies of a repeat stay while the cold ones go. Each minds heat less, and
+// takes only longer repeats to make up for it.
+func steepLeans() []lean { return []lean{{7, 16, never, 32}, {19, 36, never, 12}, {39, 60, never, 6}} }
+
+func (l lean) apply(c *model) {
+	c.siteCharge, c.helperCharge, c.globalCharge = c.siteCharge+l.site, c.helperCharge+l.helper, c.globalCharge+l.global
+	if l.weight != 0 {
+		c.weight, c.spillCost = (c.weight*l.weight+defaultWeight-1)/defaultWeight, min(c.spillCost, 8)
+	}
+}
 
 // usesMultiValue reports whether an engine needs multi-value to load m: one
 // without it refuses a type with several results even where nothing uses it.

@@ -35,7 +35,8 @@ type Options struct {
 	// Profiles say which code is hot. Without any, that is estimated.
 	Profiles []*profile.Profile
 	// Fit, if positive, is a file size to reach at the least cost in speed.
-	// It overrides Level. Where it is out of reach, the error is a *FitError.
+	// With an Objective, it is the compressed size. Where it is out of reach even
+	// at Smallest, the error is a *FitError.
 	Fit int
 
 	// Debug says what becomes of names, source maps and DWARF.

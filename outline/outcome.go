@@ -94,7 +94,7 @@ func (o *outcome) setOutput(j *job, out *debuginfo.Output) (*ir.Module, error) {
 	o.After = Sizes{File: len(o.Module), Code: size.Code(written)}
 	o.payload = len(o.Module)
 	for _, s := range written.Sections {
-		if s.Name != "name" && s.ID == ir.CustomSection && debuginfo.IsDebug(s.Name) {
+		if isDWARF(s) {
 			o.payload -= s.Len()
 		}
 	}
@@ -102,6 +102,26 @@ func (o *outcome) setOutput(j *job, out *debuginfo.Output) (*ir.Module, error) {
 		o.Profiled, o.Profilable = j.heat.Matched()
 	}
 	return written, nil
+}
+
+// isDWARF reports whether a section is DWARF, or a link to that or to a source map.
+func isDWARF(s ir.Section) bool {
+	return s.Name != "name" && s.ID == ir.CustomSection && debuginfo.IsDebug(s.Name)
+}
+
+// withoutDWARF returns a core module without those sections, and anything else as it is.
+func withoutDWARF(file []byte) []byte {
+	m, err := binary.Skim(file)
+	if err != nil || !slices.ContainsFunc(m.Sections, isDWARF) {
+		return file
+	}
+	bare := slices.Clone(file[:m.Sections[0].Start])
+	for _, s := range m.Sections {
+		if !isDWARF(s) {
+			bare = append(bare, file[s.Start:s.End]...)
+		}
+	}
+	return bare
 }
 
 // localMaps returns, for each function of the input, where its locals went.

@@ -35,9 +35,8 @@ func (t *task) search(ctx context.Context) (d *draft, err error) {
 // until the gzip size does not grow.
 func (t *task) plain(ctx context.Context) (*draft, error) {
 	forWeb := t.opts.Level == Small && t.opts.Target == Compiler && len(t.opts.Profiles) == 0
-	var adjust []func(*model)
-	for steps := 1; steps <= longSteps; steps++ {
-		d, _, err := t.withinLimit(ctx, adjust...)
+	for _, l := range append([]lean{{}}, steepLeans()...) {
+		d, _, err := t.withinLimit(ctx, l.apply)
 		if err != nil {
 			return nil, err
 		}
@@ -45,7 +44,6 @@ func (t *task) plain(ctx context.Context) (*draft, error) {
 		if err := t.check(ctx, d); err != nil || !forWeb || !t.growsGzip(d) {
 			return d, err
 		}
-		adjust = []func(*model){func(c *model) { c.favourLong(steps) }}
 	}
 	d, err := t.unchanged(ctx)
 	if err != nil {
@@ -58,14 +56,20 @@ func (t *task) plain(ctx context.Context) (*draft, error) {
 // onePacket is a compressed size below which a few bytes more delay no download.
 const onePacket = 1024
 
-// growsGzip reports whether a draft might compress worse than the input.
+// growsGzip reports whether a draft might compress worse than the input. DWARF is
+// left out: it is not shipped, and how well it compresses once rewritten would
+// drown what the code does.
 func (t *task) growsGzip(d *draft) bool {
-	after, before := d.size(Gzip), t.gzip()
-	if after < onePacket || after < before-before/200 || len(d.Module) == len(t.file) {
+	input, output, before, after := t.file, d.Module, t.gzip(), d.size(Gzip)
+	if bare := withoutDWARF(input); len(bare) < len(input) {
+		input, output = bare, withoutDWARF(output)
+		before, after = size.Gzip(input), size.Gzip(output)
+	}
+	if after < onePacket || after < before-before/200 || d.After.Code == d.Before.Code {
 		return false
 	}
 	// Compressors differ a little, so a close call takes a second opinion and a margin.
-	return after > before-before/1000 || size.GzipBest(d.Module) > t.gzipBest()-before/1000
+	return after > before-before/1000 || size.GzipBest(output) > size.GzipBest(input)-before/1000
 }
 
 // withinLimit makes one attempt or, where that runs out of helpers, looks for the
@@ -159,15 +163,16 @@ func (t *task) compress(ctx context.Context, by Objective, adjust ...func(*model
 		return nil, err
 	}
 	same := best
-	for steps, worse := 0, 0; steps < longSteps && (worse == 0 || best == same); steps++ {
-		d, _, err := t.withinLimit(ctx, append(slices.Clip(adjust), func(c *model) { c.favourLong(steps) })...)
+	for i, l := range append(gentleLeans(), steepLeans()...) {
+		if i >= len(gentleLeans()) && best != same {
+			break
+		}
+		d, _, err := t.withinLimit(ctx, append(slices.Clip(adjust), l.apply)...)
 		if err != nil {
 			return nil, err
 		}
 		if d.size(by) < best.size(by) && (by != Gzip || !t.growsGzip(d)) {
 			best = d
-		} else {
-			worse++
 		}
 	}
 	if by == Brotli {

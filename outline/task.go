@@ -18,10 +18,10 @@ import (
 )
 
 type task struct {
-	file           []byte
-	opts           Options
-	jobs           []*job
-	gzip, gzipBest func() int // of the file
+	file []byte
+	opts Options
+	jobs []*job
+	gzip func() int // of the file
 }
 
 // A draft is a task's result before it is checked.
@@ -33,7 +33,6 @@ type draft struct {
 
 func newTask(ctx context.Context, file []byte, opts Options) (*task, error) {
 	t := &task{file: file, opts: opts, gzip: sync.OnceValue(func() int { return size.Gzip(file) })}
-	t.gzipBest = sync.OnceValue(func() int { return size.GzipBest(file) })
 	if component.Is(file) {
 		// Files beside a component cannot be told to belong to one of its modules.
 		opts.Debug = debuginfo.Options{StripDebug: opts.Debug.StripDebug, StripDWARF: opts.Debug.StripDWARF}

@@ -1,0 +1,103 @@
+package outline_test
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"wasm-outline/ir/testenv"
+	"wasm-outline/outline"
+)
+
+// Sizes are the same on every machine, so a test can hold them. Each module has
+// the savings of the baseline that docs/benchmarks.md describes, without and with renumbering.
+func TestCorpusSavings(t *testing.T) {
+	baseline := map[string][2]float64{
+		"rabin": {12.9, 12.9}, "sax": {17.7, 18.4}, "yoga": {30.7, 34.1}, "mozjpeg": {26.6, 29.7}, "quickjs": {16.5, 19.6},
+		"dprint-json": {21.6, 24.8}, "sh-syntax": {21.3, 26.4}, "sqlite": {8.2, 11.6}, "zxing": {27.5, 29.6}, "resvg": {26.0, 28.2},
+	}
+	for name, c := range map[string]struct {
+		opts   outline.Options
+		mean   float64
+		column int // of baseline, or -1
+	}{
+		"default":    {outline.Options{}, 15, -1},
+		"Oz":         {outline.Options{Level: outline.Smallest}, 25, 0},
+		"renumbered": {outline.Options{Level: outline.Smallest, Renumber: true}, 27.5, 1},
+		"multivalue": {outline.Options{Level: outline.Smallest, Renumber: true, MultiValue: outline.Enabled}, 29, 1},
+		"embedded":   {outline.Options{Level: outline.Smallest, Target: outline.Embedded}, 16, -1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			names, sum := testenv.CorpusNames(t, "main"), 0.0
+			for _, module := range names {
+				r := run(t, testenv.Corpus(t, module+".oz"), c.opts)
+				saving := 100 * float64(r.Before.File-r.After.File) / float64(r.Before.Code)
+				if sum += saving; c.column >= 0 {
+					assert.GreaterOrEqual(t, saving, baseline[module][c.column], module)
+				} else if name == "default" {
+					assert.Less(t, r.After.Gzip, r.Before.Gzip, module)
+				}
+			}
+			assert.GreaterOrEqual(t, sum/float64(len(names)), c.mean)
+		})
+	}
+}
+
+func TestOthersAcceptTheCorpusAsPublished(t *testing.T) {
+	node, wasmValidate := testenv.Node(t), testenv.Tool(t, "wasm-validate")
+	for _, name := range append(testenv.CorpusNames(t, "main"), testenv.CorpusNames(t, "large")...) {
+		t.Run(name, func(t *testing.T) {
+			module := testenv.Corpus(t, name)
+			if testing.Short() && len(module) > 10<<20 {
+				t.Skip("large")
+			}
+			for _, level := range []outline.Level{outline.Small, outline.Smallest} {
+				r, path := run(t, module, outline.Options{Level: level}), filepath.Join(t.TempDir(), "out.wasm")
+				assert.Less(t, r.After.File, r.Before.File)
+				require.NoError(t, os.WriteFile(path, r.Module, 0o644))
+				for _, cmd := range []*exec.Cmd{
+					exec.Command(wasmValidate, "--enable-exceptions", "--enable-threads", path),
+					exec.Command(node, "-e", "new WebAssembly.Module(fs.readFileSync(process.argv[1]))", path),
+				} {
+					out, err := cmd.CombinedOutput()
+					assert.NoError(t, err, "%s", out)
+				}
+			}
+		})
+	}
+}
+
+// A slip in the cost model would lose bytes without any other sign.
+func TestPredictedSavingIsTheRealOne(t *testing.T) {
+	for _, name := range []string{"sax", "yoga", "mozjpeg", "quickjs", "dprint-json", "sh-syntax", "sqlite", "zxing"} {
+		for _, opts := range []outline.Options{{}, {Level: outline.Smallest}, {Level: outline.Smallest, MultiValue: outline.Enabled}} {
+			predicted, actual, err := outline.RoundSavings(t.Context(), testenv.Corpus(t, name+".oz"), opts)
+			require.NoError(t, err)
+			assert.InEpsilon(t, actual, predicted, 0.01, "%s at level %d", name, opts.Level)
+		}
+	}
+}
+
+func TestOutputIsTheSameAtAnyNumberOfJobs(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	for _, load := range []func(*testing.T) []byte{sample, func(t *testing.T) []byte { return testenv.Corpus(t, "dprint-json") }} {
+		module := load(t)
+		for _, opts := range []outline.Options{{}, {Level: outline.Smallest, Renumber: true}} {
+			var first []byte
+			for _, jobs := range []int{1, 2, 2, 7} {
+				runtime.GOMAXPROCS(jobs)
+				if out := run(t, module, opts).Module; first == nil {
+					first = out
+				} else {
+					require.True(t, bytes.Equal(first, out), "%d jobs", jobs)
+				}
+			}
+		}
+	}
+}
