@@ -115,7 +115,7 @@ func Open(file []byte, m *ir.Module, opts Options) (*Info, error) {
 		return nil, fmt.Errorf("%w: %w", ErrSourceMap, err)
 	}
 	if opts.SymbolMap != nil {
-		if i.symbols, err = ParseSymbolMap(opts.SymbolMap, len(m.Funcs)); err != nil {
+		if i.symbols, err = openSymbolMap(opts.SymbolMap, len(m.Funcs)); err != nil {
 			return nil, fmt.Errorf("symbol map: %w", err)
 		}
 		i.skipHelperNames(i.symbols)

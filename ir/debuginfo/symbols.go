@@ -13,8 +13,8 @@ import (
 	"wasm-outline/ir/binary"
 )
 
-// ParseSymbolMap reads an Emscripten symbol map of a module with so many functions.
-func ParseSymbolMap(data []byte, funcs int) (binary.NameMap, error) {
+// ParseSymbolMap reads an Emscripten symbol map. The names keep Binaryen's escapes.
+func ParseSymbolMap(data []byte) (binary.NameMap, error) {
 	text, err := ir.Text(data)
 	if err != nil {
 		return nil, err
@@ -25,15 +25,27 @@ func ParseSymbolMap(data []byte, funcs int) (binary.NameMap, error) {
 		if line = strings.TrimSpace(line); line == "" {
 			continue
 		}
-		digits, name, found := strings.Cut(line, ":")
+		digits, name, _ := strings.Cut(line, ":")
 		index, err := strconv.ParseUint(strings.TrimSpace(digits), 10, 32)
-		switch {
-		case !found || err != nil:
-			return nil, fmt.Errorf("line %d: expected INDEX:NAME", number)
-		case index >= uint64(funcs):
-			return nil, fmt.Errorf("line %d: names function %d, but the module has %d: the map is from another build", number, index, funcs)
+		if name = strings.TrimSpace(name); err != nil || name == "" {
+			return nil, fmt.Errorf("line %d: %.40q is not index:name, as in an Emscripten symbol map", number, line)
+		}
+		if earlier, ok := names[uint32(index)]; ok && earlier != name {
+			return nil, fmt.Errorf("line %d: function %d is named a second time", number, index)
 		}
 		names[uint32(index)] = name
+	}
+	return names, nil
+}
+
+// openSymbolMap reads the symbol map of a module with so many functions.
+func openSymbolMap(data []byte, funcs int) (binary.NameMap, error) {
+	names, err := ParseSymbolMap(data)
+	if err != nil || len(names) == 0 {
+		return names, err
+	}
+	if last := slices.Max(slices.Collect(maps.Keys(names))); uint64(last) >= uint64(funcs) {
+		return nil, fmt.Errorf("it names function %d, but the module has %d: the map is from another build", last, funcs)
 	}
 	return names, nil
 }

@@ -15,6 +15,7 @@ import (
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/component"
+	"wasm-outline/ir/debuginfo"
 )
 
 // Symbols are names for a stripped module.
@@ -55,30 +56,17 @@ func ReadSymbols(data []byte) (*Symbols, error) {
 }
 
 func readSymbolMap(data []byte) (*Symbols, error) {
-	text, err := ir.Text(data)
+	names, err := debuginfo.ParseSymbolMap(data)
 	if err != nil {
 		return nil, err
 	}
-	s := &Symbols{Funcs: binary.NameMap{}}
-	for n, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), "\n") {
-		if line = strings.TrimSpace(line); line == "" {
-			continue
-		}
-		number, name, found := strings.Cut(line, ":")
-		index, err := strconv.ParseUint(strings.TrimSpace(number), 10, 32)
-		if name = strings.TrimSpace(name); !found || err != nil || name == "" {
-			return nil, fmt.Errorf("line %d: %.40q is not index:name; symbols come from an unstripped module or an Emscripten symbol map", n+1, line)
-		}
-		name = unescape(name)
-		if earlier, ok := s.Funcs[uint32(index)]; ok && earlier != name {
-			return nil, fmt.Errorf("line %d: function %d is named a second time", n+1, index)
-		}
-		s.Funcs[uint32(index)] = name
-	}
-	if len(s.Funcs) == 0 {
+	if len(names) == 0 {
 		return nil, errors.New("the symbol map is empty")
 	}
-	return s, nil
+	for index, name := range names {
+		names[index] = unescape(name)
+	}
+	return &Symbols{Funcs: names}, nil
 }
 
 var escape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\\[0-9a-fA-F]{2}`) })
