@@ -68,7 +68,6 @@ func TestAHugeCountAllocatesNothing(t *testing.T) {
 func TestIntegersRoundTrip(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		v := rapid.Int64().Draw(t, "v")
-		require.Len(t, binary.AppendInt(nil, v), binary.IntSize(v))
 		unsigned := binary.AppendUint(nil, uint64(v))
 		require.Len(t, unsigned, binary.UintSize(uint64(v)))
 		require.Equal(t, uint64(v), binary.NewReader(unsigned, 0).U64())

@@ -28,9 +28,6 @@ func UintSize[T ~int | ~int32 | ~uint32 | ~uint64](v T) int {
 	return (bits.Len64(uint64(v)|1) + 6) / 7
 }
 
-// IntSize returns the number of bytes that AppendInt writes.
-func IntSize(v int64) int { return (bits.Len64(uint64(v^v>>63)) + 7) / 7 }
-
 func appendVector[T any](b []byte, list []T, item func([]byte, T) []byte) []byte {
 	b = AppendUint(b, len(list))
 	for _, x := range list {

@@ -16,27 +16,6 @@ import (
 	"wasm-outline/ir/validate"
 )
 
-// Fold returns the result of a scalar number instruction, such as i32.add or
-// f64.convert_i32_s. Operands and result are bits, as in Instr.Imm. It reports
-// false for any other instruction, for a trap and for a NaN, whose bits engines
-// may choose.
-func Fold(op ir.Opcode, operands ...uint64) (result uint64, ok bool) {
-	info := op.Info()
-	if !isScalar(info) || len(operands) != len(info.In) {
-		return 0, false
-	}
-	var v [2]uint64
-	for i, t := range info.In {
-		v[i] = Value{Type: t, Bits: operands[i]}.slot().lo
-	}
-	var trap error
-	defer rescue(&trap)
-	if result = apply(op, v[0], v[1]); isNaN(result, info.Out[0]) {
-		return 0, false
-	}
-	return result, true
-}
-
 func isNaN(x uint64, t ir.ValType) bool {
 	return t == ir.F32 && math.IsNaN(float64(f32(x))) || t == ir.F64 && math.IsNaN(f64(x))
 }

@@ -1,7 +1,6 @@
 package interp_test
 
 import (
-	"math"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -11,42 +10,6 @@ import (
 	"wasm-outline/ir/interp"
 	"wasm-outline/ir/validate"
 )
-
-func TestFold(t *testing.T) {
-	one, nan := math.Float64bits(1), math.Float64bits(math.NaN())
-	for _, c := range []struct {
-		op       ir.Opcode
-		operands []uint64
-		want     uint64
-		ok       bool
-	}{
-		{ir.OpI32Sub, []uint64{1, 2}, math.MaxUint32, true},
-		{ir.OpI32LtU, []uint64{1 << 32, 1}, 1, true}, // bits beyond the type do not count
-		{ir.OpI64ExtendI32S, []uint64{math.MaxUint32}, math.MaxUint64, true},
-		{ir.OpI32RemS, []uint64{1 << 31, math.MaxUint32}, 0, true},
-		{ir.OpF64Sqrt, []uint64{one}, one, true},
-		{ir.OpF64Ne, []uint64{nan, nan}, 1, true},
-		{ir.OpI32DivS, []uint64{1 << 31, math.MaxUint32}, 0, false},
-		{ir.OpI64RemU, []uint64{1, 0}, 0, false},
-		{ir.OpI32TruncF64S, []uint64{nan}, 0, false},
-		{ir.OpF64Div, []uint64{0, 0}, 0, false},
-		{ir.OpF64ReinterpretI64, []uint64{nan}, 0, false},
-		{ir.OpI32Add, []uint64{1}, 0, false},
-		{ir.OpI32Load, []uint64{0}, 0, false},
-	} {
-		got, ok := interp.Fold(c.op, c.operands...)
-		assert.Equal(t, c.ok, ok, c.op)
-		assert.Equal(t, c.want, got, c.op)
-	}
-	folded := 0
-	for op := range ir.NumOpcodes {
-		if _, ok := interp.Fold(op, []uint64{1, 1, 1, 1}[:len(op.Info().In)]...); ok {
-			folded++
-		}
-	}
-	assert.Equal(t, int(ir.OpI64Extend32S-ir.OpI32Eqz+1)+8, folded, "all arithmetic, and the saturating conversions")
-	assert.Zero(t, testing.AllocsPerRun(10, func() { interp.Fold(ir.OpI32Add, 1, 2) }))
-}
 
 func TestEval(t *testing.T) {
 	const prelude = `(import "" "" (func $import)) (memory 1) (table 1 funcref) (tag $e) (type $s (struct))

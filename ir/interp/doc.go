@@ -2,8 +2,7 @@
 //
 // Three runners share one definition of each instruction. A Store runs
 // instances, with fuel. It runs the initialisers of globals, tables and segments
-// while it instantiates. An Evaluator runs code that may be constant, and Fold a
-// single instruction.
+// while it instantiates. An Evaluator runs code that may be constant.
 //
 // Where the specification leaves a choice, this package takes the deterministic
 // profile: arithmetic gives the positive canonical NaN, and a relaxed SIMD

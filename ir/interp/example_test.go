@@ -8,6 +8,7 @@ import (
 	"wasm-outline/ir"
 	"wasm-outline/ir/interp"
 	"wasm-outline/ir/text"
+	"wasm-outline/ir/validate"
 )
 
 func Example() {
@@ -37,10 +38,16 @@ func Example() {
 	// [] integer divide by zero
 }
 
-func ExampleFold() {
-	fmt.Println(interp.Fold(ir.OpI32Shl, 3, 4))
-	fmt.Println(interp.Fold(ir.OpI32DivU, 1, 0))
+func ExampleEvaluator() {
+	env, _ := validate.Declarations(&ir.Module{})
+	e, _ := interp.NewEvaluator(env)
+	code := ir.Code{Instrs: []ir.Instr{ir.New(ir.OpI32Const, 12), ir.New(ir.OpLocalGet, 0), {Op: ir.OpI32DivU}}}
+	for _, divisor := range []int32{4, 0} {
+		known := interp.Known{LocalTypes: []ir.ValType{ir.I32}, Locals: map[uint32]interp.Value{0: interp.I32(divisor)}}
+		result, constant := e.Eval(&code, known)
+		fmt.Println(result.Values, constant)
+	}
 	// Output:
-	// 48 true
-	// 0 false
+	// [(i32.const 3)] true
+	// [] false
 }

@@ -152,12 +152,6 @@ func NodeModules(t testing.TB, packages ...string) string {
 	return cached(t, "node_modules")
 }
 
-// Cache returns the folder that `go run ./benchmarks fetch` fills.
-func Cache(t testing.TB) string {
-	t.Helper()
-	return cached(t)
-}
-
 func cached(t testing.TB, elements ...string) string {
 	t.Helper()
 	path := filepath.Join(folder(t, "WASM_OUTLINE_CACHE", ".cache"), filepath.Join(elements...))
