@@ -4,15 +4,18 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+	"unsafe"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
 // Text returns the contents of a text file as UTF-8, without a byte-order mark.
+// The result is only for reading: it is data itself where nothing had to change.
 func Text(data []byte) ([]byte, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	return text, err
+	// Unlike transform.Bytes, transform.String does not copy what stays the same.
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), unsafe.String(unsafe.SliceData(data), len(data)))
+	return unsafe.Slice(unsafe.StringData(text), len(text)), err
 }
 
 // Printable escapes whatever in a module's text a terminal would act on or hide.
