@@ -79,7 +79,7 @@ func (f *convertFlags) run(cmd *cobra.Command, in string) error {
 	if f.out == "" {
 		return usageError(cmd, "OUT is empty")
 	}
-	data, err := readFile(in)
+	data, err := readChecked(in, beginsModule)
 	if err != nil {
 		return err
 	}

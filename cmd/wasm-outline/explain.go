@@ -58,8 +58,8 @@ and lists the refused repeats that promised most.`,
 }
 
 func printRepeats(w io.Writer, e *outline.Explanation) {
-	fmt.Fprintf(w, "%s helpers at %s sites take the code from %s to %s bytes.\n",
-		comma(len(e.Helpers)), comma(e.Sites), comma(e.Before.Code), comma(e.After.Code))
+	fmt.Fprintf(w, "With %s at %s, the code goes from %s to %s bytes.\n",
+		counted(len(e.Helpers), "helper"), counted(e.Sites, "site"), comma(e.Before.Code), comma(e.After.Code))
 	if len(e.Taken) > 0 {
 		fmt.Fprintln(w, "\nTaken")
 	}

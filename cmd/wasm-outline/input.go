@@ -17,6 +17,7 @@ import (
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/text"
+	"wasm-outline/outline"
 )
 
 // stdio is the path that stands for standard input or output.
@@ -33,11 +34,29 @@ func inputName(path string) string {
 // readModule returns the module or component at a path, in the binary format.
 // The text format is assembled. The bytes are not yet known to be well-formed.
 func readModule(path string) ([]byte, error) {
+	data, err := readChecked(path, beginsModule)
+	if err != nil {
+		return nil, err
+	}
+	return asBinary(path, data)
+}
+
+// readSymbolFile returns a symbol map as it is, or a twin in the binary format.
+func readSymbolFile(path string) ([]byte, error) {
 	data, err := readFile(path)
 	if err != nil {
 		return nil, err
 	}
 	return asBinary(path, data)
+}
+
+func readFunctionMap(path string) (*outline.FunctionMap, error) {
+	data, err := readFile(path)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := outline.ReadFunctionMap(data)
+	return stored, fileError(path, err)
 }
 
 // asBinary is readModule for a file that has been read already.
@@ -59,7 +78,7 @@ func hasTextName(path string) bool { return strings.EqualFold(filepath.Ext(path)
 // isText goes by the contents too, because a pipe has no name. What is in
 // neither format is left to the binary decoder, which says what it is instead.
 func isText(path string, data []byte) bool {
-	head, err := ir.Text(data[:min(len(data), 4096)])
+	head, err := ir.Text(data[:min(len(data), headSize)])
 	head = bytes.TrimSpace(head)
 	if err != nil || len(head) == 0 || isBinary(data) {
 		return false
@@ -69,8 +88,26 @@ func isText(path string, data []byte) bool {
 	return second != utf8.RuneError && (hasTextName(path) || head[0] == '(' || head[0] == ';')
 }
 
+// headSize is how much of a file tells its format.
+const headSize = 4096
+
+// beginsModule says what a file is instead, if its head is not a module's.
+func beginsModule(path string, head []byte) error {
+	if isBinary(head) || isText(path, head) {
+		return nil
+	}
+	_, err := binary.Skim(head)
+	return err
+}
+
 // readFile returns the bytes at a path, or on standard input for "-".
 func readFile(path string) ([]byte, error) {
+	return readChecked(path, func(string, []byte) error { return nil })
+}
+
+// readChecked is readFile, but gives up on a pipe, which may never end, as soon
+// as check refuses its head.
+func readChecked(path string, check func(path string, head []byte) error) ([]byte, error) {
 	f := os.Stdin
 	if path != stdio {
 		var err error
@@ -79,28 +116,39 @@ func readFile(path string) ([]byte, error) {
 		}
 		defer f.Close()
 	}
-	data, err := readAtMost(f, ir.MaxModuleBytes)
+	data, err := readAtMost(f, ir.MaxModuleBytes, func(head []byte) error { return check(path, head) })
 	return data, fileError(path, err)
 }
 
 // readAtMost reads all of f, unless it holds more than limit bytes. Refusing it
 // takes little memory: a plain file is refused by its size, unread, and a long
 // pipe becomes a plain file first.
-func readAtMost(f *os.File, limit int64) ([]byte, error) {
-	info, err := f.Stat()
-	if err != nil || !info.Mode().IsRegular() {
-		head, err := io.ReadAll(io.LimitReader(f, limit/16))
-		if err != nil || int64(len(head)) < limit/16 {
-			return head, err
-		}
-		return spool(io.MultiReader(bytes.NewReader(head), f), limit)
+func readAtMost(f *os.File, limit int64, check func(head []byte) error) ([]byte, error) {
+	if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
+		return readPlain(f, info.Size(), limit)
 	}
+	head, err := io.ReadAll(io.LimitReader(f, headSize))
+	if err != nil || len(head) < headSize {
+		return head, err
+	}
+	if err := check(head); err != nil {
+		return nil, err
+	}
+	stream := io.MultiReader(bytes.NewReader(head), f)
+	held, err := io.ReadAll(io.LimitReader(stream, limit/16))
+	if err != nil || int64(len(held)) < limit/16 {
+		return held, err
+	}
+	return spool(io.MultiReader(bytes.NewReader(held), stream), limit)
+}
+
+func readPlain(f *os.File, size, limit int64) (_ []byte, err error) {
 	var buf bytes.Buffer
-	if info.Size() <= limit {
-		buf.Grow(int(info.Size()) + bytes.MinRead)
+	if size <= limit {
+		buf.Grow(int(size) + bytes.MinRead)
 		_, err = buf.ReadFrom(io.LimitReader(f, limit+1)) // it may be growing
 	}
-	if max(info.Size(), int64(buf.Len())) > limit {
+	if max(size, int64(buf.Len())) > limit {
 		return nil, fmt.Errorf("larger than the limit of %s bytes", humanize.Comma(limit))
 	}
 	return buf.Bytes(), err
@@ -116,10 +164,11 @@ func spool(r io.Reader, limit int64) ([]byte, error) {
 		defer os.Remove(f.Name())
 	}
 	defer f.Close()
-	if _, err = io.Copy(io.NewOffsetWriter(f, 0), io.LimitReader(r, limit+1)); err != nil {
+	size, err := io.Copy(io.NewOffsetWriter(f, 0), io.LimitReader(r, limit+1))
+	if err != nil {
 		return nil, fmt.Errorf(failed, err)
 	}
-	return readAtMost(f, limit)
+	return readPlain(f, size, limit)
 }
 
 func isTerminal(f *os.File) bool {

@@ -27,7 +27,7 @@ func TestHugeFileIsRefusedUnread(t *testing.T) {
 
 func TestPipeIsReadUpToTheLimit(t *testing.T) {
 	const limit = 300_000
-	for _, n := range []int{0, 1, limit/16 - 1, limit / 16, limit/16 + 1, limit, limit + 1, 10 * limit} {
+	for _, n := range []int{0, 1, headSize - 1, headSize, headSize + 1, limit/16 - 1, limit / 16, limit/16 + 1, limit, limit + 1, 10 * limit} {
 		sent := bytes.Repeat([]byte("0123456"), n/7+1)[:n]
 		r, w, err := os.Pipe()
 		require.NoError(t, err)
@@ -35,7 +35,7 @@ func TestPipeIsReadUpToTheLimit(t *testing.T) {
 			_, _ = w.Write(sent) // fails where the reader gives up
 			w.Close()
 		}()
-		got, err := readAtMost(r, limit)
+		got, err := readAtMost(r, limit, func([]byte) error { return nil })
 		r.Close()
 		if n > limit {
 			assert.ErrorContains(t, err, "larger than the limit")
@@ -43,6 +43,16 @@ func TestPipeIsReadUpToTheLimit(t *testing.T) {
 			assert.True(t, bytes.Equal(sent, got), "%d bytes came out as %d others", n, len(got))
 		}
 	}
+}
+
+func TestPipeThatIsNoModuleIsRefusedByItsHead(t *testing.T) {
+	r, w, err := os.Pipe()
+	require.NoError(t, err)
+	defer r.Close()
+	defer w.Close() // only now does the pipe end
+	go func() { _, _ = w.Write(bytes.Repeat([]byte("y\n"), headSize)) }()
+	_, err = readAtMost(r, ir.MaxModuleBytes, func(head []byte) error { return beginsModule(stdio, head) })
+	assert.ErrorContains(t, err, "it is a text file")
 }
 
 func TestTextAsWindowsSavesIt(t *testing.T) {

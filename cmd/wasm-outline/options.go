@@ -107,7 +107,7 @@ func (f *outlineFlags) readSymbols(o *outline.Options, path string, module []byt
 	if err != nil {
 		return fileError(path, err)
 	}
-	data, err := readModule(f.symbols)
+	data, err := readSymbolFile(f.symbols)
 	if err != nil {
 		return err
 	}

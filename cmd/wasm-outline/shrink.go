@@ -3,6 +3,7 @@ package main
 // The main job: read a module and the files beside it, outline, write them all.
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -108,6 +109,7 @@ func (j *shrinkJob) run(ctx context.Context) error {
 	}
 
 	summary := newSummary(j.in, j.out, opts, result, side, time.Since(start))
+	summary.Verified = opts.Verify && !bytes.Equal(module, result.Module)
 	outputs, err := j.render(ctx, result, side, summary)
 	if err != nil {
 		return err

@@ -18,7 +18,6 @@ import (
 
 	"wasm-outline/ir/size"
 	"wasm-outline/ir/size/report"
-	"wasm-outline/outline"
 )
 
 // A reportSource is a module or a saved report, and the files that name its functions.
@@ -30,11 +29,16 @@ func (s reportSource) files() []string { return []string{s.path, s.symbols, s.fu
 
 // read returns the module's bytes, or else the report that was saved.
 func (s reportSource) read() (module []byte, saved *size.Report, err error) {
-	data, err := readFile(s.path)
+	data, err := readChecked(s.path, func(path string, head []byte) error {
+		if isSavedReport(path, head) {
+			return nil
+		}
+		return beginsModule(path, head)
+	})
 	if err != nil {
 		return nil, nil, err
 	}
-	if isBinary(data) || !size.IsSaved(data) && !strings.EqualFold(filepath.Ext(s.path), ".json") {
+	if !isSavedReport(s.path, data) {
 		module, err = asBinary(s.path, data)
 		return module, nil, err
 	}
@@ -45,10 +49,14 @@ func (s reportSource) read() (module []byte, saved *size.Report, err error) {
 	return nil, saved, fileError(s.path, err)
 }
 
+func isSavedReport(path string, data []byte) bool {
+	return !isBinary(data) && (size.IsSaved(data) || strings.EqualFold(filepath.Ext(path), ".json"))
+}
+
 func (s reportSource) analyze(ctx context.Context, module []byte, brotli bool) (*size.Report, error) {
 	opts := size.Options{Brotli: brotli}
 	if s.symbols != "" {
-		data, err := readModule(s.symbols)
+		data, err := readSymbolFile(s.symbols)
 		if err != nil {
 			return nil, err
 		}
@@ -76,13 +84,9 @@ func (s reportSource) analyze(ctx context.Context, module []byte, brotli bool) (
 }
 
 func readOutlined(path string) ([]size.Outlined, error) {
-	data, err := readFile(path)
+	stored, err := readFunctionMap(path)
 	if err != nil {
 		return nil, err
-	}
-	stored, err := outline.ReadFunctionMap(data)
-	if err != nil {
-		return nil, fileError(path, err)
 	}
 	outlined := make([]size.Outlined, len(stored.Modules))
 	for i, m := range stored.Modules {

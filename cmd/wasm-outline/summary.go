@@ -54,10 +54,9 @@ func newSummary(in, out string, opts outline.Options, r *outline.Result, side *s
 		Schema: summarySchema, Input: in, Output: out,
 		Before: summarySizes(r.Before), After: summarySizes(r.After), Reencoded: r.Reencoded,
 		Helpers: len(r.Helpers), Sites: r.Sites, RAM: r.RAM, Depth: r.Depth,
-		Verified: opts.Verify,
-		Written:  []string{},
-		Notes:    append(append([]string{}, side.notes...), r.Notes...),
-		Seconds:  float64(took.Milliseconds()) / 1000,
+		Written: []string{},
+		Notes:   append(append([]string{}, side.notes...), r.Notes...),
+		Seconds: float64(took.Milliseconds()) / 1000,
 	}
 	if len(opts.Profiles) > 0 {
 		s.Profile = &profileMatch{r.Profiled, r.Profilable}
@@ -92,6 +91,9 @@ func (s *summary) print(w io.Writer, firmware bool) {
 		row("brotli", s.Before.Brotli, s.After.Brotli)
 	}
 	line("  %s, %s, %.3f s", counted(s.Helpers, "helper"), counted(s.Sites, "site"), s.Seconds)
+	if s.Helpers == 0 && s.After.Code == s.Before.Code && len(s.Notes) == 0 {
+		line("  nothing was outlined; wasm-outline explain says why")
+	}
 	if s.Reencoded > 0 {
 		line("  re-encoding alone saved %s of code, and outlining %s",
 			counted(s.Reencoded, "byte"), comma(s.Before.Code-s.After.Code-s.Reencoded))

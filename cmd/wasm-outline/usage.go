@@ -77,7 +77,8 @@ func flagError(cmd *cobra.Command, err error) error {
 			names = append(names, f.Name)
 		}
 	})
-	if near := nearWords(typed, names); near != nil {
+	// One letter is another command's short flag, not the start of a long one.
+	if near := nearWords(typed, names); near != nil && len(dashes+typed) > len("-o") {
 		return fmt.Errorf("unknown flag %s%s; did you mean --%s?", dashes, typed, strings.Join(near, " or --"))
 	}
 	return fmt.Errorf("unknown flag %s%s; see %s --help", dashes, typed, cmd.CommandPath())

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"wasm-outline/ir"
-	"wasm-outline/outline"
 	"wasm-outline/outline/verify"
 )
 
@@ -94,13 +93,9 @@ func runVerify(cmd *cobra.Command, paths []string, mapPath string, opts verify.O
 }
 
 func readNewIndices(path string) ([]uint32, error) {
-	data, err := readFile(path)
+	stored, err := readFunctionMap(path)
 	if err != nil {
 		return nil, err
-	}
-	stored, err := outline.ReadFunctionMap(data)
-	if err != nil {
-		return nil, fileError(path, err)
 	}
 	funcs := []uint32{}
 	for _, m := range stored.Modules {

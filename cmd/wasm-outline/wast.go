@@ -84,6 +84,9 @@ func runScript(ctx context.Context, path string, asWritten bool) (tally scriptTa
 	if err != nil {
 		return tally, nil, err
 	}
+	if len(src) == 0 { // as a failed step leaves it, and it would pass
+		return tally, nil, fileError(path, errors.New("the file is empty"))
+	}
 	if isBinary(src) {
 		return tally, nil, fileError(path, errors.New("it is a binary module, not a script"))
 	}
