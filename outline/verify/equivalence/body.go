@@ -22,7 +22,8 @@ type body struct {
 	// guard is, by instruction, the innermost try that would see it throw, or
 	// outermost. For a delegate, it is the one that it hands exceptions to.
 	guard []int32
-	ends  []int32 // by opening instruction
+	// partner is the end for an opening instruction, and the construct for one that divides or closes.
+	partner []int32
 
 	wrapped, flagged bool
 }
@@ -45,7 +46,8 @@ func (b *body) resolve(m *ir.Module) {
 	n := len(b.Instrs)
 	b.signature, b.locals, b.links = &m.Types[b.Type], m.LocalTypes(&b.Func, b.locals), b.Links(b.links)
 	b.targets, b.firstTarget, b.guard = b.targets[:0], slices.Grow(b.firstTarget[:0], n)[:n], slices.Grow(b.guard[:0], n)[:n]
-	b.ends = slices.Grow(b.ends[:0], n)[:n]
+	b.partner = slices.Grow(b.partner[:0], n)[:n]
+	b.partner[n-1] = outermost
 	type construct struct{ start, guard int32 }
 	open := append(make([]construct, 0, 32), construct{outermost, outermost})
 	for i, in := range b.Instrs[:n-1] {
@@ -56,9 +58,9 @@ func (b *body) resolve(m *ir.Module) {
 		case effects&(ir.EffectStructure|ir.EffectBranch|ir.EffectThrow) == 0:
 			continue
 		case effects&ir.EffectDivides != 0:
-			open[top].guard = open[top-1].guard
+			b.partner[i], open[top].guard = open[top].start, open[top-1].guard
 		case effects&ir.EffectCloses != 0:
-			b.ends[open[top].start], open = at, open[:top]
+			b.partner[i], b.partner[open[top].start], open = open[top].start, at, open[:top]
 		}
 		b.firstTarget[i] = int32(len(b.targets))
 		for label := range b.Labels(in) {

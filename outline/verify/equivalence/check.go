@@ -149,6 +149,12 @@ func (c *comparison) compareDeclarations() error {
 		c.new.NumImported(ir.ExternGlobal) != old.NumImported(ir.ExternGlobal) || !slices.Equal(c.new.RecGroups, old.RecGroups) {
 		return errors.New("types, globals or imports were lost or added")
 	}
+	for i, g := range c.new.Globals[len(old.Globals):] {
+		// Another initialiser could trap.
+		if len(g.Init.Instrs) != 2 || !g.Init.Instrs[0].Op.IsNumberConst() {
+			return fmt.Errorf("the added global %d does not begin as a number", len(old.Globals)+i)
+		}
+	}
 	shared := func(m ir.Module) []byte {
 		m.Types, m.Globals = m.Types[:len(old.Types)], m.Globals[:len(old.Globals)]
 		m.Funcs, m.Customs, m.Present = m.Funcs[:m.NumImported(ir.ExternFunc)], nil, 0

@@ -21,7 +21,8 @@ type prover struct {
 
 	here    segment
 	pending []path
-	labels  []meeting // by the old side's instruction
+	labels  []meeting    // by the old side's instruction
+	tabled  []tableEntry // by the old side's construct, from outermost on
 	results uint32
 	wide    map[wideConstant]uint32
 	err     *Error
@@ -42,6 +43,12 @@ type meeting struct {
 	b       position
 }
 
+// A tableEntry is the last one of a br_table that was followed to some label.
+type tableEntry struct {
+	segment segment // 1 + the one that the br_table ends
+	toB     int32
+}
+
 func newProver(c *comparison) *prover {
 	p := &prover{comparison: c, checker: c.env.NewChecker(), wide: map[wideConstant]uint32{}}
 	p.a = side{prover: p, module: c.old, input: oldInput}
@@ -59,6 +66,7 @@ func (p *prover) prove() *Error {
 	p.proof.reset()
 	p.err, p.results = nil, uint32(len(p.oldBody.signature.Params))
 	p.labels = append(p.labels[:0], make([]meeting, len(p.oldBody.Instrs))...)
+	p.tabled = append(p.tabled[:0], make([]tableEntry, len(p.oldBody.Instrs))...)
 	p.a.begin(&p.oldBody)
 	p.b.begin(&p.newBody)
 	p.pending = append(p.pending[:0], path{segment: p.newSegment(), a: p.a.position, b: p.b.position})
@@ -228,7 +236,10 @@ func (p *prover) branch(a, b ir.Instr) bool {
 			return false
 		}
 		for i := range n {
-			if i == 0 || ca.target(p.a.pc, i) != ca.target(p.a.pc, i-1) || cb.target(p.b.pc, i) != cb.target(p.b.pc, i-1) {
+			// A table names the same label many times.
+			last, next := &p.tabled[ca.target(p.a.pc, i)-outermost], tableEntry{p.here + 1, cb.target(p.b.pc, i)}
+			if *last != next {
+				*last = next
 				p.fork(p.here, i)
 			}
 		}

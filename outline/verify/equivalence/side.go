@@ -51,8 +51,12 @@ type variable struct {
 	segment segment // 1 + the segment in which it was last written
 }
 
-// maxDepth bounds the nesting of helpers, and so stops one that calls itself.
-const maxDepth = 1 << 10
+// These stop helpers that call themselves, or each other so often that expanding
+// them would never end. True outputs stay far below both.
+const (
+	maxDepth      = 1 << 10
+	maxExpansions = 64 // for each instruction of the old code
+)
 
 type side struct {
 	*prover
@@ -196,7 +200,7 @@ func (s *side) advance() halt {
 			s.open()
 			return atLabel
 		case ir.OpEnd, ir.OpDelegate, ir.OpElse, ir.OpCatch, ir.OpCatchAll:
-			construct := f.links[ir.End(f.links, s.pc)]
+			construct := f.partner[s.pc]
 			if construct == outermost || f.Instrs[construct].Op != ir.OpLoop {
 				h = s.jump(construct)
 			}
@@ -259,7 +263,7 @@ func (s *side) jump(construct int32) halt {
 		return s.leave(f)
 	}
 	if s.pc = construct; f.Instrs[construct].Op != ir.OpLoop {
-		s.pc = f.ends[construct]
+		s.pc = f.partner[construct]
 	}
 	s.unwind(s.arity(), s.entry(construct).top)
 	if construct == 0 && f.wrapped && f.Instrs[0].Op == ir.OpBlock {
@@ -290,7 +294,7 @@ func (s *side) leave(f *frame) halt {
 // expand enters a helper, as a call would.
 func (s *side) expand(helper *body) halt {
 	caller, params := s.code(), len(helper.signature.Params)
-	if caller.depth == maxDepth {
+	if caller.depth == maxDepth || len(s.frames) > maxExpansions*len(s.oldBody.Instrs) {
 		return stuck
 	}
 	s.enter(frame{
@@ -324,7 +328,7 @@ func (s *side) global(in ir.Instr) halt {
 		s.scratch = append(s.scratch, write{in.Index(), s.pop()})
 	case i >= 0:
 		s.push(s.scratch[i].value)
-	case !g.Mutable && len(g.Init.Instrs) == 2 && g.Init.Instrs[0].Op.IsNumberConst():
+	case !g.Mutable:
 		s.push(s.constant(g.Init.Instrs[0]))
 	default:
 		s.push(s.fresh())
