@@ -3,7 +3,6 @@ package build_test
 import (
 	"context"
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 
@@ -32,13 +31,14 @@ func Example() {
 	if err := b.Finish(&m.Funcs[0]); err != nil {
 		panic(err)
 	}
-	fmt.Println(text.PrintFunc(os.Stdout, m, 0, text.Options{}))
+	for _, in := range m.Funcs[0].Instrs {
+		fmt.Println(text.Instr(&m.Funcs[0].Code, in))
+	}
 	// Output:
-	// (func (;0;) (type 0) (param i32) (result i32)
-	//   local.get 0
-	//   i32.const 3
-	//   i32.mul)
-	// <nil>
+	// local.get 0
+	// i32.const 3
+	// i32.mul
+	// end
 }
 
 // begin starts on function 0 of a module, whose function 1 leaves nothing.

@@ -4,7 +4,6 @@ package text
 // in proportion to the module: indentation and identifiers are both bounded.
 
 import (
-	"fmt"
 	"io"
 	"slices"
 	"strconv"
@@ -47,17 +46,6 @@ func Print(w io.Writer, m *ir.Module, opts Options) error {
 	p.datas()
 	p.customs()
 	p.str(")\n")
-	return p.flush()
-}
-
-// PrintFunc writes the function at an index as Print would.
-func PrintFunc(w io.Writer, m *ir.Module, index uint32, opts Options) error {
-	if uint64(index) >= uint64(len(m.Funcs)) {
-		return fmt.Errorf("unknown function %d", index)
-	}
-	p := newPrinter(w, m, opts)
-	p.entry(ir.ExternFunc, index)
-	p.str("\n")
 	return p.flush()
 }
 

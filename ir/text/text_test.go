@@ -275,7 +275,6 @@ func TestPrintFailures(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, closed.Close())
 	assert.ErrorIs(t, text.Print(closed, m, text.Options{}), os.ErrClosed)
-	assert.EqualError(t, text.PrintFunc(new(bytes.Buffer), m, 99, text.Options{}), "unknown function 99")
 }
 
 func FuzzParse(f *testing.F) {
