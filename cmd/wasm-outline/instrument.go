@@ -44,7 +44,11 @@ little-endian. docs/profiles.md has the lines for JavaScript and C.`,
 			if err != nil {
 				return fileError(args[0], err)
 			}
-			out.data = result.Module
+			if out.data = result.Module; hasTextName(path) {
+				if out.data, _, err = new(convertFlags).convert(cmd.Context(), out.data, true); err != nil {
+					return fileError(path, err)
+				}
+			}
 			if err := writeOutputs(cmd.Context(), args, out); err != nil || quiet {
 				return err
 			}
@@ -53,7 +57,7 @@ little-endian. docs/profiles.md has the lines for JavaScript and C.`,
 			return nil
 		},
 	}
-	cmd.Flags().StringVarP(&path, "output", "o", "", "write the instrumented module to `OUT`")
+	cmd.Flags().StringVarP(&path, "output", "o", "", "write the instrumented module to `OUT`; as text if that ends in .wat")
 	cmd.Flags().BoolVarP(&quiet, "quiet", "q", false, "print no summary")
 	return cmd
 }

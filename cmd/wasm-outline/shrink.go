@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"wasm-outline/ir/component"
 	"wasm-outline/ir/debuginfo"
 	"wasm-outline/outline"
 )
@@ -88,6 +89,9 @@ func (j *shrinkJob) run(ctx context.Context) error {
 	module, err := readModule(j.in)
 	if err != nil {
 		return err
+	}
+	if hasTextName(j.out) && component.Is(module) {
+		return fileError(j.in, errors.New("a component cannot be written as text; name OUT with .wasm"))
 	}
 	opts, err := j.outlining.options(j.in, module)
 	if err != nil {
