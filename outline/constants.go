@@ -17,6 +17,17 @@ import (
 // maxGlobals is the most that a module is brought to. The Internet Computer loads no more.
 const maxGlobals = 1000
 
+// roomForSpills returns how many scratch globals of each number type a round may
+// add, and not take the module past a limit that the input was within.
+func (p *program) roomForSpills() int {
+	const numberTypes = 4
+	limit := maxGlobals
+	if len(p.input.Globals) > maxGlobals {
+		limit = ir.MaxGlobals
+	}
+	return min(max(limit-len(p.m.Globals), 0)/numberTypes, maxSpills)
+}
+
 type constant struct {
 	op   ir.Opcode
 	bits uint64

@@ -28,6 +28,7 @@ const (
 	maxTries    = 8    // plans for one set of sites
 	shortLength = 24   // instructions; see worthGoingOn
 	maxLength   = 1000 // instructions, unless the repeat begins a function
+	maxLate     = 256  // splits on one path past maxLength; each takes a frame, and plans from the start
 )
 
 // A repeat is some sites with the same code up to its operands.
@@ -67,12 +68,16 @@ type finder struct {
 type forks struct {
 	offsets [maxForks]int32
 	n       int
+	late    int // splits past maxLength
 }
 
 // grow extends w over the sites until they part, keeps the best repeat on the
 // way, and goes on with each part. If differs, the next instruction is an operand.
 func (f *finder) grow(sites []int32, w window, forked forks, differs bool) {
-	if f.covered(sites, forked) {
+	if w.length > maxLength {
+		forked.late++
+	}
+	if forked.late > maxLate || f.covered(sites, forked) {
 		return
 	}
 	f.stops = f.stops[:0]

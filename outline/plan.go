@@ -189,7 +189,7 @@ func (p *planner) shape(w *window, exit exitForm, outputs slots, sites int) (pl 
 		pl.spilled &= pl.spilled - 1
 	}
 	params, spills := w.stackIn()+pl.params.count(), pl.spilled.count()
-	if !ok || room < 0 || spills > maxSpills || params > maxParams {
+	if !ok || room < 0 || spills > p.spillRoom || params > maxParams {
 		return pl, false
 	}
 

@@ -27,13 +27,14 @@ type round struct {
 	sites   []chosenSite
 	// scratch has the globals for spilled outputs. Each round has its own, since a
 	// later helper may come to stand between an earlier one's write and its read.
-	scratch map[ir.ValType][]uint32
+	scratch   map[ir.ValType][]uint32
+	spillRoom int // the most outputs that one helper may spill
 }
 
 func (p *program) newRound(number int) *round {
 	r := &round{
 		program: p, number: number + 1, stage: p.stages[min(number, len(p.stages)-1)], layer: number + 1, helperBytes: p.nameBytes(),
-		indices: p.newIndexModel(), scratch: map[ir.ValType][]uint32{},
+		indices: p.newIndexModel(), scratch: map[ir.ValType][]uint32{}, spillRoom: p.roomForSpills(),
 	}
 	if p.maxDepth > 0 {
 		r.layer = min(r.layer, p.maxDepth)

@@ -84,11 +84,8 @@ func (t *tidier) findResting() {
 		_ = c.Step(&t.f.Code, in) // the last round, or the check, reports a failure
 		if in.Op == ir.OpLocalGet && t.back[i] != 0 && t.reach[i-int(t.back[i])].Distance() == int(t.back[i]) {
 			// Those that were put away later would have to pass under this one.
-			j := len(t.resting) - 1
-			for j >= 0 && t.resting[j].set > i-int(t.back[i]) {
-				j--
-			}
-			if j >= 0 && t.resting[j] == (restingValue{i - int(t.back[i]), i, height, depth}) {
+			j, found := slices.BinarySearchFunc(t.resting, i-int(t.back[i]), func(r restingValue, set int) int { return r.set - set })
+			if found && t.resting[j] == (restingValue{i - int(t.back[i]), i, height, depth}) {
 				t.skip[t.resting[j].set], t.skip[i], t.resting = true, true, t.resting[:j]
 			}
 		}

@@ -19,7 +19,11 @@ import (
 // locals, and the operands that differ between sites.
 type slots uint64
 
-const maxSlots = 64
+const (
+	maxSlots = 64
+	// maxPassed bounds, for each instruction, the constructs that branches with several labels pass.
+	maxPassed = 32
+)
 
 func (s slots) count() int { return bits.OnesCount64(uint64(s)) }
 
@@ -43,6 +47,7 @@ type window struct {
 	dead      bool // the end cannot be reached
 
 	numSlots, numWrites, numUndos int32
+	passed                        int32 // see maxPassed
 
 	inputs   slots // may be read before they are written
 	assigned slots // are written on every path to here
@@ -212,6 +217,9 @@ func (t *tracer) control(w *window, k *stringify.Kind, back int32) Reason {
 	case back > 0 && (effects&ir.EffectBranch != 0 || k.Op == ir.OpTryTable):
 		// Only the outermost target is known, so take all on the way for targets.
 		for arm := w.open; arm >= at-back; arm = t.steps[arm].outer {
+			if w.passed++; w.passed/maxPassed > w.length {
+				return BranchesOut
+			}
 			t.meet(w, t.steps[arm].head)
 		}
 	}

@@ -33,8 +33,13 @@ func (r Reach) join(other Reach) Reach { return max(r&^caught, other&^caught) | 
 
 // effort bounds the edges followed for each instruction. Compiled code needs
 // about two; only thousands of locals that all live through thousands of blocks
-// need more than this.
-const effort = 128
+// need more than this. The equivalence check keeps a record of such edges, so a
+// very long function gets only so many, and longEffort for each instruction.
+const (
+	effort     = 128
+	manyEdges  = 1 << 23
+	longEffort = 8
+)
 
 // Liveness analyses one function after another. Its zero value is ready to use.
 type Liveness struct {
@@ -74,7 +79,8 @@ func (l *Liveness) Analyze(code *ir.Code, locals int, back []uint32, reach []Rea
 			l.last[in.Imm] = int32(i + 1)
 		}
 	}
-	budget := effort * (len(code.Instrs) + len(code.Words))
+	size := len(code.Instrs) + len(code.Words)
+	budget := min(effort*size, manyEdges+longEffort*size)
 	for local, last := range l.last {
 		if last == 0 || !l.scan(code, uint32(local+1), last-1, back, reach) {
 			continue
