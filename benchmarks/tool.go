@@ -45,7 +45,8 @@ func (b *bench) prepare(ctx context.Context, settings []setting) ([]setting, err
 // build compiles one of the checkout's commands.
 func (b *bench) build(ctx context.Context, pkg string) (string, error) {
 	program := b.temp(filepath.Base(pkg) + ".exe") // Windows needs the suffix, and the rest ignore it
-	_, err := run(ctx, "go", "build", "-C", b.root, "-o", program, "./"+pkg)
+	// The tags keep the C library out, as it is of a release.
+	_, err := run(ctx, "go", "build", "-C", b.root, "-tags", "netgo,osusergo", "-o", program, "./"+pkg)
 	return program, err
 }
 

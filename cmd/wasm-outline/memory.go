@@ -5,10 +5,10 @@ import (
 	"runtime/debug"
 )
 
-// collectSooner lets the heap outgrow what is live by a third, not by all of it.
+// collectSooner lets the heap outgrow what is live by a quarter, not by all of it.
 // Nearly all that the outliner holds is free of pointers, so collections are cheap.
 func collectSooner() {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(33)
+		debug.SetGCPercent(25)
 	}
 }
