@@ -146,7 +146,7 @@ func (j *job) matching(pattern string, names map[uint32][]string) *set.Set[uint3
 		return found
 	}
 	expr := strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(strings.ToValidUTF8(pattern, "?")))
-	glob, err := regexp.Compile("(?s)^" + expr + "$")
+	glob, err := regexp.Compile(`(?s)^` + expr + `(\(.*)?$`) // a C++ name may leave out its parameters
 	for index, list := range names {
 		if err == nil && int(index) < len(j.input.Funcs) &&
 			slices.ContainsFunc(list, func(name string) bool {

@@ -122,7 +122,7 @@ func TestKeep(t *testing.T) {
 	}
 	module := assemble(t, source.String())
 	before := decode(t, module)
-	for pattern, want := range map[string][]int{"alpha": {0}, "sec*": {1}, "ns::gamma*": {2}, "3": {3}, "?": {3, 4, 5}, "symbol": {5}} {
+	for pattern, want := range map[string][]int{"alpha": {0}, "sec*": {1}, "ns::gamma": {2}, "3": {3}, "?": {3, 4, 5}, "symbol": {5}} {
 		opts := outline.Options{Level: outline.Smallest, Keep: []string{pattern}, Symbols: binary.NameMap{5: "symbol"}}
 		after := decode(t, run(t, module, opts).Module)
 		var kept []int

@@ -86,11 +86,11 @@ func (c *classifier) classify(index uint32, kinds []uint32) error {
 }
 
 func (c *classifier) fixed(index uint32, in ir.Instr) bool {
-	switch {
-	case in.Op == ir.OpLocalSet || in.Op == ir.OpLocalTee:
+	switch in.Op {
+	case ir.OpLocalSet, ir.OpLocalTee:
 		// Later reads of a local without a default validate only after this very write.
 		return !c.checker.Locals()[in.Imm].Defaultable()
-	case in.Op == ir.OpLocalGet:
+	case ir.OpLocalGet:
 		return false
 	}
 	return c.isFixed != nil && c.isFixed(index, in)
