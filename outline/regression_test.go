@@ -16,6 +16,8 @@ import (
 
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
+	"wasm-outline/ir/debuginfo/debugtest"
+	"wasm-outline/ir/testenv"
 	"wasm-outline/ir/text"
 	"wasm-outline/outline"
 )
@@ -74,12 +76,12 @@ func TestScratchGlobalsStayWithinLimits(t *testing.T) {
 }
 
 func TestLongFunctionsThatDifferInEveryConstantNeedLittleStack(t *testing.T) {
-	defer debug.SetMaxStack(debug.SetMaxStack(8 << 20))
-	random, body := rand.New(rand.NewPCG(1, 1)), []string{"local.get 0"}
+	defer debug.SetMaxStack(debug.SetMaxStack(4 << 20))
+	random, body := rand.New(rand.NewPCG(1, 1)), []string{}
 	for range 20_000 {
-		body = append(body, "i32.const N", []string{"i32.add", "i32.sub", "i32.mul", "i32.xor"}[random.IntN(4)])
+		body = append(body, "local.get 0 i32.const N", []string{"i32.add", "i32.sub", "i32.mul", "i32.xor"}[random.IntN(4)], "local.set 0")
 	}
-	with := func(n string) string { return strings.ReplaceAll(strings.Join(body, " "), "N", n) }
+	with := func(n string) string { return strings.ReplaceAll(strings.Join(body, " "), "N", n) + " local.get 0" }
 	result, _ := smallestOf(t, edgeModule(t, "", 0, with("1000"), with("2000")))
 	assert.Less(t, result.After.Code, result.Before.Code/2)
 }
@@ -116,6 +118,19 @@ func TestExtremeShapesAreOutlined(t *testing.T) {
 			assert.Less(t, result.After.Code, result.Before.Code)
 		})
 	}
+}
+
+// A throw skips a site's write-backs, so a debugger in the handler must not show those locals.
+func TestAHandlerShowsNoStaleVariable(t *testing.T) {
+	testenv.Tool(t, "llvm-dwarfdump")
+	body := `block try_table (catch_all 0)
+			i32.const 100000 i32.const 200000 i32.add i32.const 300000 i32.mul local.set 1 call $throw
+			(if (local.get 0) (then (return_call $f (local.get 1)))) (return_call $f (local.get 1))
+		end end (return_call $f (i32.const 0))`
+	m := edgeModule(t, `(func $throw throw $e) (export "a" (func 2)) (export "b" (func 3))`, 1, body, body)
+	change := traceOutlining(t, debugtest.WithEveryLocal(t, binary.Encode(m)), outline.Options{Level: outline.Exhaustive})
+	_, total := checkVariables(t, change)
+	assert.Positive(t, total)
 }
 
 func TestAModuleWithoutCodeStaysAsItIs(t *testing.T) {

@@ -176,17 +176,17 @@ func (c *comparison) renumber(code *ir.Code) {
 
 // check proves one function of the old module equal to its counterpart.
 func (p *prover) check(index uint32) error {
-	if err := binary.DecodeBody(p.before, p.comparison.old, index, &p.oldBody.Func); err != nil {
+	if err := binary.DecodeBody(p.before, p.old, index, &p.oldBody.Func); err != nil {
 		return err
 	}
 	p.renumber(&p.oldBody.Code)
-	if err := p.newBody.load(p.after, p.comparison.new, p.funcs[index], p.checker); err != nil {
+	if err := p.newBody.load(p.after, p.new, p.funcs[index], p.checker); err != nil {
 		return err
 	}
 	if slices.Equal(p.oldBody.Locals, p.newBody.Locals) && p.oldBody.Equal(&p.newBody.Code) {
 		return nil
 	}
-	p.oldBody.resolve(p.comparison.old)
+	p.oldBody.resolve(p.old)
 	if err := p.prove(); err != nil {
 		err.Func = index
 		return err

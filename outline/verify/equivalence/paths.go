@@ -63,7 +63,7 @@ func (p *prover) fail(format string, args ...any) {
 }
 
 func (p *prover) prove() *Error {
-	p.proof.reset()
+	p.reset()
 	p.err, p.results = nil, uint32(len(p.oldBody.signature.Params))
 	p.labels = append(p.labels[:0], make([]meeting, len(p.oldBody.Instrs))...)
 	p.tabled = append(p.tabled[:0], make([]tableEntry, len(p.oldBody.Instrs))...)
@@ -187,7 +187,7 @@ func (p *prover) instr() bool {
 	case info.Effects&ir.EffectReturn != 0 && p.b.frame != 0:
 		p.fail("a helper holds %s", a.Op)
 	}
-	operands, results := p.comparison.new.Arity(b)
+	operands, results := p.new.Arity(b)
 	p.sameOperands(operands)
 	if info.Effects&ir.EffectCall != 0 {
 		p.b.scratch = p.b.scratch[:0]
@@ -299,7 +299,7 @@ func (p *prover) try(a, b ir.Instr) {
 	payload := func(all bool, tag uint32, extra int) {
 		p.here, p.a.top, p.b.top = dispatch, p.a.entry(atA.pc).top, p.b.entry(atB.pc).top
 		if catchesAll = catchesAll || all; !all {
-			extra += len(p.comparison.old.Types[p.comparison.old.Tags[tag].Type].Params)
+			extra += len(p.old.Types[p.old.Tags[tag].Type].Params)
 		}
 		p.pushResults(extra)
 	}

@@ -316,7 +316,7 @@ func (s *side) expand(helper *body) halt {
 // global takes the globals that outlining appended for what they are: constants,
 // and scratch that the next real call may overwrite.
 func (s *side) global(in ir.Instr) halt {
-	if int(in.Index()) < len(s.comparison.old.Globals) {
+	if int(in.Index()) < len(s.old.Globals) {
 		return atInstr
 	}
 	g := &s.module.Globals[in.Index()]
