@@ -19,8 +19,9 @@ type outcome struct {
 	claim     equivalence.Claim
 	predicted int
 	model     model
-	made      int // helpers
-	payload   int // the file's bytes but for DWARF and links to side files
+	oversized bool // longer indices took a function past the size that engines load
+	made      int  // helpers
+	payload   int  // the file's bytes but for DWARF and links to side files
 }
 
 func (p *program) encode(ctx context.Context) (*outcome, error) {
@@ -56,6 +57,10 @@ func (p *program) encode(ctx context.Context) (*outcome, error) {
 	o.describeHelpers(p.debug, p.m, written, where.Helpers)
 	o.shareSavings(p.input, written)
 	o.Reencoded = p.reencoded
+	for old, index := range o.Funcs {
+		tooLong := func(f *ir.Func) bool { return f.Span.End-f.Body > ir.MaxFunctionBytes }
+		o.oversized = o.oversized || tooLong(&written.Funcs[index]) && !tooLong(&p.input.Funcs[old])
+	}
 	if p.explainer != nil {
 		p.explainer.describe(p, order)
 	}

@@ -139,3 +139,33 @@ func TestAModuleWithoutCodeStaysAsItIs(t *testing.T) {
 		assert.Equal(t, binary.Encode(m), result.Module)
 	}
 }
+
+func TestRenumberingTakesNoFunctionPastTheSizeLimit(t *testing.T) {
+	// Function 0 is called once by the longest possible function, and would lose its
+	// short index to the 200 that another calls often.
+	m := new(ir.Module)
+	add := func(instrs ...ir.Instr) {
+		m.Funcs = append(m.Funcs, ir.Func{Type: m.AddFuncType(nil, nil), Code: ir.Code{Instrs: append(instrs, ir.Instr{Op: ir.OpEnd})}})
+	}
+	var calls []ir.Instr
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 400 {
+		add()
+	}
+	for range 4000 {
+		calls = append(calls, ir.New(ir.OpCall, 200+random.Uint32N(200)))
+	}
+	add(calls...)
+	long := []ir.Instr{ir.New(ir.OpCall, 0)}
+	for size := 4; size < ir.MaxFunctionBytes; size++ {
+		if size+10 <= ir.MaxFunctionBytes {
+			long, size = append(long, ir.Instr{Op: ir.OpF64Const}, ir.Instr{Op: ir.OpDrop}), size+9
+		} else {
+			long = append(long, ir.Instr{Op: ir.OpNop})
+		}
+	}
+	add(long...)
+	result := run(t, binary.Encode(m), outline.Options{Renumber: true, Level: outline.Smallest, Keep: []string{"401"}})
+	out := decode(t, result.Module)
+	assert.Len(t, binary.AppendBody(nil, &out.Funcs[result.Funcs[401]]), ir.MaxFunctionBytes)
+}

@@ -96,11 +96,15 @@ func (t *task) attempt(ctx context.Context, adjust ...func(*model)) (*draft, err
 		}
 		c.maxHelpers = min(c.maxHelpers, left)
 		o, err := j.attempt(ctx, c)
+		if err == nil && o.oversized && c.renumber {
+			c.renumber = false
+			o, err = j.attempt(ctx, c)
+		}
 		if err != nil {
 			return nil, err
 		}
 		left -= o.made
-		if same, err := j.unchanged(ctx); err != nil || same.payload <= o.payload && !c.exhaustive {
+		if same, err := j.unchanged(ctx); err != nil || o.oversized || same.payload <= o.payload && !c.exhaustive {
 			return same, err
 		}
 		return o, nil
