@@ -14,6 +14,7 @@ import (
 	"math"
 
 	"wasm-outline/ir"
+	"wasm-outline/ir/size"
 	"wasm-outline/outline/profile"
 )
 
@@ -32,6 +33,7 @@ const (
 	maxSpills       = 4
 
 	defaultWeight = 48
+	codePerCharge = 150_000 // bytes of code for each byte that a helper is charged
 )
 
 type model struct {
@@ -88,9 +90,12 @@ func newModel(opts *Options, m *ir.Module) model {
 		maxResults: 1, maxHelpers: ir.MaxFuncs - len(m.Funcs), recursion: keepDirectCycles, renumber: opts.Renumber,
 	}
 	if len(opts.Profiles) > 0 { // measured heat needs less of a margin
-		c.weight, c.siteCharge, c.helperCharge, c.globalCharge = 30, 0, 2, 0
+		c.weight, c.siteCharge, c.helperCharge, c.globalCharge = 24, 0, 0, 0
 		c.stages = thorough()[3:]
 	}
+	// An engine takes a fixed time to compile a helper that runs. Prices are relative
+	// to the module's size, so in bytes that time grows with it.
+	c.helperCharge += size.Code(m) / codePerCharge
 	switch opts.Level {
 	case Smallest:
 		c.smallest()
