@@ -68,7 +68,8 @@ type finder struct {
 type forks struct {
 	offsets [maxForks]int32
 	n       int
-	late    int // splits past maxLength
+	late    int  // splits past maxLength
+	thinned bool // see thin
 }
 
 // grow extends w over the sites until they part, keeps the best repeat on the
@@ -81,7 +82,7 @@ func (f *finder) grow(sites []int32, w window, forked forks, differs bool) {
 		return
 	}
 	f.stops = f.stops[:0]
-	parted := f.extend(sites, &w, differs)
+	parted := f.extend(sites, &w, differs, forked.thinned)
 	f.keepBest(sites)
 	switch parted {
 	case bySymbol:
@@ -98,7 +99,32 @@ func (f *finder) grow(sites []int32, w window, forked forks, differs bool) {
 		}
 	case byShape:
 		f.splitByShape(sites, &w, forked)
+	case crowded:
+		forked.thinned = true
+		f.descend(thin(sites), &w, forked, false)
 	}
+}
+
+// crowd is how many sites may share the work that one which starts a repeat is allowed.
+const crowd = 32
+
+// thin returns, of sites that are mostly turns of the same periodic code, a few that
+// are far enough apart to grow to full length. Of other sites it returns none.
+func thin(sites []int32) []int32 {
+	if len(sites) < 2*maxLength {
+		return nil
+	}
+	apart := dropOverlaps(slices.Clone(sites), maxLength)
+	if len(apart)*crowd > len(sites) {
+		return nil
+	}
+	kept := make([]int32, 0, len(apart))
+	for _, s := range sites { // in the order of the suffix array
+		if _, found := slices.BinarySearch(apart, s); found {
+			kept = append(kept, s)
+		}
+	}
+	return kept
 }
 
 func (f *finder) descend(sites []int32, w *window, forked forks, differs bool) {
@@ -130,9 +156,10 @@ const (
 	ended parting = iota
 	bySymbol
 	byShape // the keys are ready
+	crowded // they are too many for those that start a repeat
 )
 
-func (f *finder) extend(sites []int32, w *window, differs bool) parting {
+func (f *finder) extend(sites []int32, w *window, differs, thinned bool) parting {
 	for ; ; differs = false {
 		place := sites[0] + w.length
 		symbol := f.Symbols[place]
@@ -147,8 +174,11 @@ func (f *finder) extend(sites []int32, w *window, differs bool) parting {
 			if f.Kind(symbol).Op.Has(ir.EffectOpens) {
 				length = w.length + int32(f.reach[place])
 			}
-			if !f.worthGoingOn(sites, w.length, length) {
+			if length > maxLength && slices.ContainsFunc(sites, func(s int32) bool { return s != f.Starts[f.Find(s)] }) {
 				return ended
+			}
+			if !thinned && !f.worthGoingOn(sites, w.length, length) {
+				return crowded
 			}
 		}
 		if !differs && !f.sameShape(sites, w, f.Kind(symbol).Op) {
@@ -180,23 +210,20 @@ func (f *finder) endsWell(w *window) bool {
 // worthGoingOn bounds the work for each symbol, when a window would grow from
 // one length to another. Every suffix of a long repeat is a repeat too; past a
 // short length only sites that differ in what precedes them go on, and so start
-// a repeat that no longer one holds. Whole functions may be of any length.
+// a repeat that no longer one holds.
 func (f *finder) worthGoingOn(sites []int32, from, to int32) bool {
-	switch {
-	case to > maxLength:
-		return !slices.ContainsFunc(sites, func(s int32) bool { return s != f.Starts[f.Find(s)] })
-	case to <= shortLength || from > shortLength && from%16 != 0:
+	if to <= shortLength || from > shortLength && from%16 != 0 {
 		return true
 	}
 	starts := 0
-	for i, previous := 0, uint32(0); i < len(sites) && starts*32 < len(sites); i++ {
+	for i, previous := 0, uint32(0); i < len(sites) && starts*crowd < len(sites); i++ {
 		context := f.context(sites[i])
 		if context == stringify.Fixed || i > 0 && context != previous {
 			starts++
 		}
 		previous = context
 	}
-	return starts*32 >= len(sites)
+	return starts*crowd >= len(sites)
 }
 
 // context sums up what precedes a site, beyond reads of locals that it could take

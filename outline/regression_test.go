@@ -169,3 +169,11 @@ func TestRenumberingTakesNoFunctionPastTheSizeLimit(t *testing.T) {
 	out := decode(t, result.Module)
 	assert.Len(t, binary.AppendBody(nil, &out.Funcs[result.Funcs[401]]), ir.MaxFunctionBytes)
 }
+
+func TestPeriodicCodeShrinksAtTheDefaultLevel(t *testing.T) {
+	for _, turn := range []string{"i32.clz ", "i32.const 3 i32.rotl i32.ctz "} {
+		m := edgeModule(t, "", 0, "local.get 0 "+strings.Repeat(turn, 40_000))
+		result := run(t, binary.Encode(m), outline.Options{})
+		assert.Less(t, result.After.Code, result.Before.Code/20, turn)
+	}
+}
