@@ -53,12 +53,8 @@ func (t *task) plain(ctx context.Context) (*draft, error) {
 	return d, t.check(ctx, d)
 }
 
-// A compressed size is too small to guard if a few bytes more delay no download,
-// or if the saving is so many times all of it, as with generated code.
-const (
-	onePacket  = 1024
-	outweighed = 100
-)
+// onePacket is a compressed size below which a few bytes more delay no download.
+const onePacket = 1024
 
 // growsGzip reports whether a draft might compress worse than the input. DWARF is
 // left out: it is not shipped, and how well it compresses once rewritten would
@@ -69,7 +65,7 @@ func (t *task) growsGzip(d *draft) bool {
 		input, output = bare, withoutDWARF(output)
 		before, after = size.Gzip(input), size.Gzip(output)
 	}
-	if after < max(onePacket, (len(input)-len(output))/outweighed) || after < before-before/200 || d.After.Code == d.Before.Code {
+	if after < onePacket || after < before-before/200 || d.After.Code == d.Before.Code {
 		return false
 	}
 	// Compressors differ a little, so a close call takes a second opinion and a margin.
