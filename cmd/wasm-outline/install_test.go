@@ -41,9 +41,6 @@ func copyCheckout(t *testing.T) string {
 // or the benchmarks are left out.
 func TestREADMECommands(t *testing.T) {
 	t.Parallel()
-	if !isFile(filepath.Join(testenv.Root(t), "README.md")) {
-		t.Skip("there is no README.md to run")
-	}
 	script := ""
 	for _, block := range regexp.MustCompile("(?ms)^```sh\n(.*?)^```").FindAllStringSubmatch(manualPage(t, "README.md"), -1) {
 		script += strings.ReplaceAll(block[1], "\\\n", "")

@@ -32,7 +32,7 @@ func (r Reach) Caught() bool { return r&caught != 0 }
 func (r Reach) join(other Reach) Reach { return max(r&^caught, other&^caught) | (r|other)&caught }
 
 // effort bounds the edges followed for each instruction. Compiled code needs
-// about two; only thousands of locals that all live through thousands of blocks
+// about two; only hundreds of locals that all live through thousands of blocks
 // need more than this. The equivalence check keeps a record of such edges, so a
 // very long function gets only so many, and longEffort for each instruction.
 const (
