@@ -54,17 +54,15 @@ func (c *chooser) consider(index int) {
 	if len(c.free) < c.minSites() {
 		return
 	}
+	if _, _, ok := c.leads(index); !ok {
+		return
+	}
+	// Sorting is left until a repeat leads. It can change the plan even where no site
+	// goes, since the order breaks ties between sets of outputs.
+	c.free = dropOverlaps(c.free, rep.length)
 	w, pl, ok := c.leads(index)
 	if !ok {
 		return
-	}
-	n := len(c.free)
-	if c.free = dropOverlaps(c.free, rep.length); len(c.free) < n {
-		if w, pl, ok = c.leads(index); !ok {
-			return
-		}
-	} else {
-		pl = c.plan(&w, c.free) // for the live sets, in the new order
 	}
 	if c.take(&w, &pl) && len(c.free)-pl.sites >= c.minSites() {
 		c.queue.push(newEntry(pl.score.rank(), index)) // another plan may serve the rest

@@ -18,6 +18,8 @@ import (
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/debuginfo/debugtest"
 	"wasm-outline/ir/testenv"
+	"wasm-outline/ir/gen"
+	"wasm-outline/ir/lower"
 	"wasm-outline/ir/text"
 	"wasm-outline/outline"
 )
@@ -176,4 +178,11 @@ func TestPeriodicCodeShrinksAtTheDefaultLevel(t *testing.T) {
 		result := run(t, binary.Encode(m), outline.Options{})
 		assert.Less(t, result.After.Code, result.Before.Code/20, turn)
 	}
+}
+
+// In this program a repeat's plan pays with its sites in one order, and not in another.
+func TestAPlanThatStopsPayingOnceSortedIsDropped(t *testing.T) {
+	m := gen.Module(6893, gen.Wazero)
+	require.NoError(t, lower.Flatten(m))
+	assert.NotEmpty(t, run(t, binary.Encode(m), outline.Options{Level: outline.Smallest}).Helpers)
 }
