@@ -304,7 +304,11 @@ func (c campaign) try(ctx context.Context, data []byte, v variant, outside engin
 	if err != nil {
 		return 0, err
 	}
-	if v.Level != outline.Exhaustive && len(result.Module) > cmp.Or(opts.Fit, len(input)) {
+	fitted := len(result.Module) // Fit bounds the size that the objective measures
+	if opts.Objective == outline.Gzip {
+		fitted = result.After.Gzip
+	}
+	if v.Level != outline.Exhaustive && (len(result.Module) > len(input) || opts.Fit > 0 && fitted > opts.Fit) {
 		return 0, fmt.Errorf("the output is too large: %d bytes from %d", len(result.Module), len(input))
 	}
 	if err := checkRules(given, after, result, v.Options); err != nil {

@@ -19,8 +19,8 @@ type nest struct {
 	order []int32 // the blocks that can run, each before its successors, back edges aside
 	nodes []node
 
-	path        []visit
-	preds, todo []int32
+	path           []visit
+	preds, pending []int32
 }
 
 type node struct {
@@ -111,19 +111,19 @@ func (n *nest) search() (loops bool) {
 func (n *nest) predecessors(b int32) []int32 { return n.preds[n.nodes[b].preds:][:n.nodes[b].edges] }
 
 func (n *nest) claim(header int32) {
-	n.todo = n.todo[:0]
+	n.pending = n.pending[:0]
 	for _, p := range n.predecessors(header) {
 		if n.isBackEdge(p, header) {
-			n.todo = append(n.todo, p)
+			n.pending = append(n.pending, p)
 		}
 	}
-	for len(n.todo) > 0 {
-		b := n.leader(n.todo[len(n.todo)-1])
-		n.todo = n.todo[:len(n.todo)-1]
+	for len(n.pending) > 0 {
+		b := n.leader(n.pending[len(n.pending)-1])
+		n.pending = n.pending[:len(n.pending)-1]
 		// What comes before the header is a second way in, and no part of the loop.
 		if n.nodes[b].rank > n.nodes[header].rank {
 			n.nodes[b].outer, n.nodes[b].leader = header, header
-			n.todo = append(n.todo, n.predecessors(b)...)
+			n.pending = append(n.pending, n.predecessors(b)...)
 		}
 	}
 }
