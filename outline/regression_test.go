@@ -17,9 +17,9 @@ import (
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/debuginfo/debugtest"
-	"wasm-outline/ir/testenv"
 	"wasm-outline/ir/gen"
 	"wasm-outline/ir/lower"
+	"wasm-outline/ir/testenv"
 	"wasm-outline/ir/text"
 	"wasm-outline/outline"
 )
