@@ -17,16 +17,14 @@ import (
 type outcome struct {
 	Result
 	claim     equivalence.Claim
-	predicted int
 	model     model
 	oversized bool // longer indices took a function past the size that engines load
-	made      int  // helpers
 	payload   int  // the file's bytes but for DWARF and links to side files
 }
 
 func (p *program) encode(ctx context.Context) (*outcome, error) {
 	newIndex, order := p.arrange()
-	o := &outcome{predicted: p.predicted, made: p.numHelpers(), model: p.model}
+	o := &outcome{model: p.model}
 	o.Funcs, o.claim.Funcs = newIndex[:p.firstHelper], newIndex[:p.firstHelper]
 	where := debuginfo.Map{Funcs: o.Funcs, Renumbered: p.renumber}
 	for position, index := range order {

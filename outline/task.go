@@ -103,7 +103,7 @@ func (t *task) attempt(ctx context.Context, adjust ...func(*model)) (*draft, err
 		if err != nil {
 			return nil, err
 		}
-		left -= o.made
+		left -= len(o.Helpers)
 		if same, err := j.unchanged(ctx); err != nil || o.oversized || same.payload <= o.payload && !c.exhaustive {
 			return same, err
 		}
