@@ -19,7 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tetratelabs/wazero"
 
-	"wasm-outline/internal/testenv"
+	"wasm-outline/internal/testing/testenv"
 )
 
 var mainWorkloads = []string{"sqlite", "quickjs", "mozjpeg", "dprint-json", "resvg", "esbuild"}

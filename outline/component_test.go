@@ -9,7 +9,7 @@ import (
 
 	"wasm-outline/internal/component"
 	"wasm-outline/internal/debuginfo/debugtest"
-	"wasm-outline/internal/testenv"
+	"wasm-outline/internal/testing/testenv"
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/text"
 	"wasm-outline/outline"

@@ -9,8 +9,8 @@ import (
 
 	"wasm-outline/internal/debuginfo/debugtest"
 	"wasm-outline/internal/exhaustive"
-	"wasm-outline/internal/gen"
-	"wasm-outline/internal/testenv"
+	"wasm-outline/internal/testing/gen"
+	"wasm-outline/internal/testing/testenv"
 	"wasm-outline/ir/binary"
 	"wasm-outline/outline"
 )

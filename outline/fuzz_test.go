@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"wasm-outline/internal/exhaustive"
-	"wasm-outline/internal/gen"
+	"wasm-outline/internal/testing/gen"
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/validate"
 	"wasm-outline/outline"

@@ -21,7 +21,7 @@ import (
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/experimental"
 
-	"wasm-outline/internal/gen"
+	"wasm-outline/internal/testing/gen"
 	"wasm-outline/ir"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/hashicorp/go-set/v3"
 
 	"wasm-outline/internal/callgraph"
-	"wasm-outline/internal/gen"
+	"wasm-outline/internal/testing/gen"
 	"wasm-outline/ir"
 	"wasm-outline/outline"
 )

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"wasm-outline/internal/compress"
-	"wasm-outline/internal/testenv"
+	"wasm-outline/internal/testing/testenv"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/size"

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"wasm-outline/internal/testenv"
+	"wasm-outline/internal/testing/testenv"
 )
 
 // layers lists the packages from the bottom up. One that is not named belongs
@@ -25,7 +25,7 @@ var layers = [][]string{
 	{"stringify"},
 	{"outline/verify", "outline/profile", "outline/internal"},
 	{"outline"},
-	{"internal/wast", "internal/instrument"},
+	{"internal/instrument", "internal/site"},
 	{"cmd"},
 	{"integrations", "benchmarks"},
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"wasm-outline/internal/testenv"
+	"wasm-outline/internal/testing/testenv"
 )
 
 // copyCheckout returns a new folder with the checkout's files, but for hidden ones and releases.

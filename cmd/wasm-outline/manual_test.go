@@ -20,7 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"wasm-outline/internal/display"
-	"wasm-outline/internal/testenv"
+	"wasm-outline/internal/testing/testenv"
 	"wasm-outline/outline"
 )
 

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"wasm-outline/cmd/internal/retrace"
 	"wasm-outline/internal/debuginfo"
-	"wasm-outline/internal/retrace"
 	"wasm-outline/ir/binary"
 )
 

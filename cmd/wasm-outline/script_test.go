@@ -32,7 +32,7 @@ import (
 	"github.com/andybalholm/brotli"
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"wasm-outline/internal/testenv"
+	"wasm-outline/internal/testing/testenv"
 	"wasm-outline/ir/binary"
 )
 

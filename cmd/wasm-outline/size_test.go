@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"wasm-outline/internal/testenv"
+	"wasm-outline/internal/testing/testenv"
 )
 
 // BenchmarkReports gives the processor time of size and of diff, whole process,

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"wasm-outline/cmd/internal/wast"
 	"wasm-outline/internal/display"
 	"wasm-outline/internal/exhaustive"
-	"wasm-outline/internal/wast"
 	"wasm-outline/ir"
 	"wasm-outline/outline"
 )

@@ -15,7 +15,7 @@ import (
 
 	"wasm-outline/internal/debuginfo"
 	"wasm-outline/internal/debuginfo/debugtest"
-	"wasm-outline/internal/testenv"
+	"wasm-outline/internal/testing/testenv"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/text"

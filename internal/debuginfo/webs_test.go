@@ -13,7 +13,7 @@ import (
 
 	"wasm-outline/internal/debuginfo"
 	"wasm-outline/internal/debuginfo/debugtest"
-	"wasm-outline/internal/gen"
+	"wasm-outline/internal/testing/gen"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/flow"

@@ -12,9 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tetratelabs/wazero"
 
-	"wasm-outline/internal/gen"
 	"wasm-outline/internal/instrument"
-	"wasm-outline/internal/testenv"
+	"wasm-outline/internal/testing/gen"
+	"wasm-outline/internal/testing/testenv"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/text"

@@ -15,8 +15,8 @@ import (
 
 	"wasm-outline/internal/compress"
 	"wasm-outline/internal/debuginfo"
-	"wasm-outline/internal/gen"
-	"wasm-outline/internal/testenv"
+	"wasm-outline/internal/testing/gen"
+	"wasm-outline/internal/testing/testenv"
 	"wasm-outline/ir/binary"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"wasm-outline/internal/debuginfo"
-	"wasm-outline/internal/testenv"
+	"wasm-outline/internal/testing/testenv"
 )
 
 func TestFunctionsMatchByName(t *testing.T) {

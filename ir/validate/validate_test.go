@@ -1,6 +1,6 @@
 package validate_test
 
-// The specification's scripts, which internal/wast runs, test the rules one by one.
+// The specification's scripts, which cmd/internal/wast runs, test the rules one by one.
 
 import (
 	"context"

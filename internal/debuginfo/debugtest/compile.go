@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"wasm-outline/internal/testenv"
+	"wasm-outline/internal/testing/testenv"
 )
 
 // CompileC builds a C or C++ file for WASI.

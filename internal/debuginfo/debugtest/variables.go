@@ -12,7 +12,7 @@ import (
 	"github.com/hashicorp/go-set/v3"
 	"github.com/stretchr/testify/require"
 
-	"wasm-outline/internal/gen"
+	"wasm-outline/internal/testing/gen"
 	"wasm-outline/ir"
 	"wasm-outline/ir/interp"
 )

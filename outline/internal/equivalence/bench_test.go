@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"wasm-outline/internal/testenv"
+	"wasm-outline/internal/testing/testenv"
 	"wasm-outline/outline/internal/cost"
 	"wasm-outline/outline/internal/equivalence"
 )

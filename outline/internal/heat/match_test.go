@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"wasm-outline/internal/recording"
-	"wasm-outline/internal/testenv"
+	"wasm-outline/internal/testing/testenv"
 	"wasm-outline/outline/internal/heat"
 	"wasm-outline/outline/profile"
 )

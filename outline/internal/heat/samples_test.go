@@ -14,7 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"wasm-outline/internal/compress"
-	"wasm-outline/internal/testenv"
+	"wasm-outline/internal/testing/testenv"
 	"wasm-outline/outline/internal/heat"
 	"wasm-outline/outline/profile"
 )

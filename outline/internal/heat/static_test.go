@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"wasm-outline/internal/callgraph"
-	"wasm-outline/internal/gen"
-	"wasm-outline/internal/testenv"
+	"wasm-outline/internal/testing/gen"
+	"wasm-outline/internal/testing/testenv"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/outline/internal/heat"

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"wasm-outline/internal/wast"
+	"wasm-outline/cmd/internal/wast"
 )
 
 func Example() {

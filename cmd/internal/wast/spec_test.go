@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"wasm-outline/internal/exhaustive"
-	"wasm-outline/internal/testenv"
+	"wasm-outline/internal/testing/testenv"
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/lower"
 	"wasm-outline/ir/text"

@@ -15,12 +15,12 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tetratelabs/wazero"
 
+	"wasm-outline/cmd/internal/retrace"
 	"wasm-outline/internal/debuginfo"
 	"wasm-outline/internal/debuginfo/debugtest"
 	"wasm-outline/internal/exhaustive"
-	"wasm-outline/internal/gen"
-	"wasm-outline/internal/retrace"
-	"wasm-outline/internal/testenv"
+	"wasm-outline/internal/testing/gen"
+	"wasm-outline/internal/testing/testenv"
 	"wasm-outline/ir/binary"
 	"wasm-outline/outline"
 )

@@ -8,9 +8,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"wasm-outline/cmd/internal/retrace"
 	"wasm-outline/internal/debuginfo"
 	"wasm-outline/internal/debuginfo/debugtest"
-	"wasm-outline/internal/retrace"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 )

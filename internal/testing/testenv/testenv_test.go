@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"wasm-outline/internal/testenv"
+	"wasm-outline/internal/testing/testenv"
 )
 
 // recorder notes how a test would have ended.

@@ -6,9 +6,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"wasm-outline/internal/gen"
 	"wasm-outline/internal/pairing"
-	"wasm-outline/internal/testenv"
+	"wasm-outline/internal/testing/gen"
+	"wasm-outline/internal/testing/testenv"
 	"wasm-outline/ir/binary"
 	"wasm-outline/outline"
 )
