@@ -27,6 +27,18 @@ type Module struct {
 	Sections []Section
 }
 
+// CodeSize returns the bytes in the type, function and code sections of a
+// decoded or skimmed module, with their headers.
+func (m *Module) CodeSize() int {
+	total := 0
+	for _, s := range m.Sections {
+		if s.ID == TypeSection || s.ID == FunctionSection || s.ID == CodeSection {
+			total += s.Len()
+		}
+	}
+	return total
+}
+
 // A Span is a range of bytes in the file that a module was decoded from.
 type Span struct {
 	Start, End uint32

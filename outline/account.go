@@ -9,7 +9,6 @@ import (
 	"wasm-outline/internal/debuginfo"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
-	"wasm-outline/ir/size"
 	"wasm-outline/outline/internal/cost"
 	"wasm-outline/outline/internal/equivalence"
 	"wasm-outline/outline/internal/unit"
@@ -87,8 +86,8 @@ func newModuleDraft(input *unit.Input, out *debuginfo.Output, witness equivalenc
 	d := &moduleDraft{witness: witness, payload: len(out.Module) - debuginfo.DWARFBytes(written)}
 	d.Result = Result{
 		Module: out.Module, SourceMap: out.SourceMap, ExternalDWARF: out.ExternalDWARF, SymbolMap: out.SymbolMap, Notes: out.Notes,
-		Before: Sizes{File: len(input.File), Code: size.Code(input.Module)},
-		After:  Sizes{File: len(out.Module), Code: size.Code(written)},
+		Before: Sizes{File: len(input.File), Code: input.Module.CodeSize()},
+		After:  Sizes{File: len(out.Module), Code: written.CodeSize()},
 		Funcs:  witness.Funcs, Savings: make([]int, len(witness.Funcs)),
 	}
 	d.Profiled, d.Profilable = input.ProfileMatch()

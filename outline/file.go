@@ -12,7 +12,6 @@ import (
 	"wasm-outline/internal/component"
 	"wasm-outline/internal/compress"
 	"wasm-outline/internal/debuginfo"
-	"wasm-outline/ir/size"
 	"wasm-outline/outline/internal/cost"
 	"wasm-outline/outline/internal/search"
 	"wasm-outline/outline/internal/unit"
@@ -120,7 +119,7 @@ func (f *inputFile) applyProfiles(ctx context.Context) error {
 func (f *inputFile) newSearch() *search.Search[*draft] {
 	s := &search.Search[*draft]{Attempt: f.attempt, Unchanged: f.asItIs, Check: f.check, Grows: f.grows, Goal: f.opts.goal()}
 	for _, input := range f.modules {
-		s.CodeBytes += size.Code(input.Module)
+		s.CodeBytes += input.Module.CodeSize()
 	}
 	return s
 }

@@ -17,7 +17,6 @@ import (
 	"wasm-outline/internal/testing/testenv"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
-	"wasm-outline/ir/size"
 	"wasm-outline/ir/text"
 	"wasm-outline/outline"
 )
@@ -75,7 +74,7 @@ func TestWhereNothingIsGainedTheOutputIsTheInput(t *testing.T) {
 
 func TestTheAccountAddsUp(t *testing.T) {
 	r := run(t, sample(t), outline.Options{Level: outline.Smallest, Renumber: true})
-	assert.Equal(t, outline.Sizes{File: len(r.Module), Code: size.Code(decode(t, r.Module)), Gzip: compress.Gzip(r.Module)}, r.After)
+	assert.Equal(t, outline.Sizes{File: len(r.Module), Code: decode(t, r.Module).CodeSize(), Gzip: compress.Gzip(r.Module)}, r.After)
 
 	m, sites, saved := decode(t, r.Module), 0, 0
 	for _, h := range r.Helpers {

@@ -14,7 +14,6 @@ import (
 
 	"wasm-outline/internal/component"
 	"wasm-outline/ir/binary"
-	"wasm-outline/ir/size"
 )
 
 const (
@@ -57,7 +56,7 @@ func codeBytes(file []byte) (most int) {
 	}
 	for _, module := range modules {
 		if m, err := binary.Skim(module.Bytes); err == nil {
-			most = max(most, size.Code(m))
+			most = max(most, m.CodeSize())
 		}
 	}
 	return most

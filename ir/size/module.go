@@ -90,7 +90,7 @@ func (b *moduleBuilder) charge(span ir.Span, to func(*Report) *int) {
 }
 
 func (b *moduleBuilder) addSections() {
-	b.r.Code += Code(b.m)
+	b.r.Code += b.m.CodeSize()
 	b.addSection(Section{Name: headerName, Module: b.number}, b.inFile(ir.Span{End: headerBytes}))
 	for _, s := range b.m.Sections {
 		row := Section{Name: s.ID.String(), Module: b.number}

@@ -155,18 +155,6 @@ type Segment struct {
 	Module int    `json:"module,omitempty"`
 }
 
-// Code returns the bytes in the type, function and code sections of a decoded
-// or skimmed module, with their headers.
-func Code(m *ir.Module) int {
-	total := 0
-	for _, s := range m.Sections {
-		if s.ID == ir.TypeSection || s.ID == ir.FunctionSection || s.ID == ir.CodeSection {
-			total += s.Len()
-		}
-	}
-	return total
-}
-
 // Largest returns the functions that are not imported, largest first.
 func (r *Report) Largest() []*Function {
 	list := make([]*Function, 0, len(r.Functions))

@@ -5,7 +5,6 @@ package cost
 import (
 	"wasm-outline/internal/tuning"
 	"wasm-outline/ir"
-	"wasm-outline/ir/size"
 )
 
 // A Metric is a way to measure a file.
@@ -62,7 +61,7 @@ func New(goal Goal, tuned tuning.Parameters, module *ir.Module) Model {
 	m := Model{
 		CallCost: target.callCost, SpillCost: target.spillCost, ExitCost: target.exitCost,
 		MaxDepth: target.maxDepth, MaxResults: 1, Renumber: goal.Renumber,
-		Naming: namingFor(&goal, &tuned), goal: goal, tuned: tuned, codeBytes: size.Code(module),
+		Naming: namingFor(&goal, &tuned), goal: goal, tuned: tuned, codeBytes: module.CodeSize(),
 	}
 	if goal.MaxDepth != nil {
 		m.MaxDepth = *goal.MaxDepth

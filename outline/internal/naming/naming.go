@@ -16,7 +16,6 @@ import (
 
 	"wasm-outline/internal/parallel"
 	"wasm-outline/ir"
-	"wasm-outline/ir/size"
 	"wasm-outline/outline/internal/unit"
 )
 
@@ -25,7 +24,7 @@ import (
 func Locals(ctx context.Context, u *unit.Unit, newWorker func() func(index uint32)) error {
 	frames := make([]*frame, len(u.Funcs))
 	var room atomic.Int64
-	room.Store(keptPerCodeByte * int64(size.Code(u.Input.Module)))
+	room.Store(keptPerCodeByte * int64(u.Input.Module.CodeSize()))
 	err := u.EachFunc(ctx, func() func(uint32) error {
 		f, editor, work := framer{room: &room}, u.NewEditor(), newWorker()
 		return func(index uint32) error {

@@ -13,7 +13,6 @@ import (
 	"wasm-outline/internal/debuginfo"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
-	"wasm-outline/ir/size"
 	"wasm-outline/ir/validate"
 	"wasm-outline/outline/internal/cost"
 	"wasm-outline/outline/internal/equivalence"
@@ -92,7 +91,7 @@ func (in *Input) paddingBytes() (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	return size.Code(in.Module) - size.Code(shortest), nil
+	return in.Module.CodeSize() - shortest.CodeSize(), nil
 }
 
 // decode returns a module that an attempt may change.
