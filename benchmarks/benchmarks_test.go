@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"encoding/xml"
 	"fmt"
 	"hash/fnv"
 	"io"
@@ -240,20 +239,6 @@ func TestGrid(t *testing.T) {
 `, g.summarise("mean", mean).String())
 }
 
-func TestCurveIsXMLWithEachPointInPlace(t *testing.T) {
-	svg, err := drawCurve([]tradeoff{{defaultLevel, 0.10, 1}, {smallest, 0.25, 1.8}, {fitted, 0.05, 1.4}})
-	require.NoError(t, err)
-	var picture struct {
-		Circles []struct {
-			X int `xml:"cx,attr"`
-			Y int `xml:"cy,attr"`
-		} `xml:"circle"`
-	}
-	require.NoError(t, xml.Unmarshal(svg, &picture))
-	assert.Equal(t, "[{318 380} {690 50}]", fmt.Sprint(picture.Circles))
-	assert.Contains(t, string(svg), `points="194,215 "`)
-}
-
 func TestBadCommandLines(t *testing.T) {
 	for line, message := range map[string]string{
 		"sizes":                       `"sizes" is none of size, download`,
@@ -261,10 +246,6 @@ func TestBadCommandLines(t *testing.T) {
 		"speed -settings fast":        `"fast" is none of default`,
 		"-only sax size":              "the command comes first",
 		"size -set other":             "-set is main or held-out",
-		"tune -set held-out":          "may not see the held-out set",
-		"tune -only sqlite,lua":       "may not see the held-out set",
-		"tune -only sax":              "needs a module that has a workload",
-		"tune -fields Wait":           `"Wait" is none of`,
 		"time -runs 0":                "at least 1",
 		"scale -only deep -- --quiet": `"deep" is none of instruction`,
 	} {

@@ -1,6 +1,5 @@
 // Benchmarks fetches the corpus, runs its workloads and prints the tables of
-// docs/benchmarks.md. It drives wasm-outline as a command, as users do; only
-// tuning goes through the library.
+// docs/benchmarks.md. It drives wasm-outline as a command, as users do.
 //
 //	go run ./benchmarks [COMMAND] [flags] [-- FLAGS FOR WASM-OUTLINE]
 //
@@ -41,10 +40,7 @@ var commands = []command{
 	{"scale", "the tool's time and memory on ten times the input", scaleCommand},
 	{"speed", "how much slower the workloads run once warm, and what that buys", speedCommand},
 	{"startup", "how much longer they take to compile, instantiate and do one job", startUpCommand},
-	{"work", "the instructions and calls that are added to them", workCommand},
-	{"curve", "draw saving against slowdown", curveCommand},
 	{"firmware", "--target embedded on interpreters", firmwareCommand},
-	{"tune", "search for the cost model's numbers", tuneCommand},
 	{"constants", "what engines lose when a constant becomes a parameter, and on a call", constantsCommand},
 }
 
@@ -62,7 +58,6 @@ type bench struct {
 	toolFlags []string // added to each run of its main job
 	set       string
 	only      []string
-	fields    []string
 	settings  []string
 	custom    []setting // from -flags
 	tier      tier
@@ -72,7 +67,6 @@ type bench struct {
 	watr      bool
 	cpu       bool
 	runs      int
-	picture   string
 }
 
 func main() {
@@ -131,11 +125,9 @@ func (b *bench) parseFlags(args []string) error {
 	flags.Float64Var(&b.within, "within", 1.5, "time a workload until its confidence intervals reach this many `percent` to either side")
 	flags.DurationVar(&b.budget, "budget", 20*time.Second, "start no more trials or runs of one module after this `time`; a workload has at least three")
 	flags.BoolVar(&b.large, "large", false, "add the -Oz inputs of the two large modules, which take minutes to make")
-	flags.Func("fields", "tune: comma-separated `names` of the parameters to search over (default all)", list(&b.fields))
 	flags.BoolVar(&b.watr, "watr", false, "size: measure watr instead of quoting it")
 	flags.BoolVar(&b.cpu, "cpu", false, "time processes by CPU time, not wall time: steadier on a busy machine")
 	flags.IntVar(&b.runs, "runs", 5, "take the time of a process as the best of this many alternating runs")
-	flags.StringVar(&b.picture, "svg", "", "curve: the `file` to write (default size-speed.svg in the checkout)")
 	flags.Usage = func() {
 		fmt.Fprint(flags.Output(), "usage: go run ./benchmarks [COMMAND] [flags] [-- FLAGS FOR WASM-OUTLINE]\n\n")
 		for _, c := range commands {

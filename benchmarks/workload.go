@@ -63,7 +63,6 @@ func ask[Reply any](ctx context.Context, script string, r request, nodeFlags ...
 // A workloadRun is the reply of js/workload.js.
 type workloadRun struct {
 	Digest string
-	Work   work // of a module with meters
 }
 
 // checkDigest fails unless the digest is that of the module as published.

@@ -1,6 +1,5 @@
 // Does a workload's jobs once on one module, and prints a digest of the output.
-// If the module has block counters, it saves their profile. If it has the
-// meters of meter.go, it prints their readings.
+// If the module has block counters, it saves their profile.
 //
 //   node --preserve-symlinks workload.js REQUEST
 import { readFileSync, writeFileSync } from "node:fs";
@@ -8,12 +7,11 @@ import { digest, reply, request, start } from "./harness.js";
 
 const { work, instance } = await start(readFileSync(request.modules[0]));
 const result = { digest: await digest(work) };
-const { wasm_outline_profile: word, meter_instructions: instructions, meter_calls: calls } = instance.exports;
+const { wasm_outline_profile: word } = instance.exports;
 
 if (request.counters) {
   const file = Buffer.alloc(4 * word(0));
   for (let i = 0; 4 * i < file.length; i++) file.writeInt32LE(word(i), 4 * i);
   writeFileSync(request.counters, file);
 }
-if (instructions) result.work = { instructions: Number(instructions.value), calls: Number(calls.value) };
 reply(result);
