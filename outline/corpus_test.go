@@ -1,11 +1,9 @@
 package outline_test
 
 import (
-	"bytes"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -71,23 +69,5 @@ func TestOthersAcceptTheCorpusAsPublished(t *testing.T) {
 				}
 			}
 		})
-	}
-}
-
-func TestOutputIsTheSameAtAnyNumberOfJobs(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
-	for _, load := range []func(*testing.T) []byte{sample, func(t *testing.T) []byte { return testenv.Corpus(t, "dprint-json") }} {
-		module := load(t)
-		for _, opts := range []outline.Options{{}, {Level: outline.Smallest, Renumber: true}} {
-			var first []byte
-			for _, jobs := range []int{1, 2, 2, 7} {
-				runtime.GOMAXPROCS(jobs)
-				if out := run(t, module, opts).Module; first == nil {
-					first = out
-				} else {
-					require.True(t, bytes.Equal(first, out), "%d jobs", jobs)
-				}
-			}
-		}
 	}
 }

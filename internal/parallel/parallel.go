@@ -15,11 +15,21 @@ const (
 	batchesPerWorker = 64
 )
 
+// A Scheduler runs a loop as [For] promises to.
+type Scheduler func(ctx context.Context, n int, newWorker func() func(i int) error) error
+
+// Override is nil but in tests, where package shuffle puts a scheduler that runs every
+// loop in a random order. No result may depend on the order, so tests cannot disturb one another.
+var Override atomic.Pointer[Scheduler]
+
 // For calls work for each i below n. Each goroutine gets a worker of its own
 // from newWorker, so a worker can keep scratch space without locks. The error is
 // that of the lowest i that fails, whatever the number of goroutines, or the
 // context's.
 func For(ctx context.Context, n int, newWorker func() func(i int) error) error {
+	if schedule := Override.Load(); schedule != nil {
+		return (*schedule)(ctx, n, newWorker)
+	}
 	workers := min(runtime.GOMAXPROCS(0), n)
 	batch := max(1, min(maxBatch, n/max(1, batchesPerWorker*workers)))
 	var (
@@ -59,4 +69,14 @@ func For(ctx context.Context, n int, newWorker func() func(i int) error) error {
 		return failure
 	}
 	return ctx.Err()
+}
+
+// Each is For, where the work needs no scratch space and cannot fail.
+func Each(ctx context.Context, n int, work func(i int)) error {
+	return For(ctx, n, func() func(int) error {
+		return func(i int) error {
+			work(i)
+			return nil
+		}
+	})
 }

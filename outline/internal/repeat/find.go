@@ -194,9 +194,10 @@ func (f *finder) endsWell(w *window) bool {
 // go on. Those start a repeat that no longer one holds.
 func (f *finder) startsARepeat(sites []int32) bool {
 	starts := 0
-	for i, previous := 0, uint32(0); i < len(sites) && starts*sitesPerStart < len(sites); i++ {
+	var previous leftContext
+	for i := 0; i < len(sites) && starts*sitesPerStart < len(sites); i++ {
 		context := f.code.leftContext(sites[i])
-		if context == stringify.Fixed || i > 0 && context != previous {
+		if context.symbol == stringify.Fixed || i > 0 && context != previous {
 			starts++
 		}
 		previous = context
@@ -204,23 +205,33 @@ func (f *finder) startsARepeat(sites []int32) bool {
 	return starts*sitesPerStart >= len(sites)
 }
 
-// leftContext sums up what precedes a site, beyond reads of locals that it could take
-// from the stack. It is Fixed where no repeat could grow further to the left, or where
-// that could cost an engine a constant.
-func (x *Index) leftContext(site int32) uint32 {
-	const distanceBits = 2
-	for place := site - 1; place >= max(site-1<<distanceBits, 0); place-- {
-		symbol := x.symbols[place]
-		switch op := x.Code.Kind(symbol).Op; {
-		case symbol == stringify.Fixed || op.Has(ir.EffectStructure|ir.EffectBranch|ir.EffectEnds) || x.costly[place]:
-			return stringify.Fixed
-		case x.isConstant(place): // no repeat begins with constants that differ, so the value counts
-			return (symbol+uint32(x.constant(place)))<<distanceBits | uint32(site-1-place)
+// A leftContext is the instruction that precedes a site, not counting reads of locals that the
+// site could take from the stack. It may only be compared for equality: the numbers of symbols
+// and of wide constants depend on which goroutine met them first.
+type leftContext struct {
+	// symbol is Fixed where no repeat could grow further to the left, or where that could cost an engine a constant.
+	symbol   uint32
+	distance int32
+	// No repeat begins with constants that differ, so a constant's value counts.
+	constant constantKey
+}
+
+func (x *Index) leftContext(site int32) leftContext {
+	const farthest = 4
+	const control = ir.EffectStructure | ir.EffectBranch | ir.EffectEnds
+	for place := site - 1; place >= max(site-farthest, 0); place-- {
+		context := leftContext{symbol: x.symbols[place], distance: site - place}
+		switch op := x.kindAt(place).Op; {
+		case context.symbol == stringify.Fixed || op.Has(control) || x.costly[place]:
+			return leftContext{}
+		case x.isConstant(place):
+			context.constant = x.constant(place)
+			return context
 		case op != ir.OpLocalGet:
-			return symbol<<distanceBits | uint32(site-1-place)
+			return context
 		}
 	}
-	return stringify.Fixed
+	return leftContext{}
 }
 
 // refuse tells the listener that a filter will not let w grow, if w had any promise.
