@@ -149,3 +149,13 @@ func TestSegmentsThatChangeLoseTheirNames(t *testing.T) {
 	require.NoError(t, err)
 	assert.Empty(t, names.Datas)
 }
+
+func TestPassiveSegmentsThatNoCodeNamesKeepTheirIndices(t *testing.T) {
+	module := assemble(t, `(module (memory (export "m") 1)
+		(data (i32.const 0) "a") (data (i32.const 2) "b") (data "x") (data "y"))`)
+	for _, opts := range []outline.Options{{}, {Objective: outline.Gzip}, {Objective: outline.Brotli}} {
+		datas := decode(t, run(t, module, opts).Module).Datas
+		require.Len(t, datas, 4)
+		assert.Equal(t, "xy", string(datas[2].Bytes)+string(datas[3].Bytes))
+	}
+}

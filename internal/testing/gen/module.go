@@ -116,14 +116,33 @@ func (g *generator) declareMemories() {
 		g.m.Memories = append(g.m.Memories, ir.Memory{Limits: limits, Shared: g.has(ir.FeatureThreads) && g.oneIn(4)})
 		g.export(fmt.Sprint("memory", i), ir.ExternMemory, i)
 	}
-	data := make([]byte, 256)
-	for i := range data {
-		data[i] = byte(g.rng.Uint32())
+}
+
+// declareData adds the segments that code may name, and then often some that none
+// does. Those are passive or active. The active ones lie close together, and may overlap.
+func (g *generator) declareData() {
+	noise := make([]byte, 256)
+	for i := range noise {
+		noise[i] = byte(g.rng.Uint32())
 	}
-	g.m.Datas = []ir.Data{{Bytes: data[:160], Offset: g.initializer(func() { g.integer(g.m.Memories[0].AddrType(), 0) })}}
-	if g.has(ir.FeatureBulkMemory) {
-		g.m.Datas = append(g.m.Datas, ir.Data{Mode: ir.Passive, Bytes: data[224:]})
+	add := func(passive bool, address int, bytes []byte) {
+		d := ir.Data{Mode: ir.Passive, Bytes: bytes}
+		if !passive {
+			d.Mode, d.Offset = ir.Active, g.initializer(func() { g.integer(g.m.Memories[0].AddrType(), int64(address)) })
+		}
+		g.m.Datas = append(g.m.Datas, d)
+	}
+	first, choices, last := noise[:160], noise[160:168], noise[224:]
+	add(false, 0, first)
+	hasPassive := g.has(ir.FeatureBulkMemory)
+	if hasPassive {
+		add(true, 0, last)
 		g.m.Present |= 1 << ir.DataCountSection
+	}
+	address := len(first)
+	for _, choice := range choices[:last[0]%8] {
+		address += int(choice % 29)
+		add(hasPassive && choice%3 == 0, address, last[:choice%8])
 	}
 }
 

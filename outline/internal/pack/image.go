@@ -229,8 +229,8 @@ func (img *image) mayCover(gap span) bool {
 	if gap.size() <= maxHeaderBytes || img.scratch.start <= gap.start && gap.end <= img.scratch.end {
 		return true
 	}
-	r := img.runs[img.firstAfter(gap.start)]
-	return r.start <= gap.start && gap.end <= r.end()
+	runs := img.runs[img.firstAfter(gap.start):]
+	return len(runs) > 0 && runs[0].start <= gap.start && gap.end <= runs[0].end()
 }
 
 // regions joins the needed spans across each gap of at most maxGap bytes that may

@@ -26,7 +26,7 @@ func Join(m *ir.Module, opts Options, budget int) *Layout {
 	}
 	type gap struct{ before, bytes int } // the index of the segment before it
 	var gaps []gap
-	for i := lastNamed(m) + 1; i+1 < len(m.Datas); i++ {
+	for i := lastPinned(m) + 1; i+1 < len(m.Datas); i++ {
 		a, b := &m.Datas[i], &m.Datas[i+1]
 		if a.Mode != ir.Active || b.Mode != ir.Active || a.Memory != b.Memory || byMemory[a.Memory] == nil {
 			continue

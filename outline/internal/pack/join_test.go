@@ -16,11 +16,12 @@ func TestJoinFillsTheShortestGapsWithinItsBudget(t *testing.T) {
 		budget  int
 		lengths []int // nil for no change
 	}{
-		"no budget":          {`(memory 1)`, 4, nil},
-		"the shorter gap":    {`(memory 1)`, 24, []int{1, 12, 1}},
-		"both short gaps":    {`(memory 1)`, 1 << 20, []int{38, 1}},
-		"an imported memory": {`(import "a" "b" (memory 1))`, 1 << 20, nil},
-		"a named segment":    {`(memory 1) (func data.drop 0)`, 1 << 20, []int{1, 12, 1}},
+		"no budget":                {`(memory 1)`, 4, nil},
+		"the shorter gap":          {`(memory 1)`, 24, []int{1, 12, 1}},
+		"both short gaps":          {`(memory 1)`, 1 << 20, []int{38, 1}},
+		"an imported memory":       {`(import "a" "b" (memory 1))`, 1 << 20, nil},
+		"a passive segment before": {`(memory 1) (data "x")`, 1 << 20, []int{1, 38, 1}},
+		"a named segment":          {`(memory 1) (func data.drop 0)`, 1 << 20, []int{1, 12, 1}},
 	} {
 		m, err := wat.Parse([]byte(c.fields + segments))
 		require.NoError(t, err)
@@ -33,4 +34,19 @@ func TestJoinFillsTheShortestGapsWithinItsBudget(t *testing.T) {
 		}
 		assert.Equal(t, c.lengths, lengths, name)
 	}
+}
+
+func TestJoinLeavesPassiveSegmentsAtTheirIndices(t *testing.T) {
+	m, err := wat.Parse([]byte(`(memory 1)
+		(data (i32.const 0) "a") (data (i32.const 2) "b") (data "x") (data (i32.const 4) "c") (data (i32.const 6) "d")`))
+	require.NoError(t, err)
+	joined := Join(m, Options{}, 1<<20).datas
+	require.Len(t, joined, 4)
+	assert.Equal(t, m.Datas[:3], joined[:3])
+}
+
+func TestJoinStopsBeforeAnEmptySegmentInTheHostsMemory(t *testing.T) {
+	m, err := wat.Parse([]byte(`(import "a" "b" (memory 1)) (data (i32.const 0) "a") (data (i32.const 50) "")`))
+	require.NoError(t, err)
+	assert.Nil(t, Join(m, Options{ZeroFilledMemory: true}, 1<<20))
 }

@@ -23,8 +23,7 @@ func newLayout(m *ir.Module, images []image, opts Options) *Layout {
 	}
 	// Any other segment stays. Code finds an active segment empty, whatever it held,
 	// so any other active segment, or an empty one, can take the index of one.
-	named := lastNamed(m)
-	lastFixed, stay := named, 0
+	pinned, stay := lastPinned(m), 0
 	old := make([][]ir.Data, len(m.Memories))
 	isReplaced := func(d *ir.Data) bool { return d.Mode == ir.Active && rewritten[d.Memory] != nil }
 	for i := range m.Datas {
@@ -34,9 +33,6 @@ func newLayout(m *ir.Module, images []image, opts Options) *Layout {
 			continue
 		}
 		stay++
-		if d.Mode != ir.Active {
-			lastFixed = max(lastFixed, i)
-		}
 	}
 
 	var fresh []ir.Data
@@ -61,18 +57,30 @@ func newLayout(m *ir.Module, images []image, opts Options) *Layout {
 		case len(fresh) > 0:
 			l.datas = append(l.datas, fresh[0])
 			fresh = fresh[1:]
-		case i <= lastFixed:
+		case i <= pinned:
 			l.datas = append(l.datas, ir.Data{Mode: ir.Passive})
 		}
 	}
 	l.datas = append(l.datas, fresh...)
-	if opts.Pack && named < 0 {
+	if opts.Pack && lastNamed(m) < 0 {
 		l.present = 0
 	}
 	if len(l.datas) <= ir.MaxDataSegments {
 		l.Saved = dataSize(m.Datas, m.Present) - dataSize(l.datas, l.present)
 	}
 	return l
+}
+
+// lastPinned returns the index of the last segment that must keep its index, or -1.
+// Those are the passive segments, and those that code names.
+func lastPinned(m *ir.Module) int {
+	last := lastNamed(m)
+	for i := range m.Datas {
+		if m.Datas[i].Mode != ir.Active {
+			last = max(last, i)
+		}
+	}
+	return last
 }
 
 // lastNamed returns the highest index of a segment that code names, or -1.
