@@ -21,6 +21,9 @@ import (
 // input, and may be called from several goroutines at once. It returns nothing
 // that it has not proved to behave as the input does.
 func Run(ctx context.Context, module []byte, opts Options) (*Result, error) {
+	if IsWrapper(module) {
+		return Measure(ctx, module, Options{Objective: opts.Objective, Fit: opts.Fit})
+	}
 	file, err := open(ctx, module, opts)
 	if err != nil {
 		return nil, err
