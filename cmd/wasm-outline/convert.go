@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"wasm-outline/internal/debuginfo"
+	"wasm-outline/internal/infile"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/text"
@@ -69,18 +70,18 @@ func (f *convertFlags) writesText(fromText bool) bool {
 	case strings.EqualFold(filepath.Ext(f.out), ".wasm"):
 		return false
 	}
-	return hasTextName(f.out) || !fromText
+	return infile.HasTextName(f.out) || !fromText
 }
 
 func (f *convertFlags) run(cmd *cobra.Command, in string) error {
 	if f.out == "" {
 		return usageError(cmd, "OUT is empty")
 	}
-	data, err := readChecked(in, beginsModule)
+	data, err := infile.ReadChecked(in, infile.BeginsModule)
 	if err != nil {
 		return err
 	}
-	toText := f.writesText(isText(in, data))
+	toText := f.writesText(infile.IsText(in, data))
 	if !toText && (f.folded || f.noCheck) {
 		return usageError(cmd, "--folded and --no-check are for text, and the output is binary")
 	}
@@ -91,12 +92,12 @@ func (f *convertFlags) run(cmd *cobra.Command, in string) error {
 	if err := checkOutputs([]string{in}, out); err != nil {
 		return err
 	}
-	if data, err = asBinary(in, data); err != nil {
+	if data, err = infile.AsBinary(in, data); err != nil {
 		return err
 	}
 	m, dropped, err := f.prepare(cmd.Context(), data, toText)
 	if err != nil {
-		return fileError(in, err)
+		return infile.Error(in, err)
 	}
 	switch {
 	case toText:

@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"wasm-outline/internal/infile"
 	"wasm-outline/internal/outfile"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
@@ -20,7 +21,7 @@ import (
 // writeText streams the text to its file. Where it has to be compressed, or may
 // have compressed copies, it is held in memory first.
 func writeText(ctx context.Context, in string, out output, m *ir.Module, opts text.Options) error {
-	if compressionOf(out.path) != uncompressed || out.inPlace() {
+	if infile.CompressionOf(out.path) != infile.Uncompressed || out.inPlace() {
 		data, err := printModule(m, opts)
 		if err != nil {
 			return out.errorf("%w", err)

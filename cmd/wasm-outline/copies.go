@@ -13,7 +13,8 @@ import (
 
 	"wasm-outline/internal/debuginfo"
 	"wasm-outline/internal/display"
-	"wasm-outline/internal/outfile"
+	"wasm-outline/internal/fspath"
+	"wasm-outline/internal/infile"
 	"wasm-outline/internal/parallel"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
@@ -22,13 +23,13 @@ import (
 // copiesOf returns the compressed copies that lie beside a file. Of a link it
 // gives those beside its target too.
 func copiesOf(path string) (copies []string) {
-	if outfile.IsStream(path) {
+	if fspath.IsStream(path) {
 		return nil
 	}
 	for _, home := range homes(path) {
 		for _, suffix := range []string{".gz", ".br"} {
-			file := plainName(home) + suffix
-			if isFile(file) && !outfile.Same(file, path) && !containsFile(copies, file) {
+			file := infile.PlainName(home) + suffix
+			if fspath.IsFile(file) && !fspath.Same(file, path) && !containsFile(copies, file) {
 				copies = append(copies, file)
 			}
 		}
@@ -64,10 +65,10 @@ func encode(ctx context.Context, outputs []output) (files []output, notes []stri
 // isUnchanged reports whether the predecessor will serve as it is.
 func (o output) isUnchanged() bool {
 	old := o.predecessor()
-	if o.compression() != compressionIn(old, headOf(old)) {
+	if o.compression() != headOf(old) {
 		return false
 	}
-	data, err := readFile(old)
+	data, err := infile.Read(old)
 	return err == nil && bytes.Equal(data, o.data)
 }
 
@@ -80,7 +81,7 @@ func (o output) copies() (copies []output) {
 			c.path = old
 			c.replaces = old
 		} else {
-			c.path = plainName(o.path) + filepath.Ext(old)
+			c.path = infile.PlainName(o.path) + filepath.Ext(old)
 			c.succeeds = old
 		}
 		// A link and its target may each have copies, which a mirror has once.
@@ -108,7 +109,7 @@ func (o output) asStored() (files []output, err error) {
 	for _, f := range append(o.copies(), o) {
 		f.data, err = os.ReadFile(f.succeeds)
 		if err != nil {
-			return nil, fileError(f.succeeds, err)
+			return nil, infile.Error(f.succeeds, err)
 		}
 		f.encoded = true
 		files = append(files, f)
@@ -130,7 +131,7 @@ func holdsAnotherProgram(copyPath, modulePath string) bool {
 
 // skimFile returns nil unless the file holds a core module, in the binary format.
 func skimFile(path string) *ir.Module {
-	data, err := readFile(path)
+	data, err := infile.Read(path)
 	if err != nil {
 		return nil
 	}
@@ -151,10 +152,10 @@ func exportNames(m *ir.Module) (names []string) {
 
 // compression goes by the name, or else by the predecessor: the Internet
 // Computer's tools keep gzip under the name .wasm too.
-func (o output) compression() compression {
-	c := compressionOf(o.path)
-	if old := o.predecessor(); c == uncompressed && old != "" {
-		return compressionIn(old, headOf(old))
+func (o output) compression() infile.Compression {
+	c := infile.CompressionOf(o.path)
+	if old := o.predecessor(); c == infile.Uncompressed && old != "" {
+		return headOf(old)
 	}
 	return c
 }
@@ -165,11 +166,11 @@ func (o *output) compress(ctx context.Context) (err error) {
 	}
 	o.encoded = true
 	c := o.compression()
-	if c == uncompressed {
+	if c == infile.Uncompressed {
 		return nil
 	}
 	o.binary = true
-	o.data, err = c.encode(ctx, o.data)
+	o.data, err = c.Encode(ctx, o.data)
 	return err
 }
 
@@ -177,7 +178,7 @@ func (o *output) compress(ctx context.Context) (err error) {
 func (o output) growthNote() []string {
 	c := o.compression()
 	old, err := os.Stat(o.predecessor())
-	if c == uncompressed || err != nil || old.Size() >= int64(len(o.data)) {
+	if c == infile.Uncompressed || err != nil || old.Size() >= int64(len(o.data)) {
 		return nil
 	}
 	return []string{fmt.Sprintf("%s grew from %s to %s bytes",

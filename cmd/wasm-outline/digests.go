@@ -20,6 +20,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"wasm-outline/internal/fspath"
+	"wasm-outline/internal/infile"
 )
 
 // maxHolderBytes is more than any page or script. It keeps data files from being read.
@@ -82,7 +85,7 @@ type holder struct {
 }
 
 func hasHolderName(name string) bool {
-	return slices.Contains([]string{".html", ".htm", ".json", ".js", ".mjs"}, strings.ToLower(filepath.Ext(plainName(name))))
+	return slices.Contains([]string{".html", ".htm", ".json", ".js", ".mjs"}, strings.ToLower(filepath.Ext(infile.PlainName(name))))
 }
 
 // updateDigests returns, encoded, the files in the given folders that hold a
@@ -119,33 +122,35 @@ func findHolders(runs []*moduleRun, given *scope) (holders []*holder, _ error) {
 	seen := map[string]bool{}
 	add := func(from, to string) {
 		info, err := os.Stat(from)
-		if err != nil || info.Size() > maxHolderBytes || seen[realPath(from)] {
+		if err != nil || info.Size() > maxHolderBytes || seen[fspath.Real(from)] {
 			return
 		}
-		seen[realPath(from)] = true
-		if text, err := readFile(from); err == nil && digestPattern().Match(text) {
+		seen[fspath.Real(from)] = true
+		if text, err := infile.Read(from); err == nil && digestPattern().Match(text) {
 			holders = append(holders, &holder{from: from, to: to, old: text, new: text})
 		}
 	}
 	if given != nil {
-		folders := slices.DeleteFunc(slices.Clone(given.paths), func(path string) bool { return !isFolder(path) })
-		files, err := findFiles(hasHolderName, folders)
+		folders := slices.DeleteFunc(slices.Clone(given.paths), func(path string) bool { return !fspath.IsFolder(path) })
+		files, err := infile.Walk(folders...)
 		if err != nil {
 			return nil, err
 		}
 		for _, f := range files {
-			if !given.isOutput(f) && !given.leadsOut(f) {
-				add(f.path, given.destination(f))
+			if hasHolderName(f.Name) && (infile.CompressionOf(f.Name) == infile.Uncompressed || !fspath.IsFile(infile.PlainName(f.Path))) && !given.isOutput(f) && !given.leadsOut(f) {
+				add(f.Path, given.destination(f))
 			}
 		}
 	}
 	for _, r := range runs {
-		folder := sibling(r.in, ".")
+		folder := fspath.Sibling(r.in, ".")
 		if r.searched || seen[folder] || !r.side.inPlace() || bytes.Equal(r.module, r.outlined) {
 			continue
 		}
 		seen[folder] = true
-		isPlainHolder := func(name string) bool { return hasHolderName(name) && compressionOf(name) == uncompressed }
+		isPlainHolder := func(name string) bool {
+			return hasHolderName(name) && infile.CompressionOf(name) == infile.Uncompressed
+		}
 		for _, file := range filesBeside(r.in, isPlainHolder) {
 			add(file, "")
 		}
@@ -167,7 +172,7 @@ func changedDigests(runs []*moduleRun) (digestMap, error) {
 			}
 			old, err := os.ReadFile(o.predecessor())
 			if err != nil {
-				return nil, fileError(o.predecessor(), err)
+				return nil, infile.Error(o.predecessor(), err)
 			}
 			if !bytes.Equal(old, r.module) {
 				digests.add(old, o.data)

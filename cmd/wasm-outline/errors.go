@@ -4,9 +4,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
-	"io/fs"
-	"os"
 
 	"wasm-outline/ir"
 )
@@ -32,26 +29,6 @@ func checkFailed(err error) error {
 		return nil
 	}
 	return checkError{err}
-}
-
-// fileError puts the name of a file before err. It keeps nil.
-func fileError(path string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%s: %w", inputName(path), cause(err))
-}
-
-// cause drops the system call and the path from an error of package os: the
-// path may be that of a staged file, which the user never named.
-func cause(err error) error {
-	switch e := err.(type) { //nolint:errorlint // A wrapped one is part of a longer message.
-	case *fs.PathError:
-		return e.Err
-	case *os.LinkError:
-		return e.Err
-	}
-	return err
 }
 
 func exitCode(err error) int {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"wasm-outline/internal/display"
+	"wasm-outline/internal/infile"
 	"wasm-outline/ir"
 	"wasm-outline/outline"
 )
@@ -30,7 +31,7 @@ and lists the refused repeats that promised most.`,
   wasm-outline explain app.wasm --func 'parse_*'`,
 		Args: wantArgs("IN"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			module, err := readModule(args[0])
+			module, err := infile.Module(args[0])
 			if err != nil {
 				return err
 			}
@@ -41,9 +42,9 @@ and lists the refused repeats that promised most.`,
 			what.Top = *top.value
 			e, err := outline.Explain(cmd.Context(), module, opts, what)
 			if miss, ok := errors.AsType[*outline.NoMatchError](err); ok && miss.Pattern == what.Func {
-				return fileError(args[0], patternError("--func", err))
+				return infile.Error(args[0], patternError("--func", err))
 			} else if err != nil {
-				return fileError(args[0], outlineError(err))
+				return infile.Error(args[0], outlineError(err))
 			}
 			var report bytes.Buffer
 			if what.Func != "" {

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"wasm-outline/internal/display"
+	"wasm-outline/internal/infile"
 	"wasm-outline/internal/instrument"
 )
 
@@ -36,18 +37,18 @@ little-endian. docs/profiles.md has the lines for JavaScript and C.`,
 			if err := checkOutputs(args, out); err != nil {
 				return err
 			}
-			module, err := readModule(args[0])
+			module, err := infile.Module(args[0])
 			if err != nil {
 				return err
 			}
 			result, err := instrument.Module(cmd.Context(), module)
 			if err != nil {
-				return fileError(args[0], err)
+				return infile.Error(args[0], err)
 			}
 			out.data = result.Module
-			if hasTextName(path) {
+			if infile.HasTextName(path) {
 				if out.data, _, err = new(convertFlags).convert(cmd.Context(), out.data, true); err != nil {
-					return fileError(path, err)
+					return infile.Error(path, err)
 				}
 			}
 			if err := writeOutputs(cmd.Context(), args, out); err != nil || quiet {

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"wasm-outline/internal/component"
+	"wasm-outline/internal/infile"
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/size"
 	"wasm-outline/outline"
@@ -91,15 +92,15 @@ func (f *outlineFlags) options(path string, module []byte) (outline.Options, err
 		}
 	}
 	for _, file := range f.profiles {
-		data, err := readFile(file)
+		data, err := infile.Read(file)
 		if err != nil {
 			return o, err
 		}
 		p, err := profile.Read(data)
 		if err != nil {
-			return o, fileError(file, err)
+			return o, infile.Error(file, err)
 		}
-		p.Name = inputName(file)
+		p.Name = infile.Name(file)
 		o.Profiles = append(o.Profiles, p)
 	}
 	return o, f.readSymbols(&o, path, module)
@@ -110,13 +111,13 @@ func (f *outlineFlags) readSymbols(o *outline.Options, path string, module []byt
 		return nil
 	}
 	if component.Is(module) {
-		return fileError(path, errors.New("--symbols names the functions of one module, and this is a component"))
+		return infile.Error(path, errors.New("--symbols names the functions of one module, and this is a component"))
 	}
 	m, err := binary.Skim(module)
 	if err != nil {
-		return fileError(path, err)
+		return infile.Error(path, err)
 	}
-	data, err := readSymbolFile(f.symbols)
+	data, err := infile.Symbols(f.symbols)
 	if err != nil {
 		return err
 	}
@@ -125,10 +126,10 @@ func (f *outlineFlags) readSymbols(o *outline.Options, path string, module []byt
 		err = symbols.Check(m)
 	}
 	if err != nil {
-		return fileError(f.symbols, err)
+		return infile.Error(f.symbols, err)
 	}
 	o.Symbols = symbols.Funcs
-	if !isBinary(data) {
+	if !infile.IsBinary(data) {
 		o.Debug.SymbolMap = data
 	}
 	return nil

@@ -12,9 +12,13 @@ import (
 	"os/signal"
 	"syscall"
 
+	"wasm-outline/internal/fspath"
+	"wasm-outline/internal/infile"
 	"wasm-outline/internal/outfile"
 	"wasm-outline/ir"
 )
+
+const stdio = fspath.Stdio
 
 // An output is one thing that a command writes.
 type output struct {
@@ -43,7 +47,7 @@ func outputName(path string) string {
 	return path
 }
 
-func (o output) inPlace() bool { return outfile.Same(o.path, o.replaces) }
+func (o output) inPlace() bool { return fspath.Same(o.path, o.replaces) }
 
 // predecessor returns the file that the output replaces or stands for, or "".
 func (o output) predecessor() string {
@@ -109,7 +113,7 @@ func writeError(err error) error {
 		return errInterrupted
 	}
 	if failure, ok := errors.AsType[*outfile.Error](err); ok {
-		return output{path: failure.Path}.errorf("%w", cause(failure.Err))
+		return output{path: failure.Path}.errorf("%w", infile.Cause(failure.Err))
 	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"wasm-outline/internal/infile"
 	"wasm-outline/internal/instrument"
 )
 
@@ -60,13 +61,13 @@ func (f *profileFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	module, err := readModule(args[0])
+	module, err := infile.Module(args[0])
 	if err != nil {
 		return err
 	}
 	outcome, err := instrument.Run(cmd.Context(), module, system)
 	if err != nil {
-		return fileError(args[0], err)
+		return infile.Error(args[0], err)
 	}
 	out.data = outcome.Profile
 	if err := writeOutputs(cmd.Context(), inputs, out); err != nil {
@@ -75,10 +76,10 @@ func (f *profileFlags) run(cmd *cobra.Command, args []string) error {
 	const written = "the profile of what it ran until then was written"
 	if outcome.Trap != nil {
 		reason, _, _ := strings.Cut(outcome.Trap.Error(), "\n") // a stack trace follows
-		return fileError(args[0], fmt.Errorf("the program trapped (%s); %s", reason, written))
+		return infile.Error(args[0], fmt.Errorf("the program trapped (%s); %s", reason, written))
 	}
 	if outcome.ExitCode != 0 {
-		return fileError(args[0], fmt.Errorf("the program exited with code %d; %s", outcome.ExitCode, written))
+		return infile.Error(args[0], fmt.Errorf("the program exited with code %d; %s", outcome.ExitCode, written))
 	}
 	return nil
 }
@@ -97,7 +98,7 @@ func (f *profileFlags) system(args []string) (instrument.System, error) {
 			guest = filepath.ToSlash(host)
 		}
 		if info, err := os.Stat(host); err != nil {
-			return system, fmt.Errorf("cannot grant the folder %q: %w", host, cause(err))
+			return system, fmt.Errorf("cannot grant the folder %q: %w", host, infile.Cause(err))
 		} else if !info.IsDir() {
 			return system, fmt.Errorf("cannot grant %q: it is not a folder", host)
 		}

@@ -7,9 +7,12 @@ import (
 	"sync"
 
 	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
 
 	"wasm-outline/ir"
 )
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
 // showProgress draws a bar on standard error, if that is a terminal. It
 // returns a function for outline.Options.Progress, which may be nil, and one

@@ -8,6 +8,7 @@ import (
 
 	"wasm-outline/cmd/internal/retrace"
 	"wasm-outline/internal/debuginfo"
+	"wasm-outline/internal/infile"
 	"wasm-outline/ir/binary"
 )
 
@@ -35,7 +36,7 @@ as it is. OUT may be stripped.`,
 			}
 			counts, err := retracer.Copy(cmd.OutOrStdout(), cmd.InOrStdin())
 			if err != nil {
-				return cause(err)
+				return infile.Cause(err)
 			}
 			var notes []string
 			if counts.Orphaned > 0 {
@@ -52,11 +53,11 @@ as it is. OUT may be stripped.`,
 }
 
 func newRetracer(cmd *cobra.Command, in, out, sourceMap string) (*retrace.Retracer, error) {
-	before, err := readModule(in)
+	before, err := infile.Module(in)
 	if err != nil {
 		return nil, err
 	}
-	after, err := readModule(out)
+	after, err := infile.Module(out)
 	if err != nil {
 		return nil, err
 	}
@@ -65,18 +66,18 @@ func newRetracer(cmd *cobra.Command, in, out, sourceMap string) (*retrace.Retrac
 	if m, malformed := binary.Skim(before); malformed == nil {
 		mapLink, dwarfLink := debuginfo.Links(m)
 		if sourceMap == "" {
-			sourceMap = followLink(in, mapLink)
+			sourceMap = infile.FollowLink(in, mapLink)
 		}
 		if side.SourceMap, err = readIfNamed(sourceMap); err != nil {
 			return nil, err
 		}
-		if side.ExternalDWARF, err = readIfNamed(followLink(in, dwarfLink)); err != nil {
+		if side.ExternalDWARF, err = readIfNamed(infile.FollowLink(in, dwarfLink)); err != nil {
 			return nil, err
 		}
 	}
 	retracer, err := retrace.New(cmd.Context(), retrace.File{Name: in, Bytes: before}, retrace.File{Name: out, Bytes: after}, side)
 	if errors.Is(err, debuginfo.ErrSourceMap) && sourceMap != "" {
-		err = fileError(sourceMap, errors.Unwrap(err))
+		err = infile.Error(sourceMap, errors.Unwrap(err))
 	}
 	return retracer, err
 }
@@ -85,5 +86,5 @@ func readIfNamed(path string) ([]byte, error) {
 	if path == "" {
 		return nil, nil
 	}
-	return readFile(path)
+	return infile.Read(path)
 }

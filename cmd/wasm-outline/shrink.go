@@ -8,6 +8,9 @@ import (
 	"os"
 	"slices"
 
+	"wasm-outline/internal/fspath"
+	"wasm-outline/internal/infile"
+
 	"github.com/spf13/cobra"
 )
 
@@ -94,9 +97,9 @@ func (j *shrinkJob) checkArgs(cmd *cobra.Command, args []string) error {
 		return errors.New("standard input has no name to be written under; use -o")
 	case j.takesMany():
 		return nil
-	case len(args) > 0 && isFolder(args[0]):
-		return fileError(args[0], errors.New("it is a folder; use --in-place or --out-dir DIR"))
-	case len(args) > 1 && isFile(args[0]) && isFile(args[1]):
+	case len(args) > 0 && fspath.IsFolder(args[0]):
+		return infile.Error(args[0], errors.New("it is a folder; use --in-place or --out-dir DIR"))
+	case len(args) > 1 && fspath.IsFile(args[0]) && fspath.IsFile(args[1]):
 		return usageError(cmd, "unexpected argument %q; several files need --in-place or --out-dir DIR", args[1])
 	}
 	if err := wantArgs("IN")(cmd, args); err != nil {

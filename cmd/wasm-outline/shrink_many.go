@@ -16,7 +16,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/semaphore"
 
-	"wasm-outline/internal/outfile"
+	"wasm-outline/internal/fspath"
+	"wasm-outline/internal/infile"
 	"wasm-outline/internal/parallel"
 )
 
@@ -35,24 +36,24 @@ type scope struct {
 	outDir string // "" in place
 }
 
-func (s *scope) destination(f moduleFile) string {
+func (s *scope) destination(f infile.Entry) string {
 	if s.outDir == "" {
-		return f.path
+		return f.Path
 	}
-	return outfile.In(s.outDir, filepath.FromSlash(f.name))
+	return fspath.In(s.outDir, filepath.FromSlash(f.Name))
 }
 
 // isOutput reports whether a search came upon what an earlier run wrote.
-func (s *scope) isOutput(f moduleFile) bool {
-	return s.outDir != "" && f.root != "" && isWithin(f.path, s.outDir) && !isWithin(f.root, s.outDir)
+func (s *scope) isOutput(f infile.Entry) bool {
+	return s.outDir != "" && f.Root != "" && fspath.IsWithin(f.Path, s.outDir) && !fspath.IsWithin(f.Root, s.outDir)
 }
 
 // leadsOut reports whether replacing a file would, by a link, change one that was not given.
-func (s *scope) leadsOut(f moduleFile) bool {
-	if f.root == "" || isWithin(f.path, f.root) || !outfile.Same(f.path, s.destination(f)) {
+func (s *scope) leadsOut(f infile.Entry) bool {
+	if f.Root == "" || fspath.IsWithin(f.Path, f.Root) || !fspath.Same(f.Path, s.destination(f)) {
 		return false
 	}
-	return !slices.ContainsFunc(s.paths, func(path string) bool { return isWithin(f.path, path) })
+	return !slices.ContainsFunc(s.paths, func(path string) bool { return fspath.IsWithin(f.Path, path) })
 }
 
 func (j *shrinkJob) runMany(cmd *cobra.Command, paths []string) error {
@@ -95,24 +96,24 @@ func (j *shrinkJob) runMany(cmd *cobra.Command, paths []string) error {
 
 // jsonOutput may go into the folder of --out-dir before that exists.
 func (j *shrinkJob) jsonOutput(data []byte) output {
-	return output{path: j.json, data: data, makeFolders: j.outDir != "" && isWithin(j.json, j.outDir)}
+	return output{path: j.json, data: data, makeFolders: j.outDir != "" && fspath.IsWithin(j.json, j.outDir)}
 }
 
 // plan returns a run for each module, and a note for each that is passed over.
 func (j *shrinkJob) plan(given *scope) (runs []*moduleRun, notes []string, _ error) {
-	files, err := findModules(given.paths...)
+	files, err := infile.FindModules(given.paths...)
 	if err != nil {
 		return nil, nil, err
 	}
 	for _, f := range files {
 		switch {
 		case given.isOutput(f):
-		case !isFile(f.path):
-			return nil, nil, fmt.Errorf("%s: it is not a plain file; use -o", f.path)
+		case !fspath.IsFile(f.Path):
+			return nil, nil, fmt.Errorf("%s: it is not a plain file; use -o", f.Path)
 		case given.leadsOut(f):
-			notes = append(notes, fmt.Sprintf("%s was left alone: a link leads out of %s, to %s", f.path, f.root, outfile.Resolve(f.path)))
+			notes = append(notes, fmt.Sprintf("%s was left alone: a link leads out of %s, to %s", f.Path, f.Root, fspath.Resolve(f.Path)))
 		default:
-			runs = append(runs, &moduleRun{job: j, in: f.path, out: given.destination(f), searched: f.root != ""})
+			runs = append(runs, &moduleRun{job: j, in: f.Path, out: given.destination(f), searched: f.Root != ""})
 		}
 	}
 	switch {
@@ -121,7 +122,7 @@ func (j *shrinkJob) plan(given *scope) (runs []*moduleRun, notes []string, _ err
 	case len(notes) > 0:
 		return nil, nil, fmt.Errorf("nothing to outline, since %s", notes[0])
 	}
-	return nil, nil, fmt.Errorf("%s: %w outside %s", strings.Join(given.paths, ", "), errNoModules, given.outDir)
+	return nil, nil, fmt.Errorf("%s: %w outside %s", strings.Join(given.paths, ", "), infile.ErrNoModules, given.outDir)
 }
 
 // prepareAll refuses a flag that describes one module as soon as there is a

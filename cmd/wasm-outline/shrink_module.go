@@ -15,6 +15,7 @@ import (
 	"wasm-outline/internal/component"
 	"wasm-outline/internal/debuginfo"
 	"wasm-outline/internal/display"
+	"wasm-outline/internal/infile"
 	"wasm-outline/outline"
 )
 
@@ -41,12 +42,12 @@ type moduleRun struct {
 func (r *moduleRun) prepare(near neighbours) (err error) {
 	start := time.Now()
 	defer func() { r.reading = time.Since(start) }()
-	r.module, err = readModule(r.in)
+	r.module, err = infile.Module(r.in)
 	if err != nil {
 		return err
 	}
-	if hasTextName(r.out) && component.Is(r.module) {
-		return fileError(r.in, errors.New("a component cannot be written as text; name OUT with .wasm"))
+	if infile.HasTextName(r.out) && component.Is(r.module) {
+		return infile.Error(r.in, errors.New("a component cannot be written as text; name OUT with .wasm"))
 	}
 	r.side = &sideFiles{in: r.in, out: r.out, mirrored: r.job.outDir != "", near: near}
 	r.wrapper = r.job.takesMany() && isWrapper(r.module, r.searched)
@@ -107,10 +108,10 @@ func (r *moduleRun) run(ctx context.Context) error {
 func (r *moduleRun) outline(ctx context.Context) (*outline.Result, error) {
 	result, err := outline.Run(ctx, r.module, r.opts)
 	if errors.Is(err, debuginfo.ErrSourceMap) && r.side.sourceMap.from != "" {
-		return nil, fileError(r.side.sourceMap.from, err)
+		return nil, infile.Error(r.side.sourceMap.from, err)
 	}
 	if err != nil {
-		return nil, fileError(r.in, outlineError(err))
+		return nil, infile.Error(r.in, outlineError(err))
 	}
 	growth, linkGrowth := len(result.Module)-len(r.module), r.side.linkGrowth(result.Module)
 	switch {
@@ -132,7 +133,7 @@ func (r *moduleRun) keepInput(measured *outline.Result) (*outline.Result, error)
 	before := measured.Before
 	size := map[outline.Objective]int{outline.Raw: before.File, outline.Gzip: before.Gzip, outline.Brotli: before.Brotli}[r.opts.Objective]
 	if fit := r.job.outlining.fit.bound(); fit != nil && size > *fit {
-		return nil, fileError(r.in, outlineError(&outline.FitError{Wanted: *fit, Smallest: size}))
+		return nil, infile.Error(r.in, outlineError(&outline.FitError{Wanted: *fit, Smallest: size}))
 	}
 	kept := &outline.Result{Module: r.module, Before: before, After: before}
 	for index := range measured.Funcs {
@@ -157,7 +158,7 @@ func (r *moduleRun) render(ctx context.Context, result *outline.Result) error {
 		if f.path != r.out {
 			r.summary.Written = append(r.summary.Written, f.path)
 		}
-		if plainName(f.path) == plainName(r.out) {
+		if infile.PlainName(f.path) == infile.PlainName(r.out) {
 			r.summary.Notes = append(r.summary.Notes, f.growthNote()...)
 		}
 	}
@@ -171,7 +172,7 @@ func (r *moduleRun) render(ctx context.Context, result *outline.Result) error {
 }
 
 func (r *moduleRun) inOutputFormat(ctx context.Context, module []byte) ([]byte, error) {
-	if !hasTextName(r.out) {
+	if !infile.HasTextName(r.out) {
 		return module, nil
 	}
 	text, dropped, err := new(convertFlags).convert(ctx, module, true)
@@ -179,5 +180,5 @@ func (r *moduleRun) inOutputFormat(ctx context.Context, module []byte) ([]byte, 
 		note := "left out of the text, which has no byte offsets: " + strings.Join(dropped, ", ")
 		r.summary.Notes = append(r.summary.Notes, note)
 	}
-	return text, fileError(r.out, err)
+	return text, infile.Error(r.out, err)
 }

@@ -11,9 +11,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"net/url"
-	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -21,7 +18,8 @@ import (
 
 	"wasm-outline/internal/component"
 	"wasm-outline/internal/debuginfo"
-	"wasm-outline/internal/outfile"
+	"wasm-outline/internal/fspath"
+	"wasm-outline/internal/infile"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/outline"
@@ -74,19 +72,19 @@ func (s *sideFiles) note(format string, args ...any) {
 	s.notes = append(s.notes, fmt.Sprintf(format, args...))
 }
 
-func (s *sideFiles) inPlace() bool { return outfile.Same(s.in, s.out) }
+func (s *sideFiles) inPlace() bool { return fspath.Same(s.in, s.out) }
 
 // find reads a module's side files into opts, and decides where their successors go.
 func (s *sideFiles) find(flags sideFlags, symbols string, module []byte, opts *outline.Options) error {
 	if component.Is(module) {
 		if flags.askForMap() || flags.outputSymbols != "" {
-			return fileError(s.in, errors.New("a source map or symbol map describes one module, and this is a component"))
+			return infile.Error(s.in, errors.New("a source map or symbol map describes one module, and this is a component"))
 		}
 		return nil
 	}
 	m, err := binary.Skim(module)
 	if err != nil {
-		return fileError(s.in, err)
+		return infile.Error(s.in, err)
 	}
 	s.mapLink, s.dwarfLink = debuginfo.Links(m)
 	if err := s.findSourceMap(flags, &opts.Debug); err != nil {
@@ -113,10 +111,10 @@ func (s *sideFiles) findSourceMap(flags sideFlags, debug *outline.DebugOptions) 
 	}
 	switch {
 	case len(found) == 0 && asked:
-		return fileError(s.in, errors.New("no source map was found beside it; name one with --input-source-map"))
+		return infile.Error(s.in, errors.New("no source map was found beside it; name one with --input-source-map"))
 	case len(found) == 0:
 		return nil
-	case asked && flags.outputMap == "" && outfile.IsStream(s.out):
+	case asked && flags.outputMap == "" && fspath.IsStream(s.out):
 		return fmt.Errorf("the source map cannot go beside %s; name a file with --output-source-map", outputName(s.out))
 	}
 	s.sourceMap = s.place(found, flags.outputMap, mapSuffix)
@@ -125,24 +123,24 @@ func (s *sideFiles) findSourceMap(flags sideFlags, debug *outline.DebugOptions) 
 	}
 	debug.SourceMapURL = flags.mapURL
 	if flags.mapURL == "" {
-		if outfile.IsStream(flags.outputMap) {
+		if fspath.IsStream(flags.outputMap) {
 			return fmt.Errorf("%s has no URL; give one with --output-source-map-url", outputName(flags.outputMap))
 		}
 		debug.SourceMapURL = s.link(s.mapLink, s.sourceMap)
 	}
-	debug.SourceMap, err = readFile(s.sourceMap.from)
+	debug.SourceMap, err = infile.Read(s.sourceMap.from)
 	return err
 }
 
 // findUnlinkedMap looks for IN.map, which a run in place would leave stale. A
 // build keeps a map from its users by leaving out the link.
 func (s *sideFiles) findUnlinkedMap(module []byte, m *ir.Module, debug *outline.DebugOptions) {
-	file := plainName(s.in) + mapSuffix
+	file := infile.PlainName(s.in) + mapSuffix
 	hasMap := s.sourceMap.from != "" || strings.HasPrefix(s.mapLink, "data:")
-	if hasMap || debug.StripDebug || !s.inPlace() || hasTextName(s.out) || !isFile(file) || !s.owns(file) {
+	if hasMap || debug.StripDebug || !s.inPlace() || infile.HasTextName(s.out) || !fspath.IsFile(file) || !s.owns(file) {
 		return
 	}
-	data, err := readFile(file)
+	data, err := infile.Read(file)
 	if err == nil {
 		_, err = debuginfo.Open(module, m, debuginfo.Options{SourceMap: data})
 	}
@@ -163,45 +161,22 @@ func (s *sideFiles) findDWARF(debug *outline.DebugOptions) (err error) {
 		return nil
 	}
 	debug.ExternalDWARFURL = s.link(s.dwarfLink, s.dwarf)
-	debug.ExternalDWARF, err = readFile(s.dwarf.from)
+	debug.ExternalDWARF, err = infile.Read(s.dwarf.from)
 	return err
 }
 
 // linked returns the files that one of the input's links leads to.
 func (s *sideFiles) linked(link string) (files []string) {
-	if outfile.IsStream(s.in) {
+	if fspath.IsStream(s.in) {
 		return nil
 	}
 	for _, home := range homes(s.in) {
-		file := followLink(home, link)
+		file := infile.FollowLink(home, link)
 		if file != "" && !containsFile(files, file) {
 			files = append(files, file)
 		}
 	}
 	return files
-}
-
-// followLink returns the file beside a module that a link leads to, or "". Of a
-// link to elsewhere, such as the server that will hold the file, only the last
-// part counts.
-func followLink(module, link string) string {
-	if link == "" {
-		return ""
-	}
-	// Toolchains write paths as often as URLs.
-	spellings := []string{strings.ReplaceAll(link, `\`, "/")}
-	if u, err := url.Parse(link); err == nil {
-		spellings = append(spellings, u.Path)
-	}
-	for _, spelling := range spellings {
-		for _, name := range []string{spelling, path.Base(spelling)} {
-			file := sibling(module, filepath.FromSlash(path.Clean(name)))
-			if filepath.IsLocal(name) && isFile(file) && !outfile.Same(file, module) {
-				return file
-			}
-		}
-	}
-	return ""
 }
 
 func (s *sideFiles) inputs() []string {
@@ -249,12 +224,12 @@ func (s *sideFiles) noteLeftBehind(r *outline.Result) {
 	var done []string
 	for _, o := range s.outputs(r) {
 		done = append(done, o.path, o.replaces)
-		if o.keepTarget && isLink(o.path) {
-			s.note("%s was a link and is now a file, since other modules may need %s", o.path, outfile.Resolve(o.path))
+		if o.keepTarget && fspath.IsLink(o.path) {
+			s.note("%s was a link and is now a file, since other modules may need %s", o.path, fspath.Resolve(o.path))
 		}
 	}
-	for _, file := range slices.Concat(s.linked(s.mapLink), s.linked(s.dwarfLink), []string{plainName(s.in) + dwarfSuffix, s.twin}) {
-		if isFile(file) && !containsFile(done, file) && (file == s.twin || s.owns(file)) {
+	for _, file := range slices.Concat(s.linked(s.mapLink), s.linked(s.dwarfLink), []string{infile.PlainName(s.in) + dwarfSuffix, s.twin}) {
+		if fspath.IsFile(file) && !containsFile(done, file) && (file == s.twin || s.owns(file)) {
 			done = append(done, file)
 			s.note("%s was not rewritten, and describes the module as it was", file)
 		}

@@ -12,7 +12,8 @@ import (
 	"strings"
 
 	"wasm-outline/internal/debuginfo"
-	"wasm-outline/internal/outfile"
+	"wasm-outline/internal/fspath"
+	"wasm-outline/internal/infile"
 	"wasm-outline/ir/binary"
 	"wasm-outline/outline"
 )
@@ -28,10 +29,10 @@ func (s *sideFiles) place(found []string, to, suffix string) sideFile {
 		if s.inPlace() {
 			f.to[0].replaces = f.from
 		}
-	case outfile.IsStream(s.out):
-		s.note("%s was ignored, because no new one can go beside %s", inputName(f.from), outputName(s.out))
-	case hasTextName(s.out):
-		s.note("%s was ignored, because the output is text", inputName(f.from))
+	case fspath.IsStream(s.out):
+		s.note("%s was ignored, because no new one can go beside %s", infile.Name(f.from), outputName(s.out))
+	case infile.HasTextName(s.out):
+		s.note("%s was ignored, because the output is text", infile.Name(f.from))
 	case !s.inPlace():
 		f.to = []output{s.besideOutput(s.freeName(f.from, suffix), f.from)}
 	case !slices.ContainsFunc(found, func(file string) bool { return !s.owns(file) }):
@@ -41,20 +42,20 @@ func (s *sideFiles) place(found []string, to, suffix string) sideFile {
 	default:
 		name := s.freeName(f.from, suffix)
 		for _, home := range homes(s.out) {
-			o := output{path: sibling(home, name), replaces: f.from, keepTarget: true}
-			if len(f.to) == 0 || realPlace(o.path) != realPlace(f.to[0].path) {
+			o := output{path: fspath.Sibling(home, name), replaces: f.from, keepTarget: true}
+			if len(f.to) == 0 || fspath.RealPlace(o.path) != fspath.RealPlace(f.to[0].path) {
 				f.to = append(f.to, o)
 			}
 		}
-		s.note("%s was left alone, since another module may need it", inputName(f.from))
+		s.note("%s was left alone, since another module may need it", infile.Name(f.from))
 	}
 	return f
 }
 
 // besideOutput writes through a link only where the module is written through one.
 func (s *sideFiles) besideOutput(name, from string) output {
-	o := output{path: sibling(s.out, name), keepTarget: !isLink(s.out), makeFolders: s.mirrored}
-	if s.mirrored && !outfile.IsStream(from) {
+	o := output{path: fspath.Sibling(s.out, name), keepTarget: !fspath.IsLink(s.out), makeFolders: s.mirrored}
+	if s.mirrored && !fspath.IsStream(from) {
 		o.succeeds = from
 	}
 	return o
@@ -64,12 +65,12 @@ func (s *sideFiles) besideOutput(name, from string) output {
 // one may be the input's, as after `mv app.wasm app.old.wasm`.
 func (s *sideFiles) freeName(from, suffix string) string {
 	// A user who names a new OUT gives up OUT.map with it. But app.wasm.gz shares its name with app.wasm.
-	careful := s.inPlace() || compressionOf(s.out) != uncompressed && !s.mirrored
-	stem := filepath.Base(plainName(s.out))
+	careful := s.inPlace() || infile.CompressionOf(s.out) != infile.Uncompressed && !s.mirrored
+	stem := filepath.Base(infile.PlainName(s.out))
 	for {
 		taken := func(home string) bool {
-			file := sibling(home, stem+suffix)
-			return outfile.Same(file, from) || careful && isFile(file) && s.near.linkTo(file, s.out)
+			file := fspath.Sibling(home, stem+suffix)
+			return fspath.Same(file, from) || careful && fspath.IsFile(file) && s.near.linkTo(file, s.out)
 		}
 		if !slices.ContainsFunc(homes(s.out), taken) {
 			return stem + suffix
@@ -80,7 +81,7 @@ func (s *sideFiles) freeName(from, suffix string) string {
 
 // owns reports whether a side file is surely the input's alone.
 func (s *sideFiles) owns(file string) bool {
-	if outfile.IsStream(file) || s.inLinkedFolder(file) {
+	if fspath.IsStream(file) || s.inLinkedFolder(file) {
 		return false
 	}
 	if owner := namesake(file); owner != "" && !isOrCopies(owner, s.in) {
@@ -91,20 +92,20 @@ func (s *sideFiles) owns(file string) bool {
 
 // inLinkedFolder reports whether a file lies below the input only by a link.
 func (s *sideFiles) inLinkedFolder(file string) bool {
-	below, ok := strings.CutPrefix(file, sibling(s.in, ""))
-	return ok && filepath.IsLocal(below) && !isWithin(sibling(file, "."), sibling(s.in, "."))
+	below, ok := strings.CutPrefix(file, fspath.Sibling(s.in, ""))
+	return ok && filepath.IsLocal(below) && !fspath.IsWithin(fspath.Sibling(file, "."), fspath.Sibling(s.in, "."))
 }
 
 // namesake returns the module that a side file is named after, or "". That is
 // app.wasm for app.wasm.map, app.map and app.js.symbols.
 func namesake(file string) string {
-	stem := plainName(file)
+	stem := infile.PlainName(file)
 	for _, suffix := range []string{mapSuffix, dwarfSuffix, symbolsSuffix, jsonSymbolsSuffix} {
 		stem = strings.TrimSuffix(stem, suffix)
 	}
 	for _, name := range []string{stem, stem + ".wasm", strings.TrimSuffix(stem, filepath.Ext(stem)) + ".wasm"} {
 		for _, module := range []string{name, name + ".gz", name + ".br"} {
-			if hasModuleName(filepath.Base(module)) && isFile(module) && !outfile.Same(module, file) {
+			if hasModuleName(filepath.Base(module)) && fspath.IsFile(module) && !fspath.Same(module, file) {
 				return module
 			}
 		}
@@ -125,17 +126,17 @@ type neighbour struct{ path, sourceMap, dwarf string }
 // where a link that leads downwards can start: beside both, and one folder up.
 func (n neighbours) linkTo(file, module string) bool {
 	var all []neighbour
-	for _, place := range append(homes(module), file, outfile.In(sibling(file, ".."), "file")) {
+	for _, place := range append(homes(module), file, fspath.In(fspath.Sibling(file, ".."), "file")) {
 		all = append(all, n.beside(place)...)
 	}
 	// External DWARF is a copy of its module, links and all.
 	own := append(copiesOf(module), module, file)
 	for _, other := range all {
-		if other.dwarf != "" && outfile.Same(other.path, module) {
+		if other.dwarf != "" && fspath.Same(other.path, module) {
 			own = append(own, other.dwarf)
 		}
 	}
-	target := realPath(file)
+	target := fspath.Real(file)
 	return slices.ContainsFunc(all, func(other neighbour) bool {
 		return (other.sourceMap == target || other.dwarf == target) && !containsFile(own, other.path)
 	})
@@ -143,15 +144,15 @@ func (n neighbours) linkTo(file, module string) bool {
 
 // beside goes by contents too, to know a module that is kept as app.wasm.bak.
 func (n neighbours) beside(file string) []neighbour {
-	folder := realPath(sibling(file, "."))
+	folder := fspath.Real(fspath.Sibling(file, "."))
 	if known, ok := n[folder]; ok {
 		return known
 	}
 	n[folder] = nil
 	for _, path := range filesBeside(file, func(string) bool { return true }) {
 		// A compressed copy links to what its module does.
-		isCopy := compressionOf(path) != uncompressed && isFile(plainName(path))
-		if isCopy || !hasModuleName(filepath.Base(path)) && !isBinary(headOf(path)) {
+		isCopy := infile.CompressionOf(path) != infile.Uncompressed && fspath.IsFile(infile.PlainName(path))
+		if isCopy || !hasModuleName(filepath.Base(path)) && !infile.HoldsModule(path) {
 			continue
 		}
 		if m := skimFile(path); m != nil {
@@ -162,10 +163,10 @@ func (n neighbours) beside(file string) []neighbour {
 	return n[folder]
 }
 
-// linkTarget is followLink, in the spelling of realPath.
+// linkTarget is infile.FollowLink, in the spelling of fspath.Real.
 func linkTarget(module, link string) string {
-	if file := followLink(module, link); file != "" {
-		return realPath(file)
+	if file := infile.FollowLink(module, link); file != "" {
+		return fspath.Real(file)
 	}
 	return ""
 }
@@ -185,7 +186,7 @@ func (s *sideFiles) link(old string, f sideFile) string {
 	dir, errDir := filepath.Abs(filepath.Dir(s.out))
 	abs, errAbs := filepath.Abs(file)
 	relative, err := filepath.Rel(dir, abs)
-	if errors.Join(errDir, errAbs, err) != nil || outfile.IsStream(s.out) {
+	if errors.Join(errDir, errAbs, err) != nil || fspath.IsStream(s.out) {
 		relative = filepath.Base(file)
 	}
 	return escape(filepath.ToSlash(relative))

@@ -13,7 +13,8 @@ import (
 	"strings"
 
 	"wasm-outline/internal/debuginfo"
-	"wasm-outline/internal/outfile"
+	"wasm-outline/internal/fspath"
+	"wasm-outline/internal/infile"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/size"
@@ -30,11 +31,11 @@ type symbolFile struct {
 }
 
 func hasSymbolsName(name string) bool {
-	return strings.HasSuffix(plainName(name), symbolsSuffix) || hasJSONSymbolsName(name)
+	return strings.HasSuffix(infile.PlainName(name), symbolsSuffix) || hasJSONSymbolsName(name)
 }
 
 func hasJSONSymbolsName(name string) bool {
-	return strings.HasSuffix(plainName(name), jsonSymbolsSuffix)
+	return strings.HasSuffix(infile.PlainName(name), jsonSymbolsSuffix)
 }
 
 // findSymbols leaves a symbol map alone unless it would be stale or is asked for.
@@ -45,13 +46,13 @@ func (s *sideFiles) findSymbols(given, to string, m *ir.Module, opts *outline.Op
 		return errors.New("--output-symbols needs an Emscripten symbol map, from --symbols")
 	case opts.Debug.SymbolMap != nil && (opts.Renumber || to != ""):
 		s.symbols = s.place([]string{given}, to, symbolsSuffix)
-	case opts.Renumber && !outfile.Same(given, s.in):
+	case opts.Renumber && !fspath.Same(given, s.in):
 		s.twin = given
 	}
 	if len(s.symbols.to) == 0 {
 		opts.Debug.SymbolMap = nil
 	}
-	if opts.Renumber && (s.inPlace() || s.mirrored) && !hasTextName(s.out) {
+	if opts.Renumber && (s.inPlace() || s.mirrored) && !infile.HasTextName(s.out) {
 		s.findSymbolsBeside(m)
 	}
 	return nil
@@ -83,7 +84,7 @@ func (s *sideFiles) findSymbolsBeside(m *ir.Module) {
 	for _, file := range orphans {
 		if names, err := readSymbolMap(file, m); err == nil && len(names) == len(m.Funcs) {
 			s.addSymbols(file, names)
-		} else if err == nil && !outfile.Same(file, s.symbols.from) {
+		} else if err == nil && !fspath.Same(file, s.symbols.from) {
 			s.note("%s was not rewritten, since it is not named after the module; if it is the module's, it is now stale", file)
 		}
 	}
@@ -107,7 +108,7 @@ func (s *sideFiles) addSymbols(file string, names binary.NameMap) {
 	if !s.inPlace() {
 		to = s.besideOutput(filepath.Base(file), file)
 	}
-	taken := func(o output) bool { return outfile.Same(o.path, to.path) }
+	taken := func(o output) bool { return fspath.Same(o.path, to.path) }
 	if !slices.ContainsFunc(s.planned(), taken) {
 		s.foundSymbols = append(s.foundSymbols, symbolFile{sideFile{file, []output{to}}, names})
 	}
@@ -115,7 +116,7 @@ func (s *sideFiles) addSymbols(file string, names binary.NameMap) {
 
 // readSymbolMap returns the names as the file spells them, if they fit the module.
 func readSymbolMap(file string, m *ir.Module) (binary.NameMap, error) {
-	data, err := readFile(file)
+	data, err := infile.Read(file)
 	if err != nil {
 		return nil, errors.Unwrap(err)
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"wasm-outline/internal/infile"
 	"wasm-outline/ir/size"
 	"wasm-outline/ir/size/report"
 )
@@ -123,7 +124,7 @@ func formatOfName(path string) (format report.Format, known bool) {
 	format, known = map[string]report.Format{
 		".txt": report.Text, ".json": report.JSON, ".csv": report.CSV,
 		".md": report.Markdown, ".markdown": report.Markdown, ".html": report.HTML, ".htm": report.HTML,
-	}[strings.ToLower(filepath.Ext(plainName(path)))]
+	}[strings.ToLower(filepath.Ext(infile.PlainName(path)))]
 	return format, known
 }
 

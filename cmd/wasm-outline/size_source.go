@@ -15,6 +15,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"wasm-outline/internal/display"
+	"wasm-outline/internal/fspath"
+	"wasm-outline/internal/infile"
 	"wasm-outline/internal/parallel"
 	"wasm-outline/ir"
 	"wasm-outline/ir/size"
@@ -31,7 +33,7 @@ type reportSource struct {
 	paths                []string
 	symbols, functionMap string
 
-	found []moduleFile // by find
+	found []infile.Entry // by find
 }
 
 // measureOptions say what to measure beyond the usual.
@@ -43,7 +45,7 @@ type measureOptions struct {
 
 // find searches the folders among the paths.
 func (s *reportSource) find() (err error) {
-	if s.found, err = findModules(s.paths...); err != nil {
+	if s.found, err = infile.FindModules(s.paths...); err != nil {
 		return err
 	}
 	if len(s.found) > 1 && (s.symbols != "" || s.functionMap != "") {
@@ -56,7 +58,7 @@ func (s *reportSource) find() (err error) {
 func (s reportSource) files() []string {
 	files := []string{s.symbols, s.functionMap}
 	for _, f := range s.found {
-		files = append(files, f.path)
+		files = append(files, f.Path)
 	}
 	return files
 }
@@ -66,18 +68,18 @@ func (s reportSource) errorIn(err error) error {
 	if len(s.paths) > 1 {
 		return err
 	}
-	return fileError(s.paths[0], err)
+	return infile.Error(s.paths[0], err)
 }
 
 // isSingle reports whether the source is one file that was named by itself.
-func (s reportSource) isSingle() bool { return len(s.paths) == 1 && !isFolder(s.paths[0]) }
+func (s reportSource) isSingle() bool { return len(s.paths) == 1 && !fspath.IsFolder(s.paths[0]) }
 
 // load reports on the files that find found, several at once.
 func (s reportSource) load(ctx context.Context, opts measureOptions) (*size.Set, error) {
 	sets := make([]*size.Set, len(s.found))
 	names := s.names()
 	loadOne := func(i int) (err error) {
-		sets[i], err = s.loadFile(ctx, s.found[i].path, names[i], opts)
+		sets[i], err = s.loadFile(ctx, s.found[i].Path, names[i], opts)
 		return err
 	}
 	if err := parallel.For(ctx, len(sets), func() func(int) error { return loadOne }); err != nil {
@@ -88,7 +90,7 @@ func (s reportSource) load(ctx context.Context, opts measureOptions) (*size.Set,
 	}
 	all := &size.Set{}
 	if len(s.paths) == 1 {
-		all.Name = filepath.Base(filepath.Clean(absolute(s.paths[0])))
+		all.Name = filepath.Base(filepath.Clean(fspath.Absolute(s.paths[0])))
 	}
 	for _, set := range sets {
 		all.Reports = append(all.Reports, set.Reports...)
@@ -101,8 +103,8 @@ func (s reportSource) load(ctx context.Context, opts measureOptions) (*size.Set,
 func (s reportSource) names() []string {
 	var common []string
 	for i, given := range s.paths {
-		folder := absolute(given)
-		if !isFolder(given) {
+		folder := fspath.Absolute(given)
+		if !fspath.IsFolder(given) {
 			folder = filepath.Dir(folder)
 		}
 		parts := pathParts(folder)
@@ -115,7 +117,7 @@ func (s reportSource) names() []string {
 	}
 	names := make([]string, len(s.found))
 	for i, f := range s.found {
-		names[i] = path.Join(pathParts(absolute(inputName(f.path)))[len(common):]...)
+		names[i] = path.Join(pathParts(fspath.Absolute(infile.Name(f.Path)))[len(common):]...)
 	}
 	return names
 }
@@ -126,20 +128,20 @@ func pathParts(path string) []string {
 
 // loadFile returns the set that a file has saved, or that of the module in it.
 func (s reportSource) loadFile(ctx context.Context, path, name string, opts measureOptions) (*size.Set, error) {
-	data, err := readChecked(path, func(path string, head []byte) error {
+	data, err := infile.ReadChecked(path, func(path string, head []byte) error {
 		if isSavedReport(path, head) {
 			return nil
 		}
-		return beginsModule(path, head)
+		return infile.BeginsModule(path, head)
 	})
 	if err != nil {
 		return nil, err
 	}
 	if isSavedReport(path, data) {
 		set, err := s.readSaved(data, opts)
-		return set, fileError(path, err)
+		return set, infile.Error(path, err)
 	}
-	module, err := asBinary(path, data)
+	module, err := infile.AsBinary(path, data)
 	if err != nil {
 		return nil, err
 	}
@@ -179,7 +181,7 @@ func (s reportSource) measure(ctx context.Context, path string, module []byte, o
 	})
 	group.Go(func() (err error) {
 		result, err = outline.Run(ctx, module, *opts.potential)
-		return fileError(path, err)
+		return infile.Error(path, err)
 	})
 	if err := group.Wait(); err != nil {
 		return nil, err
@@ -195,12 +197,12 @@ func notePotential(path string, result *outline.Result) {
 		notes = append(slices.Clip(notes), "sharing constants through globals, which takes no helper, saves "+display.Plural(result.ConstantsSaved, "byte"))
 	}
 	for _, note := range notes {
-		fmt.Fprintln(os.Stderr, ir.Printable(fmt.Sprintf("note: %s: %s", inputName(path), note)))
+		fmt.Fprintln(os.Stderr, ir.Printable(fmt.Sprintf("note: %s: %s", infile.Name(path), note)))
 	}
 }
 
 func isSavedReport(path string, data []byte) bool {
-	return !isBinary(data) && (size.IsSaved(data) || strings.EqualFold(filepath.Ext(plainName(path)), ".json"))
+	return !infile.IsBinary(data) && (size.IsSaved(data) || strings.EqualFold(filepath.Ext(infile.PlainName(path)), ".json"))
 }
 
 func (s reportSource) analyze(ctx context.Context, path string, module []byte, opts size.Options) (*size.Report, error) {
@@ -208,8 +210,8 @@ func (s reportSource) analyze(ctx context.Context, path string, module []byte, o
 		return nil, err
 	}
 	if opts.Brotli && len(module) > slowBrotliBytes && isTerminal(os.Stderr) {
-		fmt.Fprintf(os.Stderr, "measuring the brotli size of %s, which is slow; --no-brotli leaves it out\n", ir.Printable(inputName(path)))
+		fmt.Fprintf(os.Stderr, "measuring the brotli size of %s, which is slow; --no-brotli leaves it out\n", ir.Printable(infile.Name(path)))
 	}
 	r, err := size.Analyze(ctx, module, opts)
-	return r, fileError(path, err)
+	return r, infile.Error(path, err)
 }

@@ -5,7 +5,8 @@ package main
 import (
 	"wasm-outline/internal/component"
 	"wasm-outline/internal/debuginfo"
-	"wasm-outline/internal/outfile"
+	"wasm-outline/internal/fspath"
+	"wasm-outline/internal/infile"
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/size"
 )
@@ -23,18 +24,18 @@ func (s reportSource) describe(path string, module []byte, opts *size.Options) (
 	if s.symbols == "" {
 		return nil
 	}
-	data, err := readSymbolFile(s.symbols)
+	data, err := infile.Symbols(s.symbols)
 	if err != nil {
 		return err
 	}
-	if !isBinary(data) && size.IsSourceMap(data) {
+	if !infile.IsBinary(data) && size.IsSourceMap(data) {
 		opts.Debug, opts.StrictDebug = size.DebugFiles{SourceMap: data}, true
 		return nil
 	}
 	if opts.Symbols, err = size.ReadSymbols(data); err != nil {
-		return fileError(s.symbols, err)
+		return infile.Error(s.symbols, err)
 	}
-	if isBinary(data) {
+	if infile.IsBinary(data) {
 		opts.Symbols.Debug, err = debugFilesBeside(s.symbols, data)
 	}
 	return err
@@ -43,7 +44,7 @@ func (s reportSource) describe(path string, module []byte, opts *size.Options) (
 // debugFilesBeside reads the DWARF or else the source map that a module names. One
 // that names neither may still have its map beside it, as NAME.map.
 func debugFilesBeside(path string, module []byte) (files size.DebugFiles, err error) {
-	if outfile.IsStream(path) || component.Is(module) {
+	if fspath.IsStream(path) || component.Is(module) {
 		return files, nil
 	}
 	m, skimErr := binary.Skim(module)
@@ -51,16 +52,16 @@ func debugFilesBeside(path string, module []byte) (files size.DebugFiles, err er
 		return files, nil //nolint:nilerr // The analysis says what is wrong with the module.
 	}
 	mapLink, dwarfLink := debuginfo.Links(m)
-	if file := followLink(path, dwarfLink); file != "" {
-		files.DWARF, err = readFile(file)
+	if file := infile.FollowLink(path, dwarfLink); file != "" {
+		files.DWARF, err = infile.Read(file)
 		return files, err
 	}
-	file := followLink(path, mapLink)
-	if usual := plainName(path) + ".map"; file == "" && isFile(usual) {
+	file := infile.FollowLink(path, mapLink)
+	if usual := infile.PlainName(path) + ".map"; file == "" && fspath.IsFile(usual) {
 		file = usual
 	}
 	if file != "" {
-		files.SourceMap, err = readFile(file)
+		files.SourceMap, err = infile.Read(file)
 	}
 	return files, err
 }

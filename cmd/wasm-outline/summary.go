@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"wasm-outline/internal/display"
+	"wasm-outline/internal/infile"
 	"wasm-outline/ir"
 	"wasm-outline/outline"
 )
@@ -96,7 +97,7 @@ func (s *summary) print(w io.Writer, firmware bool) {
 	line := func(format string, args ...any) {
 		b.WriteString(ir.Printable(fmt.Sprintf(format, args...)) + "\n")
 	}
-	line("%s -> %s", inputName(s.Input), outputName(s.Output))
+	line("%s -> %s", infile.Name(s.Input), outputName(s.Output))
 	sizes := display.Table{Left: []int{0}}
 	sizes.Add("bytes", "before", "after", "change")
 	row := func(name string, before, after int) {

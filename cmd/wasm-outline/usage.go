@@ -8,6 +8,8 @@ import (
 	"os"
 	"strings"
 
+	"wasm-outline/internal/fspath"
+
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 )
@@ -38,7 +40,7 @@ func mistypedCommand(cmd *cobra.Command, args []string) error {
 	if cmd.HasParent() || len(args) == 0 || args[0] == stdio || args[0] == "" || strings.ContainsAny(args[0], `./\`) {
 		return nil
 	}
-	if _, err := os.Stat(args[0]); err == nil && (len(args) == 1 || isFolder(args[0])) {
+	if _, err := os.Stat(args[0]); err == nil && (len(args) == 1 || fspath.IsFolder(args[0])) {
 		return nil
 	}
 	words := []string{"--version"}

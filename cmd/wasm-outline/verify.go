@@ -9,7 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"wasm-outline/internal/display"
+	"wasm-outline/internal/infile"
 	"wasm-outline/ir"
+	"wasm-outline/outline"
 	"wasm-outline/outline/verify"
 )
 
@@ -36,7 +38,7 @@ the changed code has any effect is no evidence.`,
   wasm-outline verify app.wasm renumbered.wasm --function-map functions.json`,
 		Args: wantArgs("A", "B"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			opts := verify.Options{Names: [2]string{inputName(args[0]), inputName(args[1])}}
+			opts := verify.Options{Names: [2]string{infile.Name(args[0]), infile.Name(args[1])}}
 			if seed.value != nil {
 				opts.Seed = uint64(*seed.value)
 			}
@@ -70,11 +72,11 @@ func runVerify(cmd *cobra.Command, paths []string, mapPath string, opts verify.O
 	if paths[0] == stdio && paths[1] == stdio || mapPath == stdio && (paths[0] == stdio || paths[1] == stdio) {
 		return nil, errors.New("only one file can come from standard input")
 	}
-	a, err := readModule(paths[0])
+	a, err := infile.Module(paths[0])
 	if err != nil {
 		return nil, err
 	}
-	b, err := readModule(paths[1])
+	b, err := infile.Module(paths[1])
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +92,7 @@ func runVerify(cmd *cobra.Command, paths []string, mapPath string, opts verify.O
 	}
 	report, err := verify.Compare(cmd.Context(), a, b, opts)
 	if errors.Is(err, verify.ErrFuncs) {
-		err = fileError(mapPath, err)
+		err = infile.Error(mapPath, err)
 	}
 	return report, err
 }
@@ -144,4 +146,13 @@ func printDifference(w io.Writer, d *verify.Difference) {
 			line("    where %s", setup)
 		}
 	}
+}
+
+func readFunctionMap(path string) (*outline.FunctionMap, error) {
+	data, err := infile.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := outline.ReadFunctionMap(data)
+	return stored, infile.Error(path, err)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
 
+	"wasm-outline/internal/infile"
 	"wasm-outline/internal/testing/testenv"
 )
 
@@ -95,7 +96,7 @@ func TestToolOutlinedByItself(t *testing.T) {
 	}
 	t.Run("text", func(t *testing.T) {
 		const body = `(func (param i32) (i32.store (local.get 0) (i32.mul (i32.load offset=400 (local.get 0)) (i32.const 1234567))))`
-		module, err := asBinary("a.wat", []byte("(memory 1)"+strings.Repeat(body, 8)))
+		module, err := infile.AsBinary("a.wat", []byte("(memory 1)"+strings.Repeat(body, 8)))
 		require.NoError(t, err)
 		same(t, module)
 	})

@@ -11,6 +11,7 @@ import (
 	"wasm-outline/cmd/internal/wast"
 	"wasm-outline/internal/display"
 	"wasm-outline/internal/exhaustive"
+	"wasm-outline/internal/infile"
 	"wasm-outline/ir"
 	"wasm-outline/outline"
 )
@@ -61,7 +62,7 @@ func runScripts(ctx context.Context, w io.Writer, paths []string, asWritten, qui
 		total.failures += tally.failures
 		failed += min(1, tally.failures)
 		if !quiet {
-			lines = append(lines, fmt.Sprintf("%s: %s", inputName(path), tally))
+			lines = append(lines, fmt.Sprintf("%s: %s", infile.Name(path), tally))
 		}
 		if err := printLines(w, lines...); err != nil {
 			return err
@@ -80,37 +81,37 @@ func runScripts(ctx context.Context, w io.Writer, paths []string, asWritten, qui
 
 // runScript also returns a line for each failure.
 func runScript(ctx context.Context, path string, asWritten bool) (tally scriptTally, lines []string, err error) {
-	src, err := readFile(path)
+	src, err := infile.Read(path)
 	if err != nil {
 		return tally, nil, err
 	}
 	if len(src) == 0 { // as a failed step leaves it, and it would pass
-		return tally, nil, fileError(path, errors.New("the file is empty"))
+		return tally, nil, infile.Error(path, errors.New("the file is empty"))
 	}
-	if isBinary(src) {
-		return tally, nil, fileError(path, errors.New("it is a binary module, not a script"))
+	if infile.IsBinary(src) {
+		return tally, nil, infile.Error(path, errors.New("it is a binary module, not a script"))
 	}
 	script, err := wast.Parse(src)
 	if err != nil {
-		return tally, nil, fileError(path, err)
+		return tally, nil, infile.Error(path, err)
 	}
 	note := func(report *wast.Report, run string) {
 		tally.assertions, tally.helpers = report.Assertions, report.Helpers
 		tally.failures += len(report.Failures)
 		for _, f := range report.Failures {
-			lines = append(lines, fmt.Sprintf("%s:%d: %s: %v", inputName(path), f.Line, run, f.Err))
+			lines = append(lines, fmt.Sprintf("%s:%d: %s: %v", infile.Name(path), f.Line, run, f.Err))
 		}
 	}
 	report, err := script.Run(ctx)
 	if err != nil {
-		return tally, nil, fileError(path, err)
+		return tally, nil, infile.Error(path, err)
 	}
 	note(report, "as written")
 	if asWritten {
 		return tally, lines, nil
 	}
 	if report, err = script.RunOutlined(ctx, outline.Options{Level: exhaustive.Level}); err != nil {
-		return tally, nil, fileError(path, err)
+		return tally, nil, infile.Error(path, err)
 	}
 	note(report, "outlined")
 	return tally, lines, nil
@@ -119,7 +120,7 @@ func runScript(ctx context.Context, path string, asWritten bool) (tally scriptTa
 func printLines(w io.Writer, lines ...string) error {
 	for _, line := range lines {
 		if _, err := fmt.Fprintln(w, ir.Printable(line)); err != nil {
-			return output{path: stdio}.errorf("%w", cause(err))
+			return output{path: stdio}.errorf("%w", infile.Cause(err))
 		}
 	}
 	return nil

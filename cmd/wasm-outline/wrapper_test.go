@@ -4,13 +4,15 @@ import (
 	"strings"
 	"testing"
 
+	"wasm-outline/internal/infile"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
 func TestWrapperIsKnownByItsShape(t *testing.T) {
 	module := func(instructions, payload int) []byte {
-		data, err := asBinary("a.wat", []byte("(func"+strings.Repeat(" nop", instructions)+`) (data "`+strings.Repeat("x", payload)+`")`))
+		data, err := infile.AsBinary("a.wat", []byte("(func"+strings.Repeat(" nop", instructions)+`) (data "`+strings.Repeat("x", payload)+`")`))
 		require.NoError(t, err)
 		return data
 	}

@@ -8,8 +8,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
+
+	"wasm-outline/internal/fspath"
 
 	"golang.org/x/term"
 )
@@ -18,10 +19,10 @@ import (
 // plainly cannot be written. It does not ask for their contents, so a command
 // calls it before its work, to fail early. The error is an [*Error].
 func Check(inputs []string, files ...File) error {
-	read, written := entrySet{}, entrySet{}
+	read, written := placeSet{}, placeSet{}
 	for _, input := range inputs {
-		if input != "" && !IsStream(input) {
-			read.add(entryAt(Resolve(input)), input)
+		if input != "" && !fspath.IsStream(input) {
+			read.add(fspath.Resolve(input), input)
 		}
 	}
 	stdoutTaken := false
@@ -29,20 +30,20 @@ func Check(inputs []string, files ...File) error {
 		if err := f.checkPlace(); err != nil {
 			return f.failed(err)
 		}
-		if ownStream(f.Path) == os.Stdout {
+		if fspath.OwnStream(f.Path) == os.Stdout {
 			if stdoutTaken {
 				return f.failed(errTaken)
 			}
 			stdoutTaken = true
 		}
-		if IsStream(f.Path) {
+		if fspath.IsStream(f.Path) {
 			continue
 		}
-		target := entryAt(f.target())
-		if _, taken := written.find(target); taken {
+		target := f.target()
+		if written.find(target) != "" {
 			return f.failed(errTaken)
 		}
-		if input, found := read.find(target); found && !Same(input, f.Replaces) {
+		if input := read.find(target); input != "" && !fspath.Same(input, f.Replaces) {
 			return f.failed(fmt.Errorf("that would overwrite the input %s", input))
 		}
 		written.add(target, f.Path)
@@ -53,7 +54,7 @@ func Check(inputs []string, files ...File) error {
 var errTaken = errors.New("two outputs would go there")
 
 func (f File) checkPlace() error {
-	if stream := ownStream(f.Path); stream != nil {
+	if stream := fspath.OwnStream(f.Path); stream != nil {
 		return f.checkTerminal(stream)
 	}
 	info, err := os.Stat(f.Path)
@@ -78,24 +79,20 @@ func (f File) checkTerminal(stream *os.File) error {
 	return nil
 }
 
-// An entrySet holds entries by their names in lower case, each with the path that led to it.
-type entrySet map[string][]reachedEntry
+// A placeSet holds places by their names in lower case, each with the path that led to it.
+type placeSet map[string][]struct{ place, by string }
 
-type reachedEntry struct {
-	entry
-	by string
+func (s placeSet) add(place, by string) {
+	key := strings.ToLower(filepath.Base(place))
+	s[key] = append(s[key], struct{ place, by string }{place, by})
 }
 
-func (s entrySet) add(e entry, by string) {
-	key := strings.ToLower(e.name)
-	s[key] = append(s[key], reachedEntry{e, by})
-}
-
-func (s entrySet) find(e entry) (by string, found bool) {
-	alike := s[strings.ToLower(e.name)]
-	i := slices.IndexFunc(alike, func(other reachedEntry) bool { return e.is(other.entry) })
-	if i < 0 {
-		return "", false
+// find returns the path that led to a place, or "".
+func (s placeSet) find(place string) string {
+	for _, other := range s[strings.ToLower(filepath.Base(place))] {
+		if fspath.SamePlace(place, other.place) {
+			return other.by
+		}
 	}
-	return alike[i].by, true
+	return ""
 }

@@ -11,10 +11,9 @@ import (
 	"io"
 	"os"
 	"slices"
-)
 
-// Stdout is the path that stands for standard output.
-const Stdout = "-"
+	"wasm-outline/internal/fspath"
+)
 
 // A File is one output.
 type File struct {
@@ -61,9 +60,9 @@ func (f File) failed(err error) error {
 // target returns the path of what the file will replace.
 func (f File) target() string {
 	if f.KeepTarget {
-		return Place(f.Path)
+		return fspath.Place(f.Path)
 	}
-	return Resolve(f.Path)
+	return fspath.Resolve(f.Path)
 }
 
 // Write checks the files, as [Check] does, and writes them. They take their
@@ -80,7 +79,7 @@ func Write(ctx context.Context, inputs []string, files ...File) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if IsStream(f.Path) {
+		if fspath.IsStream(f.Path) {
 			streams = append(streams, f)
 		} else if err := staged.add(f); err != nil {
 			return err
@@ -94,7 +93,7 @@ func Write(ctx context.Context, inputs []string, files ...File) error {
 
 // HasPlain reports whether any of the files is not a stream.
 func HasPlain(files []File) bool {
-	return slices.ContainsFunc(files, func(f File) bool { return !IsStream(f.Path) })
+	return slices.ContainsFunc(files, func(f File) bool { return !fspath.IsStream(f.Path) })
 }
 
 // writeStreams gives up when ctx ends, because a pipe can block for ever.
@@ -115,7 +114,7 @@ func writeStreams(ctx context.Context, streams []File) error {
 }
 
 func (f File) writeStream() error {
-	stream := ownStream(f.Path)
+	stream := fspath.OwnStream(f.Path)
 	if stream == nil {
 		var err error
 		stream, err = os.OpenFile(f.Path, os.O_WRONLY|os.O_APPEND, 0)

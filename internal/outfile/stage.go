@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"wasm-outline/internal/fspath"
+
 	"github.com/natefinch/atomic"
 )
 
@@ -24,7 +26,7 @@ type stagedFile struct {
 }
 
 func tempBeside(path string) string {
-	return In(filepath.Dir(path), ".wasm-outline-"+rand.Text())
+	return fspath.In(filepath.Dir(path), ".wasm-outline-"+rand.Text())
 }
 
 // stage writes an output beside the file that it will become.
@@ -57,7 +59,7 @@ func (s *stagedFile) write() error {
 	}
 	// Waiting for the disk can take longer than a whole run. It is worth that
 	// only where a power cut could otherwise cost the user an input.
-	if Same(s.output.Path, s.output.Replaces) {
+	if fspath.Same(s.output.Path, s.output.Replaces) {
 		return s.file.Sync()
 	}
 	return nil

@@ -1,4 +1,4 @@
-package main
+package infile
 
 import (
 	"bytes"
@@ -15,11 +15,12 @@ import (
 )
 
 func TestHugeFileIsRefusedUnread(t *testing.T) {
-	path := filepath.Join(folderWith(t, nil), "app.wasm")
+	path := filepath.Join(t.TempDir(), "app.wasm")
+	require.NoError(t, os.WriteFile(path, nil, 0o666))
 	require.NoError(t, os.Truncate(path, ir.MaxModuleBytes+1))
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	_, err := readModule(path)
+	_, err := Module(path)
 	runtime.ReadMemStats(&after)
 	assert.EqualError(t, err, path+": larger than the limit of 1,073,741,824 bytes")
 	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(1<<20))
@@ -27,7 +28,10 @@ func TestHugeFileIsRefusedUnread(t *testing.T) {
 
 func TestPipeIsReadUpToTheLimit(t *testing.T) {
 	const limit = 300_000
-	for _, n := range []int{0, 1, headSize - 1, headSize, headSize + 1, limit/16 - 1, limit / 16, limit/16 + 1, limit, limit + 1, 10 * limit} {
+	const held = limit / heldFraction
+	for _, n := range []int{
+		0, 1, headSize - 1, headSize, headSize + 1, held - 1, held, held + 1, limit, limit + 1, 10 * limit,
+	} {
 		sent := bytes.Repeat([]byte("0123456"), n/7+1)[:n]
 		r, w, err := os.Pipe()
 		require.NoError(t, err)
@@ -35,7 +39,9 @@ func TestPipeIsReadUpToTheLimit(t *testing.T) {
 			_, _ = w.Write(sent) // fails where the reader gives up
 			w.Close()
 		}()
-		got, err := readAtMost(r, limit, func([]byte) error { return nil })
+		f := File{stored: r}
+		require.NoError(t, f.readHead(r))
+		got, err := f.ReadAll(limit)
 		r.Close()
 		if n > limit {
 			assert.ErrorContains(t, err, "larger than the limit")
@@ -51,21 +57,23 @@ func TestPipeThatIsNoModuleIsRefusedByItsHead(t *testing.T) {
 	defer r.Close()
 	defer w.Close() // only now does the pipe end
 	go func() { _, _ = w.Write(bytes.Repeat([]byte("y\n"), headSize)) }()
-	_, err = readAtMost(r, ir.MaxModuleBytes, func(head []byte) error { return beginsModule(stdio, head) })
+	defer func(stdin *os.File) { os.Stdin = stdin }(os.Stdin)
+	os.Stdin = r
+	_, err = Module("-")
 	assert.ErrorContains(t, err, "it is a text file")
 }
 
 func TestTextAsWindowsSavesIt(t *testing.T) {
-	want, err := asBinary("a.wat", []byte("(module\n  (func (export \"é\")))\n"))
+	want, err := AsBinary("a.wat", []byte("(module\n  (func (export \"é\")))\n"))
 	require.NoError(t, err)
-	require.True(t, isBinary(want))
+	require.True(t, IsBinary(want))
 
 	crlf := []byte(";; é\r\n(module\r\n  (func (export \"é\")))\r\n")
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(crlf)
 	require.NoError(t, err)
 	for _, saved := range [][]byte{crlf, append([]byte("\ufeff"), crlf...), utf16} {
-		for _, path := range []string{"a.wat", stdio} {
-			got, err := asBinary(path, saved)
+		for _, path := range []string{"a.wat", "-"} {
+			got, err := AsBinary(path, saved)
 			require.NoError(t, err)
 			assert.Equal(t, want, got)
 		}
@@ -73,20 +81,30 @@ func TestTextAsWindowsSavesIt(t *testing.T) {
 }
 
 func TestLimitHoldsForWhatIsDecompressed(t *testing.T) {
-	const limit = 3200
-	for _, c := range []compression{gzipped, brotlied} {
-		for _, n := range []int{0, limit / heldFraction, limit/heldFraction + 1, limit, limit + 1, 10 * limit} {
+	const limit = 32_000
+	decompress := func(c Compression, packed []byte) ([]byte, error) {
+		path := filepath.Join(t.TempDir(), map[Compression]string{Gzip: "a", Brotli: "a.br", Zstd: "a"}[c])
+		require.NoError(t, os.WriteFile(path, packed, 0o666))
+		f, err := Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer f.Close()
+		return f.ReadAll(limit)
+	}
+	for _, c := range []Compression{Gzip, Brotli, Zstd} {
+		for _, n := range []int{1, limit / heldFraction, limit/heldFraction + 1, limit, limit + 1, 10 * limit} {
 			plain := bytes.Repeat([]byte("0123456"), n/7+1)[:n]
-			packed, err := c.encode(t.Context(), plain)
+			packed, err := c.Encode(t.Context(), plain)
 			require.NoError(t, err)
-			got, err := c.decompress(packed, limit)
+			got, err := decompress(c, packed)
 			if n > limit {
 				assert.ErrorContains(t, err, "once decompressed, it is larger than the limit")
 				continue
 			}
 			require.NoError(t, err)
 			assert.Equal(t, string(plain), string(got))
-			_, err = c.decompress(packed[:len(packed)-1], limit)
+			_, err = decompress(c, packed[:len(packed)-1])
 			assert.ErrorContains(t, err, "cut short", "%s, %d bytes", c, n)
 		}
 	}

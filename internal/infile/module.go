@@ -1,0 +1,101 @@
+package infile
+
+// Modules, in the binary format or as text, and the side files that they name.
+
+import (
+	"bytes"
+	"net/url"
+	"path"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	"wasm-outline/internal/fspath"
+	"wasm-outline/ir"
+	"wasm-outline/ir/binary"
+	"wasm-outline/ir/text"
+)
+
+// Module returns the module or component at a path, in the binary format.
+// The text format is assembled. The bytes are not yet known to be well-formed.
+func Module(path string) ([]byte, error) {
+	data, err := ReadChecked(path, BeginsModule)
+	if err != nil {
+		return nil, err
+	}
+	return AsBinary(path, data)
+}
+
+// Symbols returns a symbol map as it is, or a twin in the binary format.
+func Symbols(path string) ([]byte, error) {
+	data, err := Read(path)
+	if err != nil {
+		return nil, err
+	}
+	return AsBinary(path, data)
+}
+
+// AsBinary is [Module] for a file that has been read already.
+func AsBinary(path string, data []byte) ([]byte, error) {
+	if !IsText(path, data) {
+		return data, nil
+	}
+	m, err := text.Parse(data)
+	if err != nil {
+		return nil, Error(path, err)
+	}
+	return binary.Encode(m), nil
+}
+
+// IsBinary reports whether data begins as a binary module or component does.
+func IsBinary(data []byte) bool { return bytes.HasPrefix(data, []byte(binary.Magic)) }
+
+// HasTextName reports whether a path ends in .wat, compressed or not.
+func HasTextName(path string) bool { return strings.EqualFold(filepath.Ext(PlainName(path)), ".wat") }
+
+// IsText reports whether a file is in the text format. It goes by the contents
+// too, because a pipe has no name. What is in neither format is left to the
+// binary decoder, which says what it is instead.
+func IsText(path string, data []byte) bool {
+	head, err := ir.Text(data[:min(len(data), headSize)])
+	head = bytes.TrimSpace(head)
+	first, _ := utf8.DecodeRune(head) // an error if there is none
+	if err != nil || first == utf8.RuneError || IsBinary(data) {
+		return false
+	}
+	return HasTextName(path) || first == '(' || first == ';'
+}
+
+// BeginsModule says what a file is instead, if its head is not a module's.
+func BeginsModule(path string, head []byte) error {
+	if IsBinary(head) || IsText(path, head) {
+		return nil
+	}
+	_, err := binary.Skim(head)
+	return err
+}
+
+// FollowLink returns the file beside a module that one of its links leads to, or "".
+//
+// The link is text from an untrusted file, so it is never fetched, and leads only
+// to a plain file in the module's folder or below. Of a link to elsewhere, such
+// as the server that will hold the file, only the last part counts.
+func FollowLink(module, link string) string {
+	if link == "" || fspath.IsStream(module) {
+		return ""
+	}
+	// Toolchains write paths as often as URLs.
+	spellings := []string{strings.ReplaceAll(link, `\`, "/")}
+	if u, err := url.Parse(link); err == nil {
+		spellings = append(spellings, u.Path)
+	}
+	for _, spelling := range spellings {
+		for _, name := range []string{spelling, path.Base(spelling)} {
+			file := fspath.Sibling(module, filepath.FromSlash(path.Clean(name)))
+			if filepath.IsLocal(name) && fspath.IsFile(file) && !fspath.Same(file, module) {
+				return file
+			}
+		}
+	}
+	return ""
+}
