@@ -22,6 +22,23 @@ const (
 	MaxFunctionBytes = 7_654_321 // what engines load; larger bodies are still read
 )
 
+// The JS API leaves these open. Each thing takes up to a hundred times its bytes in
+// memory, so without them a file that compresses to nothing could take gigabytes.
+const (
+	// MaxSections bounds those of a module, or of a component and the components in it.
+	MaxSections = 100_000
+	// MaxEntries bounds the sum of all the counts in a module's declarations, in its
+	// names, in its branch hints, or in one function.
+	MaxEntries = 20_000_000
+	// MaxTextGrowth bounds the text that a file writes once and uses many times, as a
+	// multiple of the file's size: the module of compact imports, the folders of source
+	// files, and the names in DWARF.
+	MaxTextGrowth = 64
+	// MaxReportRows bounds the sections, functions and data segments in a size report
+	// of a component. One module's own limits keep it below this.
+	MaxReportRows = 2_500_000
+)
+
 // MaxOperands bounds the values on one function's stack. Only calls and blocks
 // with many results can reach it in a function that engines load.
 const MaxOperands = 1 << 24

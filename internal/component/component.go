@@ -7,6 +7,7 @@ package component
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -20,7 +21,6 @@ import (
 const (
 	headerSize = 8 // the magic, two bytes of version and two of layer
 
-	customSection    = 0
 	moduleSection    = 1
 	componentSection = 4
 )
@@ -49,11 +49,19 @@ func (m Module) String() string {
 
 // Is reports whether data begins like a component. No revision has the version 0.
 func Is(data []byte) bool {
-	return len(data) >= headerSize && string(data[:4]) == binary.Magic && data[4]|data[5] != 0 && data[6] == 1 && data[7] == 0
+	const layer = "\x01\x00"
+	if len(data) < headerSize || string(data[:4]) != binary.Magic {
+		return false
+	}
+	return data[4]|data[5] != 0 && string(data[6:8]) == layer
 }
 
 // Modules returns the core modules of a component, nested ones too, in file order.
+// Any other file is taken for its own one module, which has no path.
 func Modules(data []byte) ([]Module, error) {
+	if !Is(data) {
+		return []Module{{Bytes: data}}, nil
+	}
 	c, err := scan(data)
 	if err != nil {
 		return nil, err
@@ -112,7 +120,7 @@ func Rewrite(data []byte, rewrite func(Module) ([]byte, error)) ([]byte, error) 
 
 // A section holds a core module or a nested component.
 type section struct {
-	id                  byte
+	id                  ir.SectionID
 	start, payload, end int // start is that of the size, after the id
 	parent              int // index of the enclosing section, or -1
 	module              Module
@@ -145,16 +153,14 @@ func (c *contents) read(r *binary.Reader, path []int, parent int) {
 	}
 	var count [componentSection + 1]int
 	for r.Len() > 0 {
-		s := section{id: r.Byte(), start: r.Pos(), parent: parent}
-		r.Sized("a component's section", func() {
-			s.payload, s.end = r.Pos(), r.Pos()+r.Len()
+		r.Section("a component's section", func(header ir.Section) {
+			s := section{id: header.ID, parent: parent}
+			s.start, s.payload, s.end = int(header.Start)+1, int(header.Payload), int(header.End)
 			switch s.id {
-			case customSection:
-				if name := r.Name(); c.refusal == nil {
-					c.refusal = debuginfo.Refusal(name)
-				}
+			case ir.CustomSection:
+				c.refusal = cmp.Or(c.refusal, debuginfo.Refusal(header.Name))
 			case moduleSection:
-				s.module = Module{append(slices.Clip(path), count[s.id]), s.payload, r.Bytes(uint32(r.Len()))}
+				s.module = Module{append(slices.Clip(path), count[s.id]), s.payload, r.Rest()}
 				c.sections = append(c.sections, s)
 				count[s.id]++
 			case componentSection:
@@ -162,7 +168,7 @@ func (c *contents) read(r *binary.Reader, path []int, parent int) {
 				c.read(r, append(slices.Clip(path), count[s.id]), len(c.sections)-1)
 				count[s.id]++
 			}
-			r.Bytes(uint32(r.Len()))
+			r.Rest()
 		})
 	}
 }

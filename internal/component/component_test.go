@@ -38,7 +38,8 @@ func TestModules(t *testing.T) {
 		got = append(got, fmt.Sprintf("%v: %s", m, m.Bytes))
 		assert.True(t, bytes.HasPrefix(data[m.Offset:], m.Bytes))
 	}
-	assert.Equal(t, []string{"module 0: first", "component 1, component 0, module 0: second", "module 1: third"}, got)
+	want := []string{"module 0: first", "component 1, component 0, module 0: second", "module 1: third"}
+	assert.Equal(t, want, got)
 }
 
 func TestRewriteCorrectsEverySize(t *testing.T) {
@@ -46,7 +47,8 @@ func TestRewriteCorrectsEverySize(t *testing.T) {
 	for before := 90; before < 140; before += 3 {
 		for after := 90; after < 140; after += 5 {
 			old, now := strings.Repeat("x", before), strings.Repeat("y", after)
-			got, err := component.Rewrite(sample(old, old, old), func(component.Module) ([]byte, error) { return []byte(now), nil })
+			replace := func(component.Module) ([]byte, error) { return []byte(now), nil }
+			got, err := component.Rewrite(sample(old, old, old), replace)
 			require.NoError(t, err)
 			require.Equal(t, sample(now, now, now), got)
 		}
@@ -58,7 +60,10 @@ func TestErrors(t *testing.T) {
 	for range ir.MaxComponentDepth + 1 {
 		deep = header + section(4, deep)
 	}
+	// Nested components share the limit on sections.
+	half := header + strings.Repeat(section(7), ir.MaxSections/2)
 	for input, cause := range map[string]string{
+		half + section(4, half):         "more than the limit of 100000 sections",
 		"\x00asm\x01\x00\x00\x00":       "offset 0x0: not a component",
 		header + section(4, "12345678"): "offset 0xa: not a component",
 		header + "\x01\x05ab":           "offset 0x9: unexpected end",

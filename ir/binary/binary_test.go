@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"runtime"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -20,6 +21,13 @@ import (
 )
 
 const header = binary.Magic + "\x01\x00\x00\x00"
+
+func section(id byte, payload string) string { return string(binary.AppendBytes([]byte{id}, payload)) }
+
+// vector returns a count, and so many copies of an item.
+func vector(n int, item string) string {
+	return string(binary.AppendUint(nil, n)) + strings.Repeat(item, n)
+}
 
 func Example() {
 	m := &ir.Module{}
@@ -47,8 +55,11 @@ func TestErrorsGiveTheOffsetAndTheCause(t *testing.T) {
 		"\x1f\x8b\x08\x00":                  "it is a gzip file",
 		header + "\x01\x09\x00":             "offset 0x9: unexpected end: the type section claims 9 bytes, 1 are left",
 		header + "\x03\x01\x00\x01\x01\x00": "offset 0xb: unexpected type section after the function section",
-		oneFunction + "\x0a\x05\x01\x03\x00\xf0\x0b": "offset 0x17: illegal opcode 0xf0",
-		oneFunction + "\x0a\x05\x01\x03\x00\x05\x0b": "offset 0x17: else is out of place",
+		oneFunction + "\x0a\x05\x01\x03\x00\xf0\x0b":             "offset 0x17: function 0: illegal opcode 0xf0",
+		oneFunction + "\x0a\x05\x01\x03\x00\x05\x0b":             "offset 0x17: function 0: else is out of place",
+		oneFunction + "\x0a\x03\x01\x03\x00":                     "offset 0x16: function 0: unexpected end",
+		oneFunction + "\x0a\x05\x01\x03\x00\x0b\x0b":             "offset 0x18: function 0: it has 1 bytes after its end",
+		oneFunction + "\x0a\x08\x01\x06\x01\xd1\x86\x03\x7f\x0b": "offset 0x17: function 0: too many locals",
 	} {
 		_, err := binary.Decode(t.Context(), []byte(file))
 		assert.ErrorContains(t, err, want)
@@ -69,7 +80,6 @@ func TestCompactImportsRoundTrip(t *testing.T) {
 }
 
 func TestUnsupportedProposalsAreNamed(t *testing.T) {
-	section := func(id byte, payload string) string { return string(binary.AppendBytes([]byte{id}, payload)) }
 	types := func(entry string) string { return section(1, "\x01"+entry) }
 	param := func(t string) string { return types("\x60\x01" + t + "\x00") }
 	code := func(instr string) string {
@@ -104,6 +114,47 @@ func TestAHugeCountAllocatesNothing(t *testing.T) {
 		require.Error(t, err)
 		require.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(1<<16), "section %d", id)
 	}
+}
+
+func TestSectionsAreLimited(t *testing.T) {
+	full := header + strings.Repeat(section(0, "\x00"), ir.MaxSections)
+	_, err := binary.Skim([]byte(full))
+	require.NoError(t, err)
+	_, err = binary.Skim([]byte(full + section(0, "\x00")))
+	assert.EqualError(t, err, fmt.Sprintf("offset %#x: more than the limit of 100000 sections", len(full)))
+}
+
+// Each list here is within its own limit. The last is refused by its count, before it is read.
+func TestCountsAreLimitedInSum(t *testing.T) {
+	const limit = "pass the limit of 20000000 entries in all"
+	_, err := binary.Skim([]byte(header + section(9, vector(2, "\x01\x00"+vector(ir.MaxElemItems, "\x00")))))
+	assert.ErrorContains(t, err, "10000000 more elements "+limit)
+
+	half := vector(ir.MaxEntries/2+1, "\x00")
+	body := binary.AppendBytes([]byte{1}, "\x00\x0e"+half+"\x00\x0e"+half+"\x00\x0b")
+	_, err = binary.Decode(t.Context(), []byte(header+section(3, "\x01\x00")+section(10, string(body))))
+	assert.ErrorContains(t, err, "function 0: 10000001 more labels "+limit)
+
+	hints := ir.Custom{Name: binary.BranchHintSection, Data: []byte("\x01\x00" + vector(ir.MaxEntries, "\xff"))}
+	_, err = binary.DecodeBranchHints(&ir.Module{Customs: []ir.Custom{hints}})
+	assert.ErrorContains(t, err, limit)
+
+	// The first section uses up the limit, and so the good names of the second are not read.
+	first := ir.Custom{Name: "name", Data: []byte(section(1, vector(ir.MaxEntries, "\xff")))}
+	second := ir.Custom{Name: "name", Data: []byte(section(1, "\x01\x00\x01f"))}
+	names, err := binary.DecodeNames(&ir.Module{Customs: []ir.Custom{first, second}})
+	assert.Error(t, err)
+	assert.Empty(t, names.Funcs)
+}
+
+func TestTheModuleOfCompactImportsIsLimited(t *testing.T) {
+	group := func(nameLength int) []byte {
+		return []byte(header + section(2, "\x01"+vector(nameLength, "m")+"\x00\x7e\x00\x00"+vector(10_000, "\x01f")))
+	}
+	_, err := binary.Skim(group(100))
+	require.NoError(t, err)
+	_, err = binary.Skim(group(10_000))
+	assert.ErrorContains(t, err, "the imports would pass the limit of 64 times their size")
 }
 
 func TestIntegersRoundTrip(t *testing.T) {

@@ -6,6 +6,8 @@ package binary
 import (
 	"bytes"
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 
 	"wasm-outline/internal/parallel"
@@ -47,34 +49,28 @@ func Decode(ctx context.Context, data []byte) (*ir.Module, error) {
 func Skim(data []byte) (*ir.Module, error) {
 	d := decoder{Reader: NewReader(data, 0), m: new(ir.Module), dataCount: -1}
 	d.header()
-	order, rank, after := ir.SectionOrder(), -1, ir.CustomSection
+	order, after := ir.SectionOrder(), ir.CustomSection
 	for d.Len() > 0 {
-		s := ir.Section{Span: ir.Span{Start: uint32(d.pos)}}
-		s.ID = ir.SectionID(d.Byte())
-		if s.ID > ir.TagSection {
-			d.refuse(d.pos-1, only(s.ID == proposal.StringSection, proposal.Strings), "malformed", "section id %d", s.ID)
+		id := ir.SectionID(d.peek())
+		if id > ir.TagSection {
+			d.refuse(d.pos, only(id == proposal.StringSection, proposal.Strings), "malformed", "section id %d", id)
 			break
 		}
-		if s.ID != ir.CustomSection {
-			previous := rank
-			rank = slices.Index(order, s.ID)
-			if rank <= previous {
-				d.Fail(d.pos-1, "unexpected %s section after the %s section", s.ID, after)
+		if id != ir.CustomSection {
+			if slices.Index(order, id) <= slices.Index(order, after) {
+				d.Fail(d.pos, "unexpected %s section after the %s section", id, after)
 			}
-			after = s.ID
-			d.m.Present |= 1 << s.ID
+			after = id
+			d.m.Present |= 1 << id
 		}
-		d.Sized("the "+s.ID.String()+" section", func() {
-			s.Payload = uint32(d.pos)
-			if s.ID != ir.CustomSection {
-				d.section(s.ID)
-				return
+		d.Section("the "+id.String()+" section", func(s ir.Section) {
+			d.m.Sections = append(d.m.Sections, s)
+			if id == ir.CustomSection {
+				d.m.Customs = append(d.m.Customs, ir.Custom{Name: s.Name, Data: d.Rest(), After: after})
+			} else {
+				d.section(id)
 			}
-			s.Name = d.Name()
-			d.m.Customs = append(d.m.Customs, ir.Custom{Name: s.Name, Data: d.Bytes(uint32(d.Len())), After: after})
 		})
-		s.End = uint32(d.pos)
-		d.m.Sections = append(d.m.Sections, s)
 	}
 	if d.declared > 0 {
 		d.Fail(len(data), "unexpected end: %d functions are declared, but there is no code section", d.declared)
@@ -99,7 +95,7 @@ func DecodeBody(data []byte, m *ir.Module, index uint32, f *ir.Func) error {
 	f.Locals = f.Locals[:0]
 	r := Reader{data: data[:f.Span.End], pos: int(f.Body)}
 	total := uint64(0)
-	for n := r.Count("local declarations", ir.MaxModuleBytes); n > 0 && r.err == nil; n-- {
+	for n := r.Count("local declarations", ir.MaxEntries); n > 0 && r.err == nil; n-- {
 		start := r.pos
 		l := ir.Locals{Count: r.U32(), Type: r.valType()}
 		total += uint64(l.Count)
@@ -110,14 +106,23 @@ func DecodeBody(data []byte, m *ir.Module, index uint32, f *ir.Func) error {
 	}
 	r.code(&f.Code)
 	if r.Len() > 0 {
-		r.Fail(r.pos, "function %d has %d bytes after its end", index, r.Len())
+		r.Fail(r.pos, "it has %d bytes after its end", r.Len())
 	}
 	if m.Present&(1<<ir.DataCountSection) == 0 && r.err == nil {
-		if i := slices.IndexFunc(f.Instrs, func(in ir.Instr) bool { return in.Op.Info().Imm.NamesData() }); i >= 0 {
+		namesData := func(in ir.Instr) bool { return in.Op.Info().Imm.NamesData() }
+		if i := slices.IndexFunc(f.Instrs, namesData); i >= 0 {
 			r.Fail(int(f.Instrs[i].Pos), "data count section required")
 		}
 	}
+	r.blameFunction(int(index))
 	return r.err
+}
+
+// blameFunction says of the error, if there is one, which function it lies in.
+func (r *Reader) blameFunction(index int) {
+	if e, ok := errors.AsType[*Error](r.err); ok {
+		e.Cause = fmt.Sprintf("function %d: %s", index, e.Cause)
+	}
 }
 
 type decoder struct {
@@ -125,6 +130,8 @@ type decoder struct {
 	m         *ir.Module
 	declared  int // functions that wait for their code
 	dataCount int64
+	// moduleNames is the bytes of every import's module name, were each written out.
+	moduleNames int64
 }
 
 func (d *decoder) header() {
@@ -203,7 +210,8 @@ func (d *decoder) types() {
 func (d *decoder) externKind() ir.ExternKind {
 	kind := ir.ExternKind(d.Byte())
 	if kind > ir.ExternTag {
-		d.refuse(d.pos-1, only(kind == proposal.ExactFunc, proposal.CustomDescriptors), "malformed", "import or export kind %d", byte(kind))
+		needs := only(kind == proposal.ExactFunc, proposal.CustomDescriptors)
+		d.refuse(d.pos-1, needs, "malformed", "import or export kind %d", byte(kind))
 		return ir.ExternFunc
 	}
 	return kind
@@ -228,11 +236,13 @@ func (d *decoder) bodies() {
 		d.Fail(start, "function and code section have inconsistent lengths: %d and %d", d.declared, n)
 	}
 	for ; d.declared > 0 && d.err == nil; d.declared-- {
-		f := &d.m.Funcs[len(d.m.Funcs)-d.declared]
+		index := len(d.m.Funcs) - d.declared
+		f := &d.m.Funcs[index]
 		f.Span.Start = uint32(d.pos)
 		size := d.U32()
 		f.Body = uint32(d.pos)
 		d.Bytes(size)
 		f.Span.End = uint32(d.pos)
+		d.blameFunction(index)
 	}
 }

@@ -43,7 +43,8 @@ func (d *decoder) importGroup(module string, sharesType bool) {
 		d.addImport(module, name, t)
 	}
 	if count > 0 {
-		d.m.ImportGroups = append(d.m.ImportGroups, ir.ImportGroup{First: uint32(first), Count: uint32(count), SharesType: sharesType})
+		group := ir.ImportGroup{First: uint32(first), Count: uint32(count), SharesType: sharesType}
+		d.m.ImportGroups = append(d.m.ImportGroups, group)
 	}
 }
 
@@ -77,6 +78,10 @@ func (d *decoder) addImport(module, name string, t externType) {
 	m := d.m
 	if len(m.Imports) == ir.MaxImports {
 		d.Fail(d.pos, "more than the limit of %d imports", ir.MaxImports)
+	}
+	d.moduleNames += int64(len(module))
+	if d.moduleNames > ir.MaxTextGrowth*int64(len(d.data)) {
+		d.Fail(d.pos, "written out, the imports would pass the limit of %d times their size", ir.MaxTextGrowth)
 	}
 	m.Imports = append(m.Imports, ir.Import{Module: module, Name: name, Kind: t.kind, Index: uint32(m.Count(t.kind))})
 	switch t.kind {

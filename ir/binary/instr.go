@@ -5,7 +5,6 @@ package binary
 
 import (
 	"encoding/binary"
-	"math"
 	"slices"
 
 	"wasm-outline/internal/proposal"
@@ -109,7 +108,7 @@ func (r *Reader) immediates(c *ir.Code, op ir.Opcode) ir.Instr {
 		return ir.New(op, uint32(r.Byte()))
 	case ir.ImmLabels:
 		start := len(c.Words)
-		for n := r.Count("labels", math.MaxInt32); n >= 0 && r.err == nil; n-- {
+		for n := r.Count("labels", ir.MaxEntries); n >= 0 && r.err == nil; n-- {
 			c.Words = append(c.Words, r.U32())
 		}
 		return ir.New2(op, uint32(start), uint32(len(c.Words)-start))
@@ -120,9 +119,10 @@ func (r *Reader) immediates(c *ir.Code, op ir.Opcode) ir.Instr {
 		if bits > 3 {
 			r.Fail(r.pos-1, "malformed cast flags")
 		}
-		return c.NewCast(op, ir.Cast{Label: r.U32(), From: ir.Ref(r.heapType(), bits&1 != 0), To: ir.Ref(r.heapType(), bits&2 != 0)})
+		label, from, to := r.U32(), r.heapType(), r.heapType()
+		return c.NewCast(op, ir.Cast{Label: label, From: ir.Ref(from, bits&1 != 0), To: ir.Ref(to, bits&2 != 0)})
 	case ir.ImmTryTable:
-		return c.NewTryTable(r.blockType(), vector(r, nil, "catch clauses", math.MaxInt32, r.catch))
+		return c.NewTryTable(r.blockType(), vector(r, nil, "catch clauses", ir.MaxEntries, r.catch))
 	default:
 		return ir.New2(op, r.U32(), r.U32())
 	}

@@ -24,8 +24,10 @@ type Names struct {
 }
 
 func (n *Names) subsections() (map[byte]*NameMap, map[byte]*map[uint32]NameMap) {
-	return map[byte]*NameMap{1: &n.Funcs, 4: &n.Types, 5: &n.Tables, 6: &n.Memories, 7: &n.Globals, 8: &n.Elems, 9: &n.Datas, 11: &n.Tags},
-		map[byte]*map[uint32]NameMap{2: &n.Locals, 3: &n.Labels, 10: &n.Fields}
+	direct := map[byte]*NameMap{
+		1: &n.Funcs, 4: &n.Types, 5: &n.Tables, 6: &n.Memories, 7: &n.Globals, 8: &n.Elems, 9: &n.Datas, 11: &n.Tags,
+	}
+	return direct, map[byte]*map[uint32]NameMap{2: &n.Locals, 3: &n.Labels, 10: &n.Fields}
 }
 
 // DecodeNames reads m's name sections. Without one the names are empty. Where
@@ -35,17 +37,19 @@ func (n *Names) subsections() (map[byte]*NameMap, map[byte]*map[uint32]NameMap) 
 func DecodeNames(m *ir.Module) (*Names, error) {
 	n := new(Names)
 	var err error
+	entries := 0 // the sections share one limit
 	for _, section := range m.Customs {
 		if section.Name == "name" {
-			err = cmp.Or(err, n.read(section.Data))
+			r := Reader{data: section.Data, entries: entries}
+			n.read(&r)
+			err, entries = cmp.Or(err, r.err), r.entries
 		}
 	}
 	return n, err
 }
 
 // read adds the names of one section.
-func (n *Names) read(section []byte) error {
-	r := NewReader(section, 0)
+func (n *Names) read(r *Reader) {
 	// Toolchains do write names that are not UTF-8.
 	name := func() string { return string(r.Bytes(r.U32())) }
 	nameMap := func() NameMap { return readMap(r, name) }
@@ -64,11 +68,10 @@ func (n *Names) read(section []byte) error {
 				if n.Unknown == nil {
 					n.Unknown = map[byte][]byte{}
 				}
-				n.Unknown[id] = r.Bytes(uint32(r.Len()))
+				n.Unknown[id] = r.Rest()
 			}
 		})
 	}
-	return r.err
 }
 
 // mergeMaps adds the entries of second to first, which may be nil, and joins those that both have.
@@ -113,7 +116,7 @@ func (n *Names) Encode() []byte {
 }
 
 func readMap[T any](r *Reader, value func() T) map[uint32]T {
-	n := r.Count("entries", ir.MaxModuleBytes)
+	n := r.Count("entries", ir.MaxEntries)
 	m := make(map[uint32]T, min(n, 1<<16))
 	for ; n > 0; n-- {
 		index, v := r.U32(), value()

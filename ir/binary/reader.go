@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"wasm-outline/internal/proposal"
+	"wasm-outline/ir"
 )
 
 // An Error says where and why a file is malformed.
@@ -29,6 +30,8 @@ type Reader struct {
 	data []byte // the file up to the end of what may be read
 	pos  int
 	err  error
+
+	sections, entries int // read so far
 }
 
 // NewReader reads data[start:]. Errors give offsets in data.
@@ -95,6 +98,9 @@ func (r *Reader) Bytes(n uint32) []byte {
 	return r.data[r.pos-int(n) : r.pos : r.pos]
 }
 
+// Rest reads all the bytes that are left.
+func (r *Reader) Rest() []byte { return r.Bytes(uint32(r.Len())) }
+
 // U32 reads an unsigned LEB128 integer of at most 32 bits.
 func (r *Reader) U32() uint32 {
 	if r.pos < len(r.data) && r.data[r.pos] < 0x80 {
@@ -148,7 +154,10 @@ func (r *Reader) Count(things string, limit int) int {
 		r.Fail(start, "unexpected end: %d %s claimed, %d bytes left", n, things, r.Len())
 	case n > uint64(limit):
 		r.Fail(start, "%d %s are more than the limit of %d", n, things, limit)
+	case n > uint64(ir.MaxEntries-r.entries):
+		r.Fail(start, "%d more %s pass the limit of %d entries in all", n, things, ir.MaxEntries)
 	default:
+		r.entries += int(n)
 		return int(n)
 	}
 	return 0
@@ -185,6 +194,24 @@ func (r *Reader) Sized(what string, read func()) {
 	if r.err == nil {
 		r.data = whole
 	}
+}
+
+// Section reads the header of a module's or a component's section, with the name of
+// a custom one. It calls read as [Reader.Sized] does, on what follows.
+func (r *Reader) Section(what string, read func(ir.Section)) {
+	start := r.pos
+	if r.sections == ir.MaxSections {
+		r.Fail(start, "more than the limit of %d sections", ir.MaxSections)
+	}
+	r.sections++
+	s := ir.Section{ID: ir.SectionID(r.Byte())}
+	r.Sized(what, func() {
+		s.Start, s.Payload, s.End = uint32(start), uint32(r.pos), uint32(len(r.data))
+		if s.ID == ir.CustomSection {
+			s.Name = r.Name()
+		}
+		read(s)
+	})
 }
 
 // vector reads a counted list. It grows as items arrive, because an item in

@@ -176,7 +176,8 @@ const (
 func (r *Reader) limits(allowed byte) (l ir.Limits, bits byte) {
 	bits = r.Byte()
 	if bits&^allowed != 0 {
-		r.refuse(r.pos-1, only(bits&^allowed == limitsShared, proposal.SharedEverything), "malformed", "limits flags %#02x", bits)
+		needs := only(bits&^allowed == limitsShared, proposal.SharedEverything)
+		r.refuse(r.pos-1, needs, "malformed", "limits flags %#02x", bits)
 	}
 	l = ir.Limits{HasMax: bits&limitsMax != 0, Is64: bits&limits64 != 0, Min: r.U64()}
 	if l.HasMax {

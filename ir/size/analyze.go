@@ -125,12 +125,11 @@ func (b *builder) addSection(s Section, span ir.Span) {
 }
 
 func (b *builder) addFile(ctx context.Context, file []byte) error {
-	modules := []component.Module{{Bytes: file}}
+	modules, err := component.Modules(file)
+	if err != nil {
+		return err
+	}
 	if component.Is(file) {
-		var err error
-		if modules, err = component.Modules(file); err != nil {
-			return err
-		}
 		b.addOwnSections(file, modules)
 	}
 	if n := len(b.opts.Outlined); b.opts.Outlined != nil && n != len(modules) {
@@ -150,6 +149,9 @@ func (b *builder) addFile(ctx context.Context, file []byte) error {
 		}
 		if err := b.addModule(ctx, m.String(), m, known); err != nil {
 			return fmt.Errorf("%s: %w", m, err)
+		}
+		if len(b.r.Sections)+len(b.r.Functions)+len(b.r.Data) > ir.MaxReportRows {
+			return fmt.Errorf("it has more than the limit of %d sections, functions and segments", ir.MaxReportRows)
 		}
 	}
 	return nil
@@ -179,13 +181,13 @@ func (b *builder) addOwnSections(file []byte, modules []component.Module) {
 	}
 	var customs []ir.Section
 	for r := binary.NewReader(file, headerBytes); r.Len() > 0; {
-		start := r.Pos()
-		id := ir.SectionID(r.Byte())
-		payload := r.Bytes(r.U32())
-		if id == ir.CustomSection {
-			customs = append(customs, ir.Section{Name: binary.NewReader(payload, 0).Name(), Span: ir.Span{Start: uint32(start), End: uint32(r.Pos())}})
-			wiring -= r.Pos() - start
-		}
+		r.Section("a section", func(s ir.Section) {
+			if s.ID == ir.CustomSection {
+				customs = append(customs, s)
+				wiring -= s.Len()
+			}
+			r.Rest()
+		})
 	}
 	b.addSection(Section{Name: headerName, Module: OwnSection}, ir.Span{End: headerBytes})
 	if wiring > 0 {

@@ -37,7 +37,7 @@ func (r *Report) Hint(f *Function) string {
 	}
 	for _, id := range f.Calls {
 		if callee := &r.Functions[id]; callee.Source == FromImport && !callee.minified() {
-			return "calls " + callee.Name
+			return "calls " + cutText(callee.Name, maxText)
 		}
 	}
 	for range farthestCaller {
@@ -46,7 +46,7 @@ func (r *Report) Hint(f *Function) string {
 		}
 		f = &r.Functions[f.From]
 		if f.Source != Unnamed && f.Source != Helper && !f.minified() {
-			return "under " + f.Groups()[ByGeneric]
+			return "under " + cutText(f.Groups()[ByGeneric], maxText)
 		}
 	}
 	return ""

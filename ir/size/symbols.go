@@ -37,14 +37,12 @@ func ReadSymbols(data []byte) (*Symbols, error) {
 	if !bytes.HasPrefix(data, []byte(binary.Magic)) {
 		return readSymbolMap(data)
 	}
-	if component.Is(data) {
-		modules, err := component.Modules(data)
-		if err != nil {
-			return nil, err
-		}
-		if len(modules) > 0 {
-			data = modules[largestModule(modules)].Bytes
-		}
+	modules, err := component.Modules(data)
+	if err != nil {
+		return nil, err
+	}
+	if len(modules) > 0 {
+		data = modules[largestModule(modules)].Bytes
 	}
 	twin, err := binary.Skim(data)
 	if err != nil {

@@ -63,10 +63,7 @@ func New(ctx context.Context, in, out File, side debuginfo.Options) (*Retracer, 
 }
 
 func readModules(ctx context.Context, file File) (modules []*module, err error) {
-	cores := []component.Module{{Bytes: file.Bytes}}
-	if component.Is(file.Bytes) {
-		cores, err = component.Modules(file.Bytes)
-	}
+	cores, err := component.Modules(file.Bytes)
 	for i := 0; i < len(cores) && err == nil; i++ {
 		var m *module
 		m, err = readModule(ctx, cores[i].Bytes, cores[i].Offset)

@@ -5,6 +5,8 @@ package report
 import (
 	"bytes"
 	"fmt"
+	"html"
+	"regexp"
 	"strings"
 
 	"wasm-outline/internal/display"
@@ -89,36 +91,40 @@ func code(name string) string {
 	case strings.TrimSpace(name) == "":
 		return ""
 	case strings.ContainsAny(name, "`|\\<>"):
-		return "<code>" + entities(name, "") + "</code>"
+		return "<code>" + entities(name) + "</code>"
 	}
 	return "`" + name + "`"
 }
 
-// prose also keeps GitHub from making a mention, a reference or a link of text.
-func prose(s string) string { return entities(ir.Printable(s), "&#8288;") }
+// linkStart matches up to where GitHub, once it has decoded the entities, would see a
+// mention, a reference such as #1 or GH-1, a link, an emoji or a commit's hash.
+var linkStart = regexp.MustCompile(`(?i)[@#]|gh-|www\.|://|:[\w+-]+:|[0-9a-f]{7}`)
 
-// entities writes by number each character that Markdown or HTML gives a meaning.
-// The joiner goes after those that GitHub looks for once they are decoded.
-func entities(s, joiner string) string {
-	isWord := func(i int) bool {
-		return 0 <= i && i < len(s) && ('0' <= s[i] && s[i] <= '9' || 'a' <= s[i]|0x20 && s[i]|0x20 <= 'z')
-	}
+// prose sets text so that Markdown and GitHub make nothing of it. A word joiner,
+// which has no width, follows the first character of all that they would link.
+func prose(s string) string {
 	var b strings.Builder
-	for i := range len(s) {
-		switch c := s[i]; {
-		case c == '<':
-			b.WriteString("&lt;")
-		case c == '>':
-			b.WriteString("&gt;")
-		case c == '_' && isWord(i-1) && isWord(i+1):
-			b.WriteByte(c)
-		case c == '@' || c == '#' || c == ':' && strings.HasPrefix(s[i:], "://") || c == '.' && strings.HasSuffix(s[:i], "www"):
-			fmt.Fprintf(&b, "&#%d;%s", c, joiner)
-		case strings.IndexByte("&\\`*_[]|~$", c) >= 0:
-			fmt.Fprintf(&b, "&#%d;", c)
-		default:
-			b.WriteByte(c)
-		}
+	s = ir.Printable(s)
+	for at := linkStart.FindStringIndex(s); at != nil; at = linkStart.FindStringIndex(s) {
+		b.WriteString(entities(s[:at[0]+1]) + "&#8288;")
+		s = s[at[0]+1:]
 	}
-	return b.String()
+	return b.String() + entities(s)
+}
+
+// markup matches each character that Markdown or HTML gives a meaning. It also matches
+// a word with underscores inside, where those have none.
+var markup = regexp.MustCompile("[[:alnum:]]+(?:_[[:alnum:]]+)+|[<>@#&\\\\`*_[\\]|~$]")
+
+// entities writes the markup in s by name or by number.
+func entities(s string) string {
+	return markup.ReplaceAllStringFunc(s, func(match string) string {
+		switch {
+		case len(match) > 1:
+			return match
+		case match == "<" || match == ">":
+			return html.EscapeString(match)
+		}
+		return fmt.Sprintf("&#%d;", match[0])
+	})
 }

@@ -129,6 +129,21 @@ func TestMarkdownKeepsNamesAsText(t *testing.T) {
 	}
 }
 
+func TestGitHubLinksNothingInAName(t *testing.T) {
+	// What GitHub looks for in the text that it has decoded, outside code.
+	const linked = `(?i)gh-\d|#\d|@\w|:[\w+-]+:|://|www\.|\b[0-9a-f]{7,40}\b`
+	for _, name := range []string{
+		"GH-1", "a gh-22", ":smile:", "a::b::c", ":+1::-1:", ":a:b:", "me/repo#1", "@me", "https://a.b", "WWW.a.b",
+		"app-8ea99ad.wasm", "8ea99ad8ea99ad8ea99ad",
+	} {
+		r := build(t, 1, "main")
+		r.File, r.Functions[0].Hint, r.Notes = name, name, []string{name}
+		text := html.UnescapeString(render(t, sizeView{r}, Options{Format: Markdown}))
+		assert.NotRegexp(t, linked, strings.ReplaceAll(text, ":--|", ""))
+		assert.Equal(t, 3, strings.Count(strings.ReplaceAll(text, "\u2060", ""), name), text)
+	}
+}
+
 func manyNames(n int) (names []string) {
 	for i := range n {
 		names = append(names, fmt.Sprintf("crate%d::%s::f%d", i%50, strings.Repeat("<|>", 60), i))
