@@ -5,6 +5,7 @@ package ir
 import (
 	"iter"
 	"slices"
+	"sort"
 )
 
 // Custom returns the first custom section of that name, or nil.
@@ -29,6 +30,12 @@ func (m *Module) NumImported(kind ExternKind) int {
 
 // FuncType returns the type of the function at an index.
 func (m *Module) FuncType(index uint32) *Type { return &m.Types[m.Funcs[index].Type] }
+
+// FuncAt returns the index of the first function that ends after an offset in the
+// file, or else the number of functions.
+func (m *Module) FuncAt(offset uint32) int {
+	return sort.Search(len(m.Funcs), func(i int) bool { return m.Funcs[i].Span.End > offset })
+}
 
 // LocalTypes returns the types of f's parameters and locals, reusing buf.
 func (m *Module) LocalTypes(f *Func, buf []ValType) []ValType {

@@ -1,6 +1,9 @@
 package ir
 
-import "slices"
+import (
+	"slices"
+	"sort"
+)
 
 // A Module is a core WebAssembly module.
 type Module struct {
@@ -27,16 +30,20 @@ type Module struct {
 	Sections []Section
 }
 
+// Section returns where a standard section lay in the file, or the zero Section.
+func (m *Module) Section(id SectionID) Section {
+	for _, s := range m.Sections {
+		if s.ID == id {
+			return s
+		}
+	}
+	return Section{}
+}
+
 // CodeSize returns the bytes in the type, function and code sections of a
 // decoded or skimmed module, with their headers.
 func (m *Module) CodeSize() int {
-	total := 0
-	for _, s := range m.Sections {
-		if s.ID == TypeSection || s.ID == FunctionSection || s.ID == CodeSection {
-			total += s.Len()
-		}
-	}
-	return total
+	return m.Section(TypeSection).Len() + m.Section(FunctionSection).Len() + m.Section(CodeSection).Len()
 }
 
 // A Span is a range of bytes in the file that a module was decoded from.
@@ -160,6 +167,12 @@ type Func struct {
 
 // Imported reports whether f is imported.
 func (f *Func) Imported() bool { return len(f.Instrs) == 0 && f.Body == 0 }
+
+// InstrAt returns the index of the instruction that holds an offset in the file that f
+// was decoded from, or -1 for an offset before the first.
+func (f *Func) InstrAt(offset uint32) int {
+	return sort.Search(len(f.Instrs), func(i int) bool { return f.Instrs[i].Pos > offset }) - 1
+}
 
 // A Table is a table. Init is empty unless the table has an initialiser.
 type Table struct {

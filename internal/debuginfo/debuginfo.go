@@ -102,7 +102,9 @@ func Open(file []byte, m *ir.Module, opts Options) (*Info, error) {
 	}
 	i.main = i.newHolder(i.old)
 	if opts.ExternalDWARF != nil {
-		i.external = i.openExternal()
+		external, unfit := readExternal(opts.ExternalDWARF, file, m)
+		i.external = i.newHolder(external)
+		i.external.unfit = unfit
 	}
 	var err error
 	i.sourceMap, err = i.openSourceMap()
@@ -154,7 +156,7 @@ type holder struct {
 }
 
 func (i *Info) newHolder(m *ir.Module) *holder {
-	h := &holder{customs: m.Customs}
+	h := &holder{customs: m.Customs, hasCode: m.Present&(1<<ir.CodeSection) != 0}
 	if !i.opts.StripDebug && m.Custom(nameSection) != nil {
 		h.names, h.namesErr = binary.DecodeNames(m)
 		i.skipHelperNames(h.names.Funcs)

@@ -50,44 +50,42 @@ func (w *writer) dwarf(h *holder) (dwarf.Sections, error) {
 		w.note("dropped the addresses of functions whose DWARF did not match their code: %d", result.Stale)
 	}
 	if result.Detached > 0 {
-		w.note("kept the lines of split DWARF, but its .dwo files describe the old code and will not load: build without splitting it to keep the variables")
+		w.note("kept the lines of split DWARF, but its .dwo files describe the old code and will not load: " +
+			"build without splitting it to keep the variables")
 	}
 	return result.Sections, nil
 }
 
-// openExternal reads the external file. That is a copy of the module with DWARF
-// added, from which a tool may have taken any of the standard sections.
-func (i *Info) openExternal() *holder {
-	var m ir.Module
-	var code []byte
-	r, after := binary.NewReader(i.opts.ExternalDWARF, 0), ir.CustomSection
-	if !bytes.Equal(r.Bytes(headerSize), i.file[:headerSize]) {
-		return &holder{unfit: errors.New("it is not a WebAssembly module")}
+// readExternal reads the custom sections of the external DWARF of m, which is file.
+// That is a copy of the module with DWARF added, from which a tool may have taken any
+// of the standard sections. Present says whether it has the code.
+func readExternal(data, file []byte, m *ir.Module) (*ir.Module, error) {
+	external := new(ir.Module)
+	r, after, sameBuild := binary.NewReader(data, 0), ir.CustomSection, true
+	if !bytes.Equal(r.Bytes(headerSize), file[:headerSize]) {
+		return external, errors.New("it is not a WebAssembly module")
 	}
 	for r.Len() > 0 {
-		id := ir.SectionID(r.Byte())
-		r.Sized("a section", func() {
-			if id == ir.CustomSection {
-				m.Customs = append(m.Customs, ir.Custom{Name: r.Name(), Data: r.Bytes(uint32(r.Len())), After: after})
+		r.Section("a section", func(s ir.Section) {
+			contents := r.Rest()
+			if s.ID == ir.CustomSection {
+				external.Customs = append(external.Customs, ir.Custom{Name: s.Name, Data: contents, After: after})
 				return
 			}
-			after = min(id, ir.TagSection)
-			if id == ir.CodeSection {
-				code = r.Bytes(uint32(r.Len()))
+			after = min(s.ID, ir.TagSection)
+			external.Present |= 1 << after
+			if own := m.Section(ir.CodeSection); s.ID == ir.CodeSection && own.Len() > 0 {
+				sameBuild = bytes.Equal(contents, file[own.Payload:own.End])
 			}
-			r.Bytes(uint32(r.Len()))
 		})
 	}
-	h := i.newHolder(&m)
-	h.hasCode, h.unfit = code != nil, r.Err()
-	otherCode := h.hasCode && slices.ContainsFunc(i.old.Sections, func(s ir.Section) bool {
-		return s.ID == ir.CodeSection && !bytes.Equal(code, i.file[s.Payload:s.End])
-	})
-	a, b := m.Custom(buildIDSection), i.old.Custom(buildIDSection)
-	if h.unfit == nil && (otherCode || a != nil && b != nil && !bytes.Equal(a.Data, b.Data)) {
-		h.unfit = errors.New("it is from another build, or from before an earlier tool changed the code")
+	if a, b := external.Custom(buildIDSection), m.Custom(buildIDSection); a != nil && b != nil {
+		sameBuild = sameBuild && bytes.Equal(a.Data, b.Data)
 	}
-	return h
+	if r.Err() == nil && !sameBuild {
+		return external, ErrStale
+	}
+	return external, r.Err()
 }
 
 func (i *Info) externalURL() string {
@@ -99,7 +97,7 @@ func (w *writer) externalDWARF(module *ir.Module) (err error) {
 	url := ""
 	switch h := w.external; {
 	case h == nil && module.Custom(externalDWARFSection) != nil:
-		w.note("dropped the link to the external DWARF %q, which was not found and so was not rewritten", link(module, externalDWARFSection))
+		w.note("dropped the link to the external DWARF %q, %s", link(module, externalDWARFSection), notFound)
 	case h == nil:
 	case h.unfit != nil:
 		w.note("dropped the link to the external DWARF: %v", h.unfit)

@@ -8,11 +8,12 @@ import (
 	"net/url"
 	"strings"
 
-	"wasm-outline/internal/debuginfo/internal/codemap"
 	"wasm-outline/internal/debuginfo/internal/sourcemap"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 )
+
+const notFound = "which was not found and so was not rewritten"
 
 type sourceMap struct {
 	*sourcemap.Map
@@ -23,7 +24,7 @@ type sourceMap struct {
 func (i *Info) openSourceMap() (_ *sourceMap, err error) {
 	s, data := new(sourceMap), i.opts.SourceMap
 	if data == nil && !i.opts.StripDebug {
-		data, s.inline = dataURL(link(i.old, sourceMapSection))
+		data, s.inline = inlineSourceMap(i.old), true
 	}
 	if data == nil {
 		return nil, nil
@@ -32,56 +33,25 @@ func (i *Info) openSourceMap() (_ *sourceMap, err error) {
 	if err != nil {
 		return nil, err
 	}
-	s.stale = i.isStale(s.Segments)
+	s.stale = !atInstructions(i.file, i.old, s.Segments)
 	return s, nil
 }
 
-// dataURL returns what a data: URL holds.
-func dataURL(link string) ([]byte, bool) {
-	header, payload, _ := strings.Cut(link, ",")
+// inlineSourceMap returns the map that m carries in a data: URL, or nil.
+func inlineSourceMap(m *ir.Module) []byte {
+	header, payload, _ := strings.Cut(link(m, sourceMapSection), ",")
 	text, err := url.PathUnescape(payload)
 	if !strings.HasPrefix(header, "data:") || err != nil {
-		return nil, false
+		return nil
 	}
 	if !strings.HasSuffix(header, ";base64") {
-		return []byte(text), true
+		return []byte(text)
 	}
 	data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "="))
 	if err != nil {
-		return nil, false
+		return nil
 	}
-	return data, true
-}
-
-// isStale reports whether segments are those of other code. A compiler's begin
-// at instructions; by chance, fewer than half do.
-func (i *Info) isStale(segments []sourcemap.Segment) bool {
-	const (
-		fewest, enough = 32, 20_000 // segments to look at
-		hitsPerMiss    = 2          // in a map that fits
-	)
-	var f ir.Func
-	hits, total := 0, 0
-	for index := range i.old.Funcs {
-		from := &i.old.Funcs[index]
-		for len(segments) > 0 && segments[0].Offset <= from.Body {
-			segments = segments[1:]
-		}
-		if len(segments) == 0 || segments[0].Offset >= from.Span.End || total > enough ||
-			binary.DecodeBody(i.file, i.old, uint32(index), &f) != nil {
-			continue
-		}
-		for instrs := f.Instrs; len(segments) > 0 && segments[0].Offset < from.Span.End; segments = segments[1:] {
-			for len(instrs) > 1 && instrs[0].Pos < segments[0].Offset {
-				instrs = instrs[1:]
-			}
-			total++
-			if instrs[0].Pos == segments[0].Offset {
-				hits++
-			}
-		}
-	}
-	return total >= fewest && hits < hitsPerMiss*(total-hits)
+	return data
 }
 
 func (i *Info) sourceMapURL() string {
@@ -96,9 +66,9 @@ func (w *writer) encodeWithSourceMap(module *ir.Module) error {
 	s := w.sourceMap
 	if s == nil || s.stale {
 		if s != nil {
-			w.note("dropped the source map: it does not match the code, so it is from another build or from before an earlier tool")
+			w.note("dropped the source map: %v", ErrStale)
 		} else if module.Custom(sourceMapSection) != nil {
-			w.note("dropped the link to the source map %.200q, which was not found and so was not rewritten", link(module, sourceMapSection))
+			w.note("dropped the link to the source map %.200q, %s", link(module, sourceMapSection), notFound)
 		}
 		relink(module, sourceMapSection, "")
 		w.result.Module = binary.Encode(module)
@@ -118,21 +88,22 @@ func (w *writer) encodeWithSourceMap(module *ir.Module) error {
 	if err != nil {
 		return err
 	}
-	w.result.attach(s, s.Move(code, codemap.CodeStart(w.old), codemap.CodeStart(written)))
+	w.result.attach(s, s.Encode(s.Move(code, CodeStart(written)), w.renewDebugID))
 	return nil
 }
 
 // attach adds a source map to the output: beside it, or at its end.
-func (o *Output) attach(s *sourceMap, segments []sourcemap.Segment) {
-	text := s.Encode(segments)
+func (o *Output) attach(s *sourceMap, text []byte) {
 	if !s.inline {
 		o.SourceMap = text
 		return
 	}
-	o.Module = appendLink(o.Module, sourceMapSection, "data:application/json;base64,"+base64.StdEncoding.EncodeToString(text))
+	url := "data:application/json;base64," + base64.StdEncoding.EncodeToString(text)
+	o.Module = appendLink(o.Module, sourceMapSection, url)
 }
 
 // appendLink appends a whole custom section that holds a URL.
 func appendLink(b []byte, section, url string) []byte {
-	return binary.AppendBytes(append(b, byte(ir.CustomSection)), binary.AppendBytes(binary.AppendBytes(nil, section), url))
+	contents := binary.AppendBytes(binary.AppendBytes(nil, section), url)
+	return binary.AppendBytes(append(b, byte(ir.CustomSection)), contents)
 }

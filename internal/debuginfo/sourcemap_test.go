@@ -2,6 +2,9 @@ package debuginfo_test
 
 import (
 	"encoding/base64"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -32,7 +35,7 @@ func mapOf(t testing.TB, module []byte, unplaced ...ir.Opcode) []byte {
 	}
 	blank, err := sourcemap.Parse([]byte(`{"version":3,"mappings":""}`))
 	require.NoError(t, err)
-	return blank.Encode(segments)
+	return blank.Encode(segments, nil)
 }
 
 // linesOf returns the line of each instruction, or -1.
@@ -104,4 +107,52 @@ func TestRelinkingUnchangedCodeMovesItsMap(t *testing.T) {
 	url, _ := debuginfo.Links(debugtest.Decode(t, out.Module).Module)
 	assert.Equal(t, "another.map", url)
 	assert.Equal(t, mapOf(t, out.Module), out.SourceMap)
+}
+
+func TestTheMapsDebugIDStaysTheModulesBuildID(t *testing.T) {
+	const short, long = "00112233445566778899aabbccddeeff", "00112233445566778899aabbccddeeff01020304"
+	plain := assemble(t, annotated)
+	// ids returns the module's id and the map's, after a rewrite.
+	ids := func(buildID, member, debugID string) (ofModule, ofMap string) {
+		module := plain
+		if buildID != "" {
+			id, err := hex.DecodeString(buildID)
+			require.NoError(t, err)
+			module = withCustoms(t, plain, adding("build_id", binary.AppendBytes(nil, id)))
+		}
+		sourceMap := fmt.Appendf(nil, `{%q: %q, %s`, member, debugID, mapOf(t, plain)[1:])
+		out := rewrite(t, module, debuginfo.Options{SourceMap: sourceMap}, outlineFirstBlock)
+		var members map[string]json.RawMessage
+		require.NoError(t, json.Unmarshal(out.SourceMap, &members))
+		if c := debugtest.Decode(t, out.Module).Custom("build_id"); c != nil {
+			ofModule = hex.EncodeToString(c.Data[1:])
+		}
+		return ofModule, strings.Trim(string(members[member]), `"`)
+	}
+	ofModule, ofMap := ids(short, "debugId", short)
+	assert.NotEqual(t, short, ofModule)
+	assert.Equal(t, ofModule, ofMap)
+
+	_, ofTwinsMap := ids("", "debug_id", short)
+	assert.Equal(t, ofMap, ofTwinsMap, "a twin without the section")
+
+	id, uuid := ids(long, "debugId", "00112233-4455-6677-8899-AABBCCDDEEFF")
+	assert.Equal(t, strings.Join([]string{id[:8], id[8:12], id[12:16], id[16:20], id[20:32]}, "-"), uuid)
+
+	_, other := ids(short, "debugId", "not an id")
+	assert.Equal(t, "not an id", other)
+}
+
+func TestSourcesAreBelowTheRootUnlessAbsolute(t *testing.T) {
+	module := assemble(t, annotated)
+	read := func(root, sources string) (*debuginfo.Lines, error) {
+		text := fmt.Appendf(nil, `{"version":3,"sourceRoot":%q,"sources":[%s],"mappings":""}`, root, sources)
+		return debuginfo.ReadSourceMap(module, debugtest.Decode(t, module).Module, text)
+	}
+	lines, err := read("src/", `"a.c","/usr/b.h","file:///c.h"`)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"src/a.c", "/usr/b.h", "file:///c.h"}, lines.Files)
+
+	_, err = read(strings.Repeat("a", 10_000), strings.Repeat(`"",`, 10_000)+`""`)
+	assert.ErrorContains(t, err, "limit of 64 times its size")
 }

@@ -7,7 +7,6 @@ import (
 	"context"
 	"slices"
 
-	"wasm-outline/internal/debuginfo/internal/codemap"
 	"wasm-outline/ir"
 )
 
@@ -37,8 +36,8 @@ func (i *Info) Unchanged(ctx context.Context) (*Output, error) {
 		relinked[kindSourceMap] = true
 		out.Module, moved = i.splice(cut, tail)
 	}
-	start := codemap.CodeStart(i.old)
-	out.attach(i.sourceMap, i.sourceMap.Shift(start, start-moved))
+	start := CodeStart(i.old)
+	out.attach(i.sourceMap, i.sourceMap.Encode(i.sourceMap.Shift(start, start-moved), nil))
 	return out, ctx.Err()
 }
 
@@ -49,7 +48,7 @@ func (i *Info) splice(cut func(ir.Section) bool, tail []byte) (module []byte, mo
 		return i.file, 0
 	}
 	module = slices.Clone(i.file[:headerSize])
-	code := codemap.CodeStart(i.old)
+	code := CodeStart(i.old)
 	for _, s := range i.old.Sections {
 		switch section := i.file[s.Start:s.End]; {
 		case cut(s) && s.Start < code:
@@ -57,7 +56,8 @@ func (i *Info) splice(cut func(ir.Section) bool, tail []byte) (module []byte, mo
 		case cut(s):
 		case kindOf(s.Name) == kindGoBuildID:
 			// The file is no longer what the linker would write. Its code is, so build_id stays.
-			module = append(append(module, i.file[s.Start:s.Payload]...), newGoBuildID(i.file[s.Payload:s.End], i.file)...)
+			module = append(module, i.file[s.Start:s.Payload]...)
+			module = append(module, newGoBuildID(i.file[s.Payload:s.End], i.file)...)
 		default:
 			module = append(module, section...)
 		}

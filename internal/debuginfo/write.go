@@ -94,9 +94,9 @@ func (w *writer) customs(h *holder) ([]ir.Custom, error) {
 		case kindHints:
 			c.Data = w.hints()
 		case kindBuildID:
-			c.Data = newBuildID(c.Data, w.standardSections())
+			c.Data = newBuildID(c.Data, w.newCode())
 		case kindGoBuildID:
-			c.Data = newGoBuildID(c.Data, w.standardSections())
+			c.Data = newGoBuildID(c.Data, w.newCode())
 		case kindFuncList:
 			c.Data = w.funcList(c.Data)
 		case kindOffsets:

@@ -13,9 +13,9 @@ import (
 
 	"github.com/hashicorp/go-set/v3"
 
+	"wasm-outline/internal/debuginfo"
 	"wasm-outline/internal/symbol"
 	"wasm-outline/ir"
-	"wasm-outline/ir/size/internal/source"
 )
 
 // DebugFiles are those that describe a module from beside it. Either may be nil.
@@ -26,7 +26,7 @@ type DebugFiles struct {
 
 // IsSourceMap reports whether data begins as a source map does, and no list of symbols.
 func IsSourceMap(data []byte) bool {
-	return IsSaved(data) || bytes.HasPrefix(data, []byte(source.MapGuard))
+	return IsSaved(data) || bytes.HasPrefix(data, []byte(debuginfo.SourceMapGuard))
 }
 
 // A FileShare is the part of a function that was written in one source file.
@@ -36,64 +36,51 @@ type FileShare struct {
 	Gzip  int `json:"gzip,omitempty"`
 }
 
-// readSources returns what debug information says of m's functions: its own,
-// or else its twin's. It is nil if neither has any.
-func readSources(ctx context.Context, file []byte, m *ir.Module, known sideFiles, names bool) (*source.Info, error) {
-	info, err := source.Read(ctx, file, m, known.debug.SourceMap, known.debug.DWARF, names)
+// origins returns what debug information says of the module's functions: its own, or
+// else its twin's. It is nil if neither has any.
+func (b *moduleBuilder) origins(ctx context.Context, known sideFiles) ([]origin, error) {
+	names := slices.ContainsFunc(b.funcs, lacksSymbol)
+	origins, err := readOrigins(ctx, b.file, b.m, known.debug, names)
 	s := known.symbols
-	if info != nil || err != nil || s == nil || s.twin == nil {
-		return info, err
+	if origins != nil || err != nil || s == nil || s.twin == nil {
+		return origins, err
 	}
-	info, err = source.Read(ctx, s.twinFile, s.twin, s.Debug.SourceMap, s.Debug.DWARF, names)
+	ofTwin, err := readOrigins(ctx, s.twinFile, s.twin, s.Debug, names)
 	if err != nil {
 		return nil, fmt.Errorf("of the twin, %w", err)
 	}
-	if info == nil {
-		return nil, nil
+	if !s.areOfInput(known.outlined) {
+		return ofTwin, nil
 	}
-	funcs := make([]source.Func, len(m.Funcs))
-	for i, f := range info.Funcs {
-		if s.areOfInput(known.outlined) {
-			i = int(known.outlined.Funcs[i])
-		}
-		funcs[i] = f
+	origins = make([]origin, len(b.funcs))
+	for i, o := range ofTwin {
+		origins[known.outlined.Funcs[i]] = o
 	}
-	return &source.Info{Files: info.Files, Funcs: funcs}, nil
+	return origins, nil
 }
 
-// addFiles divides the module's functions among their files.
-func (b *moduleBuilder) addFiles(info *source.Info) {
-	places := make([]int, len(info.Files)) // 1 + the place among the current function's shares
-	for i := range b.funcs {
-		f, runs := &b.funcs[i], info.Funcs[i].Runs
-		if len(runs) == 0 || f.Source == Helper || f.Source == FromImport {
+// addFiles divides a function among the files of its runs.
+func (b *moduleBuilder) addFiles(f *Function, runs []fileRun) {
+	if len(runs) == 0 || f.Source == Helper || f.Source == FromImport {
+		return
+	}
+	f.Package = symbol.DartPackage(runs[0].file)
+	places := map[string]int{} // in f.Files
+	start, total := b.m.Funcs[f.Index].Span.Start, runs[len(runs)-1].end
+	span := ir.Span{End: start}
+	for _, run := range runs {
+		// A twin's function may have another size, so its runs are scaled.
+		span = ir.Span{Start: span.End, End: start + uint32(prorate(f.Bytes, run.end, total))}
+		if span.Len() == 0 {
 			continue
 		}
-		f.Package = symbol.DartPackage(info.Files[runs[0].File])
-		total := 0
-		for _, run := range runs {
-			total += run.Bytes
+		if _, ok := places[run.file]; !ok {
+			places[run.file] = len(f.Files)
+			f.Files = append(f.Files, FileShare{File: b.fileNumber(run.file)})
 		}
-		span, done := b.m.Funcs[i].Span, 0
-		span.End = span.Start
-		for _, run := range runs {
-			// A twin's function may have another size, so its runs are scaled.
-			done += run.Bytes
-			span = ir.Span{Start: span.End, End: b.m.Funcs[i].Span.Start + uint32(int64(done)*int64(f.Bytes)/int64(total))}
-			if span.Len() == 0 {
-				continue
-			}
-			if places[run.File] == 0 {
-				f.Files = append(f.Files, FileShare{File: b.fileNumber(info.Files[run.File])})
-				places[run.File] = len(f.Files)
-			}
-			id, place := f.ID, places[run.File]-1
-			f.Files[place].Bytes += span.Len()
-			b.charge(span, func(r *Report) *int { return &r.Functions[id].Files[place].Gzip })
-		}
-		for _, run := range runs {
-			places[run.File] = 0
-		}
+		id, place := f.ID, places[run.file]
+		f.Files[place].Bytes += span.Len()
+		b.charge(span, func(r *Report) *int { return &r.Functions[id].Files[place].Gzip })
 	}
 }
 

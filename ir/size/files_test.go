@@ -170,12 +170,13 @@ func TestASourceMapNamesAndDividesFunctions(t *testing.T) {
 
 func TestBadSourceMaps(t *testing.T) {
 	for text, want := range map[string]string{
-		`<html>`:                  "not the JSON of one",
-		`{"sections": []}`:        `no "mappings"`,
-		`{"mappings": "A;A"}`:     "several lines",
-		`{"mappings": "A,CAAA"}`:  "segment 2 of the mappings is malformed",
-		`{"mappings": "g"}`:       "segment 1",
-		`{"mappings": "ggggC,C"}`: "does not match the code",
+		`<html>`:                                "not a JSON object",
+		`{"sections": []}`:                      "an index map",
+		`{"version": 3}`:                        `no "mappings"`,
+		`{"version": 3, "mappings": "A;A"}`:     "several lines",
+		`{"version": 3, "mappings": "A,CAAA"}`:  "segment 2 of the mappings has a source or a name that is missing",
+		`{"version": 3, "mappings": "g"}`:       "segment 1",
+		`{"version": 3, "mappings": "ggggC,C"}`: "does not match the code",
 	} {
 		_, err := Analyze(t.Context(), assemble(t, mapped), Options{Debug: DebugFiles{SourceMap: []byte(text)}, StrictDebug: true})
 		assert.ErrorContains(t, err, want)

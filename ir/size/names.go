@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"strconv"
 
 	"wasm-outline/internal/debuginfo"
@@ -39,19 +38,19 @@ func (b *moduleBuilder) describeFunctions(ctx context.Context, known sideFiles) 
 	}
 	b.nameHelpers(known.outlined)
 
-	info, err := readSources(ctx, b.file, b.m, known, slices.ContainsFunc(b.funcs, lacksSymbol))
+	origins, err := b.origins(ctx, known)
 	switch {
 	case err != nil && (b.opts.StrictDebug || ctx.Err() != nil):
 		return nil, err
 	case err != nil:
 		b.r.Notes = append(b.r.Notes, fmt.Sprintf("Source files are left out: %v.", err))
-	case info != nil:
-		for i, f := range info.Funcs {
-			if f.Name != "" && lacksSymbol(b.funcs[i]) {
-				b.funcs[i].Name, b.funcs[i].Source = f.Name, FromDebug
-			}
+	}
+	for i, o := range origins {
+		f := &b.funcs[i]
+		if o.name != "" && lacksSymbol(*f) {
+			f.Name, f.Source = o.name, FromDebug
 		}
-		b.addFiles(info)
+		b.addFiles(f, o.runs)
 	}
 	return names.Datas, tidyNames(ctx, b.funcs, importSymbols(b.m, names.Funcs)...)
 }

@@ -92,7 +92,7 @@ func (env *Env) Refresh() error {
 		}
 	}
 	if err != nil {
-		return &Error{Offset: sectionOffset(m, ir.TypeSection), Cause: err.Error(), Section: ir.TypeSection, Entry: entry}
+		return &Error{Offset: m.Section(ir.TypeSection).Start, Cause: err.Error(), Section: ir.TypeSection, Entry: entry}
 	}
 	return nil
 }
@@ -127,15 +127,6 @@ func (env *Env) extends(t, super *ir.Type) bool {
 	return env.allMatch(super.Params, t.Params) && env.allMatch(t.Results, super.Results)
 }
 
-func sectionOffset(m *ir.Module, id ir.SectionID) uint32 {
-	for _, s := range m.Sections {
-		if s.ID == id {
-			return s.Start
-		}
-	}
-	return 0
-}
-
 // declarations checks the sections, borrowing a Checker for its look-ups.
 type declarations struct {
 	*Checker
@@ -151,7 +142,7 @@ func (d *declarations) each(id ir.SectionID, noun string, n int, check func(i in
 			d.err.Section = id
 			d.err.Entry = i
 			if d.err.Offset == 0 {
-				d.err.Offset = max(sectionOffset(d.m, id), sectionOffset(d.m, ir.ImportSection))
+				d.err.Offset = max(d.m.Section(id).Start, d.m.Section(ir.ImportSection).Start)
 			}
 			d.first = d.err
 		}

@@ -6,7 +6,6 @@ package retrace
 
 import (
 	"slices"
-	"sort"
 
 	"wasm-outline/internal/debuginfo"
 	"wasm-outline/internal/pairing"
@@ -17,7 +16,7 @@ import (
 type modulePair struct {
 	in, out *module
 	funcs   *pairing.Pairing
-	locator *debuginfo.Locator
+	lines   *debuginfo.Lines    // of the input; may be nil
 	byName  map[string][]uint32 // the output's functions
 
 	totals map[classIn]int
@@ -50,18 +49,18 @@ type position struct {
 const maxCandidates = 8
 
 // positionAt returns the position of an offset in the output.
-func (p *modulePair) positionAt(offset uint64) (_ position, ok bool) {
-	funcs := p.out.Funcs
-	index := sort.Search(len(funcs), func(i int) bool { return uint64(funcs[i].Span.End) > offset })
-	if index == len(funcs) || funcs[index].Imported() || offset < uint64(funcs[index].Body) {
+func (p *modulePair) positionAt(wide uint64) (_ position, ok bool) {
+	offset := uint32(min(wide, ir.MaxModuleBytes))
+	index := p.out.FuncAt(offset)
+	if index == len(p.out.Funcs) || offset < p.out.Funcs[index].Body {
 		return position{}, false
 	}
-	code := p.out.code(uint32(index))
-	after := sort.Search(len(code), func(i int) bool { return uint64(code[i].Pos) > offset })
-	if after == 0 {
+	f := p.out.body(uint32(index))
+	instr := f.InstrAt(offset)
+	if instr < 0 {
 		return position{uint32(index), entry}, true
 	}
-	return position{uint32(index), after - 1}, uint64(code[after-1].Pos) == offset
+	return position{uint32(index), instr}, f.Instrs[instr].Pos == offset
 }
 
 func (p *modulePair) isHelper(function uint32) bool { return p.funcs.Back[function] == pairing.Helper }

@@ -52,14 +52,26 @@ func New(ctx context.Context, in, out File, side debuginfo.Options) (*Retracer, 
 		if p.funcs, err = pairFunctions(p.in, p.out); err != nil {
 			return nil, unrelated(err)
 		}
-		info, err := debuginfo.Open(p.in.File, p.in.Module, side)
-		if err != nil {
+		if p.lines, err = readLines(ctx, p.in, side); err != nil {
 			return nil, fmt.Errorf("%s: %w", in.Name, err)
 		}
-		p.locator, p.byName = info.Locator(), indexNames(p.out.names.Funcs, len(p.out.Funcs))
+		p.byName = indexNames(p.out.names.Funcs, len(p.out.Funcs))
 		r.pairs = append(r.pairs, p)
 	}
 	return r, nil
+}
+
+// readLines takes a module's DWARF, or else its source map. It returns nil if neither
+// can be used, which is an error only for a map that is malformed.
+func readLines(ctx context.Context, m *module, side debuginfo.Options) (*debuginfo.Lines, error) {
+	if lines, _ := debuginfo.ReadDWARF(ctx, m.File, m.Module, side.ExternalDWARF); lines != nil {
+		return lines, nil
+	}
+	lines, err := debuginfo.ReadSourceMap(m.File, m.Module, side.SourceMap)
+	if err != nil && !errors.Is(err, debuginfo.ErrStale) {
+		return nil, fmt.Errorf("%w: %w", debuginfo.ErrSourceMap, err)
+	}
+	return lines, ctx.Err()
 }
 
 func readModules(ctx context.Context, file File) (modules []*module, err error) {

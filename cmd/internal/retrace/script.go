@@ -121,7 +121,7 @@ func (s *scriptForm) render(innermost, f *frame, r result) []line {
 		location = " (" + location + ")"
 	}
 	var places []string
-	for _, place := range p.locator.Places(r.offsets[0]) {
+	for _, place := range p.lines.Places(r.offsets[0]) {
 		places = append(places, l.escape(place.String()))
 	}
 	if places != nil {

@@ -67,7 +67,7 @@ func (w wasmtimeForm) render(innermost, f *frame, r result) []line {
 	p, l := f.pair, f.lines[0]
 	module, name := wasmtimeNames(f, r.function)
 	text := innermost.prefix + padded(fmt.Sprintf("%#x", p.in.start+r.offsets[0]), w.offsetWidth) + " - "
-	places := p.locator.Places(r.offsets[0])
+	places := p.lines.Places(r.offsets[0])
 	if places == nil {
 		return f.withEnds([]string{text + module + "!" + name})
 	}

@@ -93,7 +93,7 @@ func (w wazeroForm) render(innermost, f *frame, r result) []line {
 		if i > 0 {
 			head = "or " + head
 		}
-		places := p.locator.Places(offset)
+		places := p.lines.Places(offset)
 		for j, place := range places {
 			text := indent + head + l.escape(place.String())
 			if j < len(places)-1 {

@@ -13,7 +13,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"wasm-outline/internal/debuginfo"
-	"wasm-outline/internal/debuginfo/internal/codemap"
 	"wasm-outline/internal/debuginfo/internal/sourcemap"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
@@ -43,7 +42,7 @@ func Assemble(t testing.TB, source string) []byte {
 }
 
 // Address returns the address that DWARF has for a file offset.
-func (b Build) Address(offset uint32) uint64 { return uint64(offset - codemap.CodeStart(b.Module)) }
+func (b Build) Address(offset uint32) uint64 { return uint64(offset - debuginfo.CodeStart(b.Module)) }
 
 // File writes the module to a temporary file.
 func (b Build) File(t testing.TB) string {
@@ -104,7 +103,7 @@ func Trace(t testing.TB, module []byte, opts debuginfo.Options, rewrite func([]b
 	}
 	blank, err := sourcemap.Parse([]byte(`{"version":3,"sources":["offsets"],"names":[],"mappings":""}`))
 	require.NoError(t, err)
-	opts.SourceMap = blank.Encode(segments)
+	opts.SourceMap = blank.Encode(segments, nil)
 	out := rewrite(module, opts)
 	c.New, c.Notes = Decode(t, out.Module), out.Notes
 	moved, err := sourcemap.Parse(out.SourceMap)

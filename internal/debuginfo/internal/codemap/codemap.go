@@ -66,21 +66,15 @@ type Map struct {
 	Start uint32
 }
 
-// CodeStart returns the file offset of address 0 in a module that was read from a file.
-func CodeStart(m *ir.Module) uint32 {
-	for _, s := range m.Sections {
-		if s.ID == ir.CodeSection {
-			return s.Payload
-		}
-	}
-	return 0
-}
-
 // New maps old, a module read from a file, to out as it will be encoded. For an
 // old function's index, moved gives its new one.
 func New(ctx context.Context, old, out *ir.Module, moved func(uint32) uint32) (*Map, error) {
 	imported := uint32(old.NumImported(ir.ExternFunc))
-	m := &Map{Old: make([]*Func, len(old.Funcs)-int(imported)), New: make([]Func, len(out.Funcs)-int(imported)), Start: CodeStart(old)}
+	m := &Map{
+		Old:   make([]*Func, len(old.Funcs)-int(imported)),
+		New:   make([]Func, len(out.Funcs)-int(imported)),
+		Start: old.Section(ir.CodeSection).Payload,
+	}
 	origins := make([]*ir.Func, len(out.Funcs)) // nil for a helper
 	for i := range old.Funcs {
 		index := moved(uint32(i))

@@ -180,7 +180,7 @@ func (u *unit) read(c *cursor, form uint16) value {
 	case formStrp, formSecOffset, formStrpSup, formLineStrp, formGNURefAlt, formGNUStrpAlt:
 		v.n = c.fixed(u.offsetSize)
 	case formString:
-		c.skipString()
+		c.string()
 	default:
 		if !isLEB(form) {
 			c.fail("unknown form %#x", form)

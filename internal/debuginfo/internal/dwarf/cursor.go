@@ -84,12 +84,11 @@ func (c *cursor) sleb() int64 {
 	return int64(v)
 }
 
-func (c *cursor) skipString() {
-	if n := bytes.IndexByte(c.data[c.pos:], 0); n >= 0 {
-		c.pos += n + 1
-	} else {
-		c.fail("unexpected end")
-	}
+// string reads text up to a zero byte, and that byte.
+func (c *cursor) string() []byte {
+	text, _, _ := bytes.Cut(c.data[c.pos:], []byte{0})
+	c.skip(uint64(len(text) + 1))
+	return text
 }
 
 // contribution reads an initial length. It returns a cursor for the bytes that

@@ -39,6 +39,8 @@ const (
 	secMacro    = ".debug_macro"
 	secRanges   = ".debug_ranges"
 	secRnglists = ".debug_rnglists"
+	secStr      = ".debug_str"
+	secLineStr  = ".debug_line_str"
 )
 
 // A Result is rewritten DWARF.
@@ -82,7 +84,7 @@ func Rewrite(ctx context.Context, in Sections, code *codemap.Map, frames *frame.
 		switch name {
 		case secInfo, secTypes, secAbbrev, secAddr, secMacro:
 			r.out[name] = slices.Clone(data)
-		case ".debug_str", ".debug_line_str", ".debug_str_offsets", ".debug_macinfo", ".debug_names", ".debug_gdb_scripts",
+		case secStr, secLineStr, ".debug_str_offsets", ".debug_macinfo", ".debug_names", ".debug_gdb_scripts",
 			".debug_pubnames", ".debug_pubtypes", ".debug_gnu_pubnames", ".debug_gnu_pubtypes":
 			r.out[name] = data // no code addresses
 		case secAranges, secLine, secLoc, secLoclists, secRanges, secRnglists:

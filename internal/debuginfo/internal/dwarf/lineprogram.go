@@ -46,6 +46,8 @@ type lineTable struct {
 	start      int
 	offsetSize int
 	header     []byte // after the length; kept as it is
+	version    uint64
+	lists      cursor // the rest of the header, with its folders and files
 	program    cursor
 
 	addressSize           int
@@ -63,17 +65,17 @@ func readLineTable(section *cursor) *lineTable {
 	t := &lineTable{start: section.pos, addressSize: 4}
 	t.program, t.offsetSize = section.contribution()
 	c, start := &t.program, t.program.pos
-	version := c.fixed(2)
-	if version < 2 || version > 5 {
-		c.fail("unknown version %d", version)
-	} else if version == 5 {
+	t.version = c.fixed(2)
+	if t.version < 2 || t.version > 5 {
+		c.fail("unknown version %d", t.version)
+	} else if t.version == 5 {
 		c.skip(2) // the sizes of address and segment
 	}
 	length := c.fixed(t.offsetSize)
 	fields := *c
 	c.skip(length)
 	t.header, fields.data = c.data[start:c.pos], c.data[:c.pos]
-	if step := fields.fixed(1); step != 1 || version >= 4 && fields.fixed(1) > 1 {
+	if step := fields.fixed(1); step != 1 || t.version >= 4 && fields.fixed(1) > 1 {
 		fields.fail("instructions are not counted in bytes")
 	}
 	t.defaultStmt, t.lineBase = fields.fixed(1) != 0, int64(int8(fields.fixed(1)))
@@ -82,6 +84,7 @@ func readLineTable(section *cursor) *lineTable {
 		fields.fail("a line range of %d and an opcode base of %d", t.lineRange, t.opcodeBase)
 	}
 	t.operandCounts = fields.skip(t.opcodeBase - 1)
+	t.lists = fields
 	section.adopt(c)
 	section.adopt(&fields)
 	return t
@@ -209,7 +212,8 @@ func (t *lineTable) write(r row) {
 	set(lineSetColumn, s.column, r.column)
 	set(lineSetISA, s.isa, r.isa)
 	if r.discriminator != 0 {
-		b = wasm.AppendUint(append(b, lineExtended, byte(1+wasm.UintSize(r.discriminator)), lineSetDiscriminator), r.discriminator)
+		b = append(b, lineExtended, byte(1+wasm.UintSize(r.discriminator)), lineSetDiscriminator)
+		b = wasm.AppendUint(b, r.discriminator)
 	}
 	flag(lineNegateStmt, s.stmt != r.stmt)
 	flag(lineSetBasicBlock, r.basicBlock)

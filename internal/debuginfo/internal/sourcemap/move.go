@@ -9,14 +9,14 @@ import (
 )
 
 // Move returns segments that give each instruction the position that its old
-// offset had, and helpers none. The starts are the file offsets of address 0.
-func (m *Map) Move(code *codemap.Map, oldStart, newStart uint32) []Segment {
+// offset had, and helpers none. newStart is the new file offset of address 0.
+func (m *Map) Move(code *codemap.Map, newStart uint32) []Segment {
 	w := mover{old: m.Segments, out: make([]Segment, 0, len(m.Segments)), current: -1}
 	for i := range code.New {
 		if f := &code.New[i]; f.Old == nil {
 			w.begin(-1, newStart+f.New[0])
 		} else {
-			w.function(f, oldStart, newStart)
+			w.function(f, code.Start, newStart)
 		}
 	}
 	return w.out

@@ -27,12 +27,38 @@ type Segment struct {
 	Fields [4]int32
 }
 
-// A Map is a source map.
+// None is the source or the name of a segment that has none.
+const None = -1
+
+// Source returns the index of the segment's source file, or None.
+func (s Segment) Source() int { return s.field(0) }
+
+// Name returns the index of the segment's name, or None.
+func (s Segment) Name() int { return s.field(3) }
+
+func (s Segment) field(i uint8) int {
+	if i >= s.Count {
+		return None
+	}
+	return int(s.Fields[i])
+}
+
+// A Map is a source map. All its text but the mappings and the debug ids is kept to the byte.
 type Map struct {
 	Segments []Segment // by Offset
 
-	before, after []byte // the text around the value of "mappings"
+	text     []byte
+	mappings span
+	debugIDs []span
+	// The members that Tables reads.
+	root, sources, names json.RawMessage
 }
+
+// A span is the place of a member's value in the text.
+type span struct{ start, end int }
+
+// Guard may begin a first line, which keeps browsers from running the file.
+const Guard = ")]}'"
 
 // Parse reads a source map.
 func Parse(data []byte) (*Map, error) {
@@ -40,8 +66,8 @@ func Parse(data []byte) (*Map, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := new(Map)
-	mappings, err := m.split(text)
+	m := &Map{text: text}
+	mappings, err := m.readMembers()
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return nil, fmt.Errorf("not JSON: offset %d: %w", syntax.Offset, err)
 	} else if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
@@ -57,29 +83,35 @@ func Parse(data []byte) (*Map, error) {
 	return m, nil
 }
 
-// Sources returns the files that segments refer to by index.
-func (m *Map) Sources() []string {
-	var fields struct {
-		SourceRoot string   `json:"sourceRoot"`
-		Sources    []string `json:"sources"`
+// Tables returns the source files and the names that segments refer to by index. A
+// relative source is given below the map's sourceRoot.
+func (m *Map) Tables() (sources, names []string, _ error) {
+	// A member that is absent, or of the wrong type, stays empty.
+	var root string
+	_, _, _ = json.Unmarshal(m.root, &root), json.Unmarshal(m.sources, &sources), json.Unmarshal(m.names, &names)
+	if int64(len(root))*int64(len(sources)) > ir.MaxTextGrowth*int64(len(m.text)) {
+		return nil, nil, fmt.Errorf("its paths would pass the limit of %d times its size", ir.MaxTextGrowth)
 	}
-	text := slices.Concat(m.before[bytes.IndexByte(m.before, '{'):], []byte(`""`), m.after)
-	_ = json.NewDecoder(bytes.NewReader(text)).Decode(&fields) // a field of the wrong type stays empty
-	if root := strings.TrimSuffix(fields.SourceRoot, "/"); fields.SourceRoot != "" {
-		for i, source := range fields.Sources {
-			fields.Sources[i] = root + "/" + source
+	for i, source := range sources {
+		if root != "" && !strings.HasPrefix(source, "/") && !strings.Contains(source, "://") {
+			sources[i] = strings.TrimSuffix(root, "/") + "/" + source
 		}
 	}
-	return fields.Sources
+	for i, s := range m.Segments {
+		if s.Source() >= len(sources) || s.Name() >= len(names) {
+			return nil, nil, fmt.Errorf("segment %d of the mappings has a source or a name that is missing", i+1)
+		}
+	}
+	return sources, names, nil
 }
 
-// split finds the mappings. All else is kept to the byte.
-func (m *Map) split(text []byte) (mappings string, err error) {
+// readMembers finds the members that matter, and returns the mappings.
+func (m *Map) readMembers() (mappings string, err error) {
 	start := 0
-	if bytes.HasPrefix(text, []byte(")]}'")) { // a first line that keeps browsers from running the file
-		start = bytes.IndexByte(text, '\n') + 1
+	if bytes.HasPrefix(m.text, []byte(Guard)) {
+		start = bytes.IndexByte(m.text, '\n') + 1
 	}
-	d := json.NewDecoder(bytes.NewReader(text[start:]))
+	d := json.NewDecoder(bytes.NewReader(m.text[start:]))
 	if open, err := d.Token(); err != nil || open != json.Delim('{') {
 		return "", errors.New("not a JSON object")
 	}
@@ -90,7 +122,16 @@ func (m *Map) split(text []byte) (mappings string, err error) {
 		if err = cmp.Or(err, d.Decode(&value)); err != nil {
 			return "", err
 		}
-		switch key {
+		end := start + int(d.InputOffset())
+		switch place := (span{end - len(value), end}); key {
+		case "sourceRoot":
+			m.root = value
+		case "sources":
+			m.sources = value
+		case "names":
+			m.names = value
+		case "debugId", "debug_id":
+			m.debugIDs = append(m.debugIDs, place)
 		case "version":
 			version = strings.Trim(string(value), `"`)
 		case "sections":
@@ -99,8 +140,7 @@ func (m *Map) split(text []byte) (mappings string, err error) {
 			if json.Unmarshal(value, &mappings) != nil {
 				return "", errors.New(`"mappings" is not a string`)
 			}
-			end := start + int(d.InputOffset())
-			m.before, m.after = text[:end-len(value)], text[end:]
+			m.mappings = place
 		}
 	}
 	switch _, err := d.Token(); {
@@ -108,7 +148,7 @@ func (m *Map) split(text []byte) (mappings string, err error) {
 		return "", err
 	case version != "3":
 		return "", errors.New(`"version" is not 3`)
-	case m.before == nil:
+	case m.mappings == span{}:
 		return "", errors.New(`it has no "mappings"`)
 	}
 	return mappings, nil
@@ -116,7 +156,9 @@ func (m *Map) split(text []byte) (mappings string, err error) {
 
 const (
 	digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
-	more   = 32 // in a digit, says that another follows
+	// A digit has five bits of a number, the lowest first, and a sixth to say that more follow.
+	digitBits = 5
+	more      = 1 << digitBits
 )
 
 // decode reads mappings: segments of numbers in base 64, each the difference
@@ -141,11 +183,12 @@ func decode(mappings string) ([]Segment, error) {
 			if digit < 0 || field == len(state) || shift > 32 {
 				return nil, fmt.Errorf("segment %d of the mappings is malformed", number)
 			}
-			v, shift = v|digit%more<<shift, shift+5
+			v |= (digit % more) << shift
+			shift += digitBits
 			if digit >= more {
 				continue
 			}
-			state[field] += v >> 1 * (1 - v&1*2)
+			state[field] += signed(v)
 			if state[field] < 0 || state[field] > math.MaxInt32 {
 				return nil, fmt.Errorf("segment %d of the mappings is out of range", number)
 			}
@@ -165,9 +208,25 @@ func decode(mappings string) ([]Segment, error) {
 	return segments, nil
 }
 
-// Encode returns the map's text with other segments, which must be in order.
-func (m *Map) Encode(segments []Segment) []byte {
-	b := append(append(make([]byte, 0, len(m.before)+6*len(segments)+len(m.after)), m.before...), '"')
+// signed returns the number that v stands for. Its lowest bit is the sign.
+func signed(v int64) int64 {
+	negative, magnitude := v&1 != 0, v>>1
+	if negative {
+		return -magnitude
+	}
+	return magnitude
+}
+
+// Encode returns the map's text with other segments, which must be in order. It
+// calls renew, if that is not nil, to overwrite the text of each debug id.
+func (m *Map) Encode(segments []Segment, renew func(id []byte)) []byte {
+	text := slices.Clone(m.text)
+	for _, id := range m.debugIDs {
+		if renew != nil {
+			renew(text[id.start:id.end])
+		}
+	}
+	b := []byte{'"'}
 	var state [5]int64
 	put := func(field int, value int64) {
 		v := (value - state[field]) << 1
@@ -189,5 +248,5 @@ func (m *Map) Encode(segments []Segment) []byte {
 			put(1+field, int64(value))
 		}
 	}
-	return append(append(b, '"'), m.after...)
+	return slices.Replace(text, m.mappings.start, m.mappings.end, append(b, '"')...)
 }

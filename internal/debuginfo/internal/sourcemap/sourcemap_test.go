@@ -20,7 +20,7 @@ func TestParse(t *testing.T) {
 		m, err := Parse([]byte(input))
 		require.NoError(t, err)
 		assert.Equal(t, want, m.Segments)
-		assert.Equal(t, text, string(m.Encode(m.Segments)))
+		assert.Equal(t, text, string(m.Encode(m.Segments, nil)))
 	}
 }
 
@@ -56,7 +56,7 @@ func FuzzParse(f *testing.F) {
 		if err != nil {
 			return
 		}
-		again, err := Parse(m.Encode(m.Segments))
+		again, err := Parse(m.Encode(m.Segments, nil))
 		require.NoError(t, err)
 		require.Equal(t, m.Segments, again.Segments)
 	})
