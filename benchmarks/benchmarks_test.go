@@ -6,7 +6,6 @@ import (
 	"hash/fnv"
 	"io"
 	"log"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,12 +15,11 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"github.com/tetratelabs/wazero"
 
 	"wasm-outline/internal/testing/testenv"
 )
 
-var mainWorkloads = []string{"sqlite", "quickjs", "mozjpeg", "dprint-json", "resvg", "esbuild"}
+var mainWorkloads = []string{"sqlite", "quickjs", "mozjpeg", "dprint-json", "webp", "dart-fmt", "resvg", "esbuild"}
 
 func TestMain(m *testing.M) {
 	log.SetOutput(io.Discard)
@@ -29,7 +27,7 @@ func TestMain(m *testing.M) {
 }
 
 func newBench(t *testing.T) *bench {
-	b := &bench{runs: 1}
+	b := &bench{runs: 1, sets: []string{mainSet}}
 	require.NoError(t, b.findFolders(t.Context()))
 	t.Cleanup(func() { os.RemoveAll(b.scratch) })
 	return b
@@ -66,17 +64,18 @@ func TestWorkloadsGiveTheSameOutputAtBothLevels(t *testing.T) {
 	needCorpus(t)
 	table := output(t, "check")
 	for _, name := range mainWorkloads {
-		assert.Regexp(t, `\| `+name+`.*( same, with [1-9][\d,]* helpers +\|.*){2}`, table)
+		assert.Regexp(t, `\| `+name+`.*( same output, with [1-9][\d,]* helpers +\|.*){2}`, table)
 	}
 }
 
 // The size command has V8 and wabt validate each output.
 func TestOtherModulesShrinkAndValidateAtBothLevels(t *testing.T) {
 	needCorpus(t)
-	names := slices.DeleteFunc(testenv.CorpusNames(t, "main"), func(name string) bool { return slices.Contains(mainWorkloads, name) })
-	table := output(t, "size", "-settings", "default,Oz", "-only", strings.Join(names, ","))
+	hasWorkload := func(name string) bool { return slices.Contains(mainWorkloads, name) }
+	names := slices.DeleteFunc(testenv.CorpusNames(t, "main"), hasWorkload)
+	table := output(t, "size", "-flags", "", "-flags", "-Oz", "-only", strings.Join(names, ","))
 	for _, name := range names {
-		assert.Regexp(t, `\| `+name+` +\| +[\d,]+ \| +[\d.]+% \| +[1-9][\d.]+% \|`, table)
+		assert.Regexp(t, `\| `+name+` \| [^|]+ \| [\d,]+ \| [\d.]+% \| [1-9][\d.]+% \|`, table)
 	}
 }
 
@@ -93,7 +92,7 @@ func alteredSQLite(t *testing.T) (b *bench, sqlite subject, altered string) {
 
 func TestCheckNoticesOtherOutput(t *testing.T) {
 	b, sqlite, altered := alteredSQLite(t)
-	_, err := b.runChecked(t.Context(), sqlite, b.request(sqlite, timeInput, altered))
+	err := b.runChecked(t.Context(), sqlite, b.request(sqlite, timeInput, altered))
 	assert.ErrorContains(t, err, "other output")
 }
 
@@ -101,9 +100,9 @@ func TestHeldOutSetIsApartAndHasWorkloads(t *testing.T) {
 	b := newBench(t)
 	usual, err := b.chosen(corpus())
 	require.NoError(t, err)
-	assert.Equal(t, testenv.CorpusNames(t, ""), each(usual, moduleName))
+	assert.Equal(t, testenv.CorpusNames(t, ""), each(usual, func(m module) string { return m.Name }))
 
-	b.set = heldOutSet
+	b.sets = []string{heldOutSet}
 	heldOut, err := b.chosen(corpus())
 	require.NoError(t, err)
 	assert.Len(t, heldOut, 10)
@@ -113,9 +112,15 @@ func TestHeldOutSetIsApartAndHasWorkloads(t *testing.T) {
 }
 
 func TestFlagsMayNameAProfile(t *testing.T) {
-	assert.Equal(t, setting{name: "-Oz --profile counters --renumber", flags: []string{"-Oz", "--renumber"}, profile: blockCounters},
-		parseSetting("-Oz --profile counters --renumber"))
-	assert.Equal(t, plain("--profile my.profile", "--profile my.profile"), parseSetting("--profile my.profile"))
+	b, sqlite, _ := alteredSQLite(t)
+	flags, err := b.flagsFor(t.Context(), sqlite, "-Oz --profile cpuprofile --renumber")
+	require.NoError(t, err)
+	assert.Equal(t, []string{"-Oz", "--profile", flags[2], "--renumber"}, flags)
+	assert.FileExists(t, flags[2])
+
+	flags, err = b.flagsFor(t.Context(), sqlite, "--keep counters --profile my.profile")
+	require.NoError(t, err)
+	assert.Equal(t, []string{"--keep", "counters", "--profile", "my.profile"}, flags)
 }
 
 func TestMemoKeepsResultsAndNotFailures(t *testing.T) {
@@ -134,24 +139,6 @@ func TestMemoKeepsResultsAndNotFailures(t *testing.T) {
 		values = append(values, value)
 	}
 	assert.Equal(t, []int{1, 2, 1}, values)
-}
-
-func TestEveryKernelRuns(t *testing.T) {
-	var kernels []kernel
-	for i, use := range operandUses() {
-		kernels = append(kernels, use.kernels(i)...)
-	}
-	for i, shape := range callShapes() {
-		kernels = append(kernels, shape.kernels(i)...)
-	}
-	module, err := kernelModule(kernels)
-	require.NoError(t, err)
-	instance, err := wazero.NewRuntimeWithConfig(t.Context(), wazero.NewRuntimeConfigInterpreter()).Instantiate(t.Context(), module)
-	require.NoError(t, err)
-	for i, k := range kernels {
-		_, err := instance.ExportedFunction(fmt.Sprint(i)).Call(t.Context(), 3)
-		assert.NoError(t, err, k.Body)
-	}
 }
 
 func TestInputsAreThoseOfTheQuotedFigures(t *testing.T) {
@@ -215,39 +202,36 @@ func TestRaceAlternatesAndKeepsTheBest(t *testing.T) {
 	turn := 0
 	next := func() (process, error) {
 		turn++
-		return process{timing: timing{Wall: walls[turn-1]}, peak: 10 - turn}, nil
+		return process{time: walls[turn-1], peak: 10 - turn}, nil
 	}
-	results, err := (&bench{runs: 3, budget: time.Hour}).race([]contender{next, next})
+	results, err := (&bench{runs: 3, budget: time.Hour}).race(next, next)
 	require.NoError(t, err)
 	assert.Equal(t, []best{{3, 9}, {8, 8}}, results)
 }
 
-func TestGrid(t *testing.T) {
-	g := newGrid("Caption.", "Name")
-	g.columns(change, "time", "quoted")
-	g.countedRow("a", 1, 1.5)
-	g.countedRow("b", 4, math.NaN())
-	g.row("left out", 9, 0.5)
-	assert.Equal(t, `Caption.
-
-| Name     |    time | quoted |
-|----------|--------:|-------:|
-| a        |   +0.0% | +50.0% |
-| b        | +300.0% |        |
-| left out | +800.0% | -50.0% |
-| **mean** | +150.0% |        |
-`, g.summarise("mean", mean).String())
+func TestEachSetHasItsOwnMeans(t *testing.T) {
+	table := newSavingsTable([]string{"Module", "Language"}, []string{"first", "second"})
+	table.add(mainSet, []float64{0.1, 0.5}, "a", "C")
+	table.add(mainSet, []float64{0.2, -0.1}, "b", "Go")
+	table.add(heldOutSet, []float64{0.3, 0}, "c", "Zig")
+	assert.Equal(t, [][]string{
+		{"Module", "Language", "first", "second"},
+		{"a", "C", "10.0%", "50.0%"},
+		{"b", "Go", "20.0%", "-10.0%"},
+		{"**Mean, main**", "", "**15.0%**", "**20.0%**"},
+		{"c", "Zig", "30.0%", "0.0%"},
+		{"**Mean, held-out**", "", "**30.0%**", "**0.0%**"},
+	}, table.finish().Rows)
 }
 
 func TestBadCommandLines(t *testing.T) {
 	for line, message := range map[string]string{
-		"sizes":                       `"sizes" is none of size, download`,
-		"fetch -only sqlight":         `"sqlight" is none of rabin`,
-		"speed -settings fast":        `"fast" is none of default`,
-		"-only sax size":              "the command comes first",
-		"size -set other":             "-set is main or held-out",
-		"time -runs 0":                "at least 1",
-		"scale -only deep -- --quiet": `"deep" is none of instruction`,
+		"sizes":               `"sizes" is none of size, download`,
+		"fetch -only sqlight": `"sqlight" is none of rabin`,
+		"-only sax size":      "the command comes first",
+		"size -set other":     `"other" is none of main, held-out`,
+		"time -runs 0":        "at least 1",
+		"scale -only deep":    `"deep" is none of instruction`,
 	} {
 		assert.ErrorContains(t, execute(t.Context(), strings.Fields(line), io.Discard), message)
 	}

@@ -29,8 +29,7 @@ import (
 // Each entry appears by a rename once it is whole, so an interrupted fetch
 // leaves nothing that a later one would trust.
 
-// Tests read corpus.json too. The held-out set has a file of its own, so that
-// neither they nor the tuning ever see it.
+// Tests read corpus.json too. The held-out set has a file of its own, so that they never see it.
 var (
 	//go:embed corpus.json
 	corpusJSON []byte
@@ -50,7 +49,7 @@ type module struct {
 	Set      string
 	Language string
 	NPM      string // package@version
-	File     string // its path inside the package
+	File     string // its path inside the package, which may hold it compressed, as FILE.br
 	SHA256   string
 	Features []string // that wasm-opt needs, beyond those of ozFlags
 }
@@ -87,13 +86,12 @@ func (b *bench) optimised(name string) string  { return b.packageDir(name) + ".o
 // A subject is a module that is in the cache.
 type subject struct {
 	module
-	label string   // the name, and what is unusual about the input
 	input wasmFile // what the tool is given
 }
 
 // fetchCommand downloads the chosen modules. It makes the -Oz inputs of the
 // large ones only on request, since they take minutes.
-func fetchCommand(ctx context.Context, b *bench) error {
+func (b *bench) fetchCommand(ctx context.Context) error {
 	modules, err := b.chosen(corpus())
 	if err != nil {
 		return err
@@ -102,18 +100,19 @@ func fetchCommand(ctx context.Context, b *bench) error {
 	return err
 }
 
-// chosen returns the modules that -only names, or else those of the set that
+// chosen returns the modules that -only names, or else those of the sets that
 // -set names. The large modules go with the main set.
 func (b *bench) chosen(modules []module) ([]module, error) {
 	if len(b.only) > 0 {
-		return choose(modules, b.only, moduleName)
+		return choose(modules, b.only, func(m module) string { return m.Name })
 	}
 	return slices.DeleteFunc(slices.Clone(modules), func(m module) bool {
-		return (m.Set == heldOutSet) != (b.set == heldOutSet)
+		if m.Set == largeSet {
+			return !slices.Contains(b.sets, mainSet)
+		}
+		return !slices.Contains(b.sets, m.Set)
 	}), nil
 }
-
-func moduleName(m module) string { return m.Name }
 
 // leftOut reports whether a module's -Oz input is too slow to make unasked.
 func (b *bench) leftOut(m module) bool { return m.Set == largeSet && !b.large }
@@ -139,7 +138,7 @@ func (b *bench) fetch(ctx context.Context, modules []module, asPublished func(mo
 	return inParallel(ctx, modules, func(ctx context.Context, m module) (s subject, err error) {
 		if asPublished(m) {
 			input, err := measureFile(b.published(m.Name))
-			return subject{m, m.Name + " as published", input}, err
+			return subject{m, input}, err
 		}
 		if !exists(b.optimised(m.Name)) {
 			log.Printf("wasm-opt -Oz %s", m.Name)
@@ -148,7 +147,7 @@ func (b *bench) fetch(ctx context.Context, modules []module, asPublished func(mo
 			}
 		}
 		input, err := measureFile(b.optimised(m.Name))
-		return subject{m, m.Name, input}, err
+		return subject{m, input}, err
 	})
 }
 
@@ -209,7 +208,13 @@ func (b *bench) downloadModule(ctx context.Context, m module) error {
 		return err
 	}
 	unpacked := filepath.Join(staging, "package")
-	if err := m.checkHash(filepath.Join(unpacked, m.File)); err != nil {
+	path := filepath.Join(unpacked, m.File)
+	if !exists(path) && exists(path+".br") {
+		if _, err := run(ctx, "brotli", "--decompress", path+".br"); err != nil {
+			return err
+		}
+	}
+	if err := m.checkHash(path); err != nil {
 		return err
 	}
 	// What was made from another version of the module goes too.

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // The firmware table runs the C programs of programs/ on interpreters, where
@@ -15,7 +16,7 @@ import (
 
 var programNames = []string{"controller", "chess", "lisp"}
 
-var firmwareSettings = []setting{embedded, smallEmbedded, smallest}
+var firmwareSettings = []setting{"--target embedded", "--target embedded --pack-data", "--target embedded -Oz"}
 
 // An interpreter is a command line that runs the module named after it.
 type interpreter struct {
@@ -47,8 +48,8 @@ func (i interpreter) run(ctx context.Context, module string) (process, error) {
 	return run(ctx, i.command[0], slices.Concat(i.command[1:], []string{module})...)
 }
 
-func firmwareCommand(ctx context.Context, b *bench) error {
-	programs, err := choose(programNames, b.only, func(name string) string { return name })
+func (b *bench) firmwareCommand(ctx context.Context) error {
+	programs, err := choose(programNames, b.only, strings.Clone)
 	if err != nil {
 		return err
 	}
@@ -63,27 +64,26 @@ func firmwareCommand(ctx context.Context, b *bench) error {
 	if err := b.download(ctx, nil); err != nil { // for the pinned wasm-opt
 		return err
 	}
-	t := newTable(fmt.Sprintf("Slowdown of the whole process on interpreters (%s). Sizes are of the WASI build.%s", b.method(), b.legend(settings)),
-		"Program", "Setting", "Code bytes", "Saving", "Helpers")
+	t := newTable("Program", "File", "Flags", "Saving of the file", "Helpers")
+	t.Left = []int{0, 2}
 	for _, i := range interpreters {
-		t.rows[0] = append(t.rows[0], i.name)
+		t.Rows[0] = append(t.Rows[0], i.name)
 	}
 	for _, name := range programs {
 		rows, err := b.measureProgram(ctx, name, settings, interpreters)
 		if err != nil {
 			return err
 		}
-		for _, cells := range rows {
-			t.add(name, cells...)
-		}
+		t.Rows = append(t.Rows, rows...)
 	}
 	b.print(t)
 	return nil
 }
 
-// measureProgram returns a row of cells for each setting.
-func (b *bench) measureProgram(ctx context.Context, name string, settings []setting, interpreters []interpreter) ([][]string, error) {
-	rows := make([][]string, len(settings))
+// measureProgram returns a row for each setting. Sizes are those of the WASI build.
+func (b *bench) measureProgram(ctx context.Context, name string, settings []setting, interpreters []interpreter) (
+	rows [][]string, err error,
+) {
 	modules := map[bool][]string{} // the input and then the outputs, by whether they are bare
 	for _, bare := range []bool{false, true} {
 		input, err := b.compile(ctx, name, bare)
@@ -91,25 +91,26 @@ func (b *bench) measureProgram(ctx context.Context, name string, settings []sett
 			return nil, err
 		}
 		modules[bare] = []string{input.path}
-		for i, s := range settings {
-			output, err := b.outline(ctx, input, s.flags...)
+		for _, s := range settings {
+			output, err := b.outline(ctx, input, s.flags()...)
 			if err != nil {
 				return nil, err
 			}
 			modules[bare] = append(modules[bare], output.path)
 			if !bare {
-				rows[i] = []string{s.name, count(float64(input.code)), percent(output.saving), count(float64(output.Helpers))}
+				saved := percent(1 - float64(output.total)/float64(input.total))
+				rows = append(rows, []string{name, count(input.total), s.heading(), saved, count(output.Helpers)})
 			}
 		}
 	}
 	for _, interpreter := range interpreters {
 		log.Printf("timing %s on %s", name, interpreter.name)
-		times, err := b.timeInterpreted(ctx, interpreter, modules[interpreter.bare])
+		results, err := b.timeInterpreted(ctx, interpreter, modules[interpreter.bare])
 		if err != nil {
 			return nil, fmt.Errorf("%s on %s: %w", name, interpreter.name, err)
 		}
 		for i := range rows {
-			rows[i] = append(rows[i], change(times[i+1].over(times[0])))
+			rows[i] = append(rows[i], change(results[i+1].over(results[0])))
 		}
 	}
 	return rows, nil
@@ -129,7 +130,7 @@ func (b *bench) timeInterpreted(ctx context.Context, i interpreter, modules []st
 			}
 			return p, err
 		}
-	}))
+	})...)
 }
 
 // compile builds a program as firmware is built: clang -Oz, then wasm-opt -Oz.
@@ -149,7 +150,8 @@ func (b *bench) compile(ctx context.Context, name string, bare bool) (wasmFile, 
 	// wasm-opt is on PATH.
 	for _, source := range sources {
 		object := b.temp(filepath.Base(source) + ".o")
-		if _, err := run(ctx, "clang", "--target=wasm32-wasi", "-Oz", "-Wall", "-Wextra", "-c", source, "-o", object); err != nil {
+		_, err := run(ctx, "clang", "--target=wasm32-wasi", "-Oz", "-Wall", "-Wextra", "-c", source, "-o", object)
+		if err != nil {
 			return wasmFile{}, err
 		}
 		link = append(link, object)

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -40,10 +39,6 @@ func geometricMeanOf(estimates []estimate) estimate {
 		logRatio:  mean(each(estimates, func(e estimate) float64 { return e.logRatio })),
 		halfWidth: math.Sqrt(sum(squares)) / float64(len(estimates)),
 	}
-}
-
-func worstOf(estimates []estimate) estimate {
-	return slices.MaxFunc(estimates, func(a, b estimate) int { return cmp.Compare(a.logRatio, b.logRatio) })
 }
 
 func (e estimate) ratio() float64 { return math.Exp(e.logRatio) }

@@ -1,7 +1,7 @@
-// Benchmarks fetches the corpus, runs its workloads and prints the tables of
-// docs/benchmarks.md. It drives wasm-outline as a command, as users do.
+// Benchmarks fetches the corpus, runs its workloads and prints the tables of the
+// manual. It drives wasm-outline as a command, as users do.
 //
-//	go run ./benchmarks [COMMAND] [flags] [-- FLAGS FOR WASM-OUTLINE]
+//	go run ./benchmarks [COMMAND] [flags]
 //
 // Tables go to standard output as Markdown, and progress to standard error.
 package main
@@ -25,23 +25,22 @@ import (
 
 type command struct {
 	name, help string
-	run        func(context.Context, *bench) error
+	run        func(*bench, context.Context) error
 }
 
 // The first command is the default.
 var commands = []command{
-	{"size", "savings in code and in the whole file, beside the peers", sizeCommand},
-	{"download", "savings after gzip and brotli", downloadCommand},
-	{"profiles", "savings with a profile, as a share of -Oz's", profilesCommand},
-	{"fetch", "download the corpus and the npm packages, and make the -Oz inputs", fetchCommand},
-	{"check", "compare each workload's output before and after", checkCommand},
-	{"time", "the tool's time and memory, beside wasm-opt -Oz", timeCommand},
-	{"options", "the same for --fit, --max-helpers, --max-ram, --verify and --objective", optionsCommand},
-	{"scale", "the tool's time and memory on ten times the input", scaleCommand},
-	{"speed", "how much slower the workloads run once warm, and what that buys", speedCommand},
-	{"startup", "how much longer they take to compile, instantiate and do one job", startUpCommand},
-	{"firmware", "--target embedded on interpreters", firmwareCommand},
-	{"constants", "what engines lose when a constant becomes a parameter, and on a call", constantsCommand},
+	{"size", "the saving as a share of the code", (*bench).sizeCommand},
+	{"download", "the saving after gzip and brotli", (*bench).downloadCommand},
+	{"summary", "the mean saving of the file, raw and compressed", (*bench).summaryCommand},
+	{"watr", "the saving of watr's optimiser, a peer", (*bench).watrCommand},
+	{"speed", "how much slower the workloads run, and what that buys", (*bench).speedCommand},
+	{"time", "the tool's time and memory, beside wasm-opt -Oz", (*bench).timeCommand},
+	{"options", "the time of the options that search or verify", (*bench).optionsCommand},
+	{"scale", "the tool's time and memory on ten times the input", (*bench).scaleCommand},
+	{"firmware", "--target embedded on interpreters", (*bench).firmwareCommand},
+	{"check", "compare each workload's output before and after", (*bench).checkCommand},
+	{"fetch", "download the corpus and the npm packages, and make the -Oz inputs", (*bench).fetchCommand},
 }
 
 // A bench is the flags and folders of one run.
@@ -54,19 +53,15 @@ type bench struct {
 
 	toolHash, scriptsHash string // for the keys of results in the cache
 
-	tool      string   // the wasm-outline under test
-	toolFlags []string // added to each run of its main job
-	set       string
-	only      []string
-	settings  []string
-	custom    []setting // from -flags
-	tier      tier
-	within    float64 // percent
-	budget    time.Duration
-	large     bool
-	watr      bool
-	cpu       bool
-	runs      int
+	tool     string // the wasm-outline under test
+	sets     []string
+	only     []string
+	settings []setting
+	large    bool
+	liftoff  bool
+	within   float64 // percent
+	budget   time.Duration
+	runs     int
 }
 
 func main() {
@@ -80,7 +75,7 @@ func main() {
 }
 
 func execute(ctx context.Context, args []string, out io.Writer) error {
-	chosen := commands[:1]
+	chosen := commands
 	var err error
 	if len(args) > 0 && !strings.HasPrefix(args[0], "-") {
 		chosen, err = choose(commands, args[:1], func(c command) string { return c.name })
@@ -98,62 +93,49 @@ func execute(ctx context.Context, args []string, out io.Writer) error {
 	}
 	defer os.RemoveAll(b.scratch)
 	b.forgetOldResults()
-	return chosen[0].run(ctx, b)
+	return chosen[0].run(b, ctx)
 }
 
 func (b *bench) parseFlags(args []string) error {
-	if i := slices.Index(args, "--"); i >= 0 {
-		args, b.toolFlags = args[:i], args[i+1:]
-	}
 	flags := flag.NewFlagSet("benchmarks", flag.ContinueOnError)
 	flags.StringVar(&b.tool, "tool", "", "`path` of wasm-outline (default: build ./cmd/wasm-outline)")
-	flags.StringVar(&b.set, "set", mainSet, "the `name` of the set of modules to take: main or held-out")
-	flags.Func("only", "comma-separated `names` of the modules, workloads, cases or programs to take", list(&b.only))
-	flags.Func("settings", "comma-separated `names` of the settings to take, as the tables head them", list(&b.settings))
-	flags.Func("flags", "take these `flags` of wasm-outline as a setting; may be repeated, and may have --profile counters or cpuprofile", func(value string) error {
-		b.custom = append(b.custom, parseSetting(value))
+	flags.Func("set", "the `sets` of modules to take: main (the default), held-out or main,held-out",
+		func(value string) (err error) {
+			b.sets, err = choose([]string{mainSet, heldOutSet}, strings.Split(value, ","), strings.Clone)
+			return err
+		})
+	flags.Func("only", "comma-separated `names` of the modules, cases or programs to take", func(value string) error {
+		b.only = strings.Split(value, ",")
 		return nil
 	})
-	b.tier = bothTiers
-	flags.Func("tier", "the `name` of V8's compiler to time the workloads on: liftoff, turbofan or both (default both)", func(name string) error {
-		chosen, err := choose([]tier{bothTiers, liftoffOnly, turboFanOnly}, []string{name}, func(t tier) string { return t.name })
-		if err == nil {
-			b.tier = chosen[0]
-		}
-		return err
-	})
-	flags.Float64Var(&b.within, "within", 1.5, "time a workload until its confidence intervals reach this many `percent` to either side")
-	flags.DurationVar(&b.budget, "budget", 20*time.Second, "start no more trials or runs of one module after this `time`; a workload has at least three")
+	flags.Func("flags", "measure these `flags` of wasm-outline in place of the usual ones; may be repeated",
+		func(value string) error {
+			b.settings = append(b.settings, setting(value))
+			return nil
+		})
 	flags.BoolVar(&b.large, "large", false, "add the -Oz inputs of the two large modules, which take minutes to make")
-	flags.BoolVar(&b.watr, "watr", false, "size: measure watr instead of quoting it")
-	flags.BoolVar(&b.cpu, "cpu", false, "time processes by CPU time, not wall time: steadier on a busy machine")
+	flags.BoolVar(&b.liftoff, "liftoff", false, "time the workloads on V8's baseline compiler alone")
+	flags.Float64Var(&b.within, "within", 1.5, "time a workload until its intervals reach this many `percent` each way")
+	flags.DurationVar(&b.budget, "budget", 20*time.Second, "start no more trials or runs of a module after this `time`")
 	flags.IntVar(&b.runs, "runs", 5, "take the time of a process as the best of this many alternating runs")
 	flags.Usage = func() {
-		fmt.Fprint(flags.Output(), "usage: go run ./benchmarks [COMMAND] [flags] [-- FLAGS FOR WASM-OUTLINE]\n\n")
+		fmt.Fprint(flags.Output(), "usage: go run ./benchmarks [COMMAND] [flags]\n\n")
 		for _, c := range commands {
 			fmt.Fprintf(flags.Output(), "  %-9s %s\n", c.name, c.help)
 		}
 		fmt.Fprintln(flags.Output())
 		flags.PrintDefaults()
 	}
+	b.sets = []string{mainSet}
 	switch err := flags.Parse(args); {
 	case err != nil:
 		return err
 	case flags.NArg() > 0:
-		return fmt.Errorf("unexpected %q: the command comes first, and flags for wasm-outline follow --", flags.Arg(0))
-	case b.set != mainSet && b.set != heldOutSet:
-		return fmt.Errorf("-set is %s or %s, not %q", mainSet, heldOutSet, b.set)
+		return fmt.Errorf("unexpected %q: the command comes first", flags.Arg(0))
 	case b.runs < 1:
 		return errors.New("-runs must be at least 1")
 	}
 	return nil
-}
-
-func list(names *[]string) func(string) error {
-	return func(value string) error {
-		*names = append(*names, strings.Split(value, ",")...)
-		return nil
-	}
 }
 
 func (b *bench) findFolders(ctx context.Context) error {

@@ -19,14 +19,8 @@ import (
 // A process is a program that has run to a successful end.
 type process struct {
 	stdout string
-	timing
-	peak int // bytes of resident memory, where it was measured
-}
-
-// A timing is how long something took.
-type timing struct {
-	Wall time.Duration
-	CPU  time.Duration // user and system
+	time   time.Duration // by the wall clock
+	peak   int           // bytes of resident memory, where it was measured
 }
 
 // run runs a program. If it fails, the error has the command line and an
@@ -37,7 +31,6 @@ func run(ctx context.Context, program string, args ...string) (process, error) {
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	start := time.Now()
 	err := cmd.Run()
-	wall := time.Since(start)
 	if errors.Is(err, exec.ErrNotFound) {
 		return process{}, fmt.Errorf("%s is not on PATH: docs/benchmarks.md lists what the benchmarks need", program)
 	}
@@ -45,8 +38,7 @@ func run(ctx context.Context, program string, args ...string) (process, error) {
 		// Some interpreters report a trap on standard output.
 		return process{}, fmt.Errorf("%s: %w\n%s", cmd, err, excerpt(cmp.Or(stderr.String(), stdout.String())))
 	}
-	cpu := cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
-	return process{stdout: stdout.String(), timing: timing{wall, cpu}}, nil
+	return process{stdout: stdout.String(), time: time.Since(start)}, nil
 }
 
 // excerpt keeps both ends of a long message. A Go panic has its cause at the
@@ -90,7 +82,7 @@ func (b best) over(base best) float64 { return float64(b.time) / float64(base.ti
 
 // race runs the contenders in turn, several times over, so that a slow spell
 // of the machine falls on them all. It starts no further turn once the budget is spent.
-func (b *bench) race(contenders []contender) ([]best, error) {
+func (b *bench) race(contenders ...contender) ([]best, error) {
 	results := make([]best, len(contenders))
 	start := time.Now()
 	for turn := 0; turn == 0 || (turn < b.runs && time.Since(start) < b.budget); turn++ {
@@ -99,26 +91,13 @@ func (b *bench) race(contenders []contender) ([]best, error) {
 			if err != nil {
 				return nil, err
 			}
-			took := p.Wall
-			if b.cpu {
-				took = p.CPU
-			}
-			if turn == 0 || took < results[i].time {
-				results[i].time = took
+			if turn == 0 || p.time < results[i].time {
+				results[i].time = p.time
 			}
 			results[i].peak = max(results[i].peak, p.peak)
 		}
 	}
 	return results, nil
-}
-
-// method says in a table's caption how its times were taken.
-func (b *bench) method() string {
-	clock := "wall"
-	if b.cpu {
-		clock = "CPU"
-	}
-	return fmt.Sprintf("%s time, best of %d alternating runs, or of as many as begin within %s", clock, b.runs, b.budget)
 }
 
 // inParallel calls work on each item, on every processor, and returns the results in order.

@@ -1,112 +1,122 @@
 package main
 
+// The commands that measure savings. They time nothing, so they give the same figures on any machine.
+
 import (
 	"context"
+	"fmt"
 	"slices"
 )
 
-var (
-	sizeSettings = []setting{defaultLevel, smallest, renumbered, multiValue, smallEmbedded, embedded, packed, packedEmbedded}
-
-	codeTargets    = targets{defaultLevel.name: 0.18, smallest.name: 0.29, renumbered.name: 0.31}
-	fileTargets    = targets{packed.name: 0.33, packedEmbedded.name: 0.17}
-	profileTargets = targets{withCounters.name: 0.90, withCPUProfile.name: 0.80} // as shares of -Oz's saving
-)
-
-func sizeCommand(ctx context.Context, b *bench) error {
-	c, err := b.compare(ctx, b.inputs, sizeSettings)
+func (b *bench) sizeCommand(ctx context.Context) error {
+	c, err := b.compare(ctx, b.inputs, defaultLevel, smallest, "-Oz --renumber", "-Oz --target embedded")
 	if err != nil {
 		return err
 	}
-	if err := b.printCodeSavings(ctx, c); err != nil {
-		return err
+	t := newSavingsTable([]string{"Module", "Language", "Code bytes"}, each(c.settings, setting.heading))
+	t.Left = []int{0, 1}
+	for _, r := range c.results {
+		t.add(r.Set, r.savings(), r.Name, r.Language, count(r.input.code))
 	}
-	if err := b.printFileSavings(ctx, c, uncompressed, fileTargets); err != nil {
-		return err
-	}
-	b.print(helperTable(c))
+	b.print(t.finish())
 	return nil
 }
 
-// without returns the comparison less the settings that have a flag.
-func (c comparison) without(flag string) comparison {
-	kept := comparison{modules: c.modules, outputs: make([][]outlined, len(c.modules))}
-	for j, s := range c.settings {
-		if slices.Contains(s.flags, flag) {
-			continue
-		}
-		kept.settings = append(kept.settings, s)
-		for i := range c.modules {
-			kept.outputs[i] = append(kept.outputs[i], c.outputs[i][j])
-		}
+// downloadCommand shows each compressor with the two levels and its own objective,
+// and then names any module that compresses worse by default.
+func (b *bench) downloadCommand(ctx context.Context) error {
+	gzip, err := b.compare(ctx, b.inputs, defaultLevel, smallest, gzipObjective)
+	if err != nil {
+		return err
 	}
-	return kept
-}
-
-func outputSaving(o outlined) float64 { return o.saving }
-
-func (b *bench) printCodeSavings(ctx context.Context, c comparison) error {
-	c = c.without("--pack-data") // its saving is not of code
-	caption := "Saving after wasm-opt -Oz, as a share of the code bytes."
-	var peers []string
-	if b.set == mainSet {
-		peers = peerNames
-		caption += b.peerNote()
+	brotli, err := b.compare(ctx, b.inputs, defaultLevel, smallest, brotliObjective)
+	if err != nil {
+		return err
 	}
-	g := newGrid(caption+b.legend(c.settings), "Module")
-	g.columns(count, "Code bytes")
-	g.columns(percent, slices.Concat(c.names(), peers)...)
-	for i, m := range c.modules {
-		peerSavings, err := b.peerSavings(ctx, m)
+	gzipHeadings, brotliHeadings := each(gzip.settings, setting.heading), each(brotli.settings, setting.heading)
+	gzipHeadings[0], brotliHeadings[0] = "gzip: "+gzipHeadings[0], "brotli: "+brotliHeadings[0]
+	t := newSavingsTable([]string{"Module"}, slices.Concat(gzipHeadings, brotliHeadings))
+	for i, r := range gzip.results {
+		afterGzip, err := b.fileSavings(ctx, zlib9, r.input, r.outputs)
 		if err != nil {
 			return err
 		}
-		addSizes(g, m, slices.Concat([]float64{float64(m.input.code)}, each(c.outputs[i], outputSaving), peerSavings[:len(peers)])...)
+		afterBrotli, err := b.fileSavings(ctx, brotli11, r.input, brotli.results[i].outputs)
+		if err != nil {
+			return err
+		}
+		t.add(r.Set, slices.Concat(afterGzip, afterBrotli), r.Name)
 	}
-	g.summarise("mean", mean)
-	b.addTargets(g, c.settings, 1, codeTargets)
-	b.print(g.table)
+	b.print(t.finish())
+	return b.printGrowth(ctx, gzip)
+}
+
+// printGrowth lists each module and usual compressor for which the first setting gives a larger download.
+func (b *bench) printGrowth(ctx context.Context, c comparison) error {
+	var grown []string
+	for _, r := range c.results {
+		for _, after := range []compressor{zlib6, zlib9, gnuGzip6, gnuGzip9, brotli5, brotli11} {
+			savings, err := b.fileSavings(ctx, after, r.input, r.outputs[:1])
+			if err != nil {
+				return err
+			}
+			if savings[0] < 0 {
+				grown = append(grown, fmt.Sprintf("%s by %s under %s", r.Name, percent(-savings[0]), after))
+			}
+		}
+	}
+	fmt.Fprintf(b.out, "%s: %d downloads grow %q\n", c.settings[0].heading(), len(grown), grown)
 	return nil
 }
 
-func helperTable(c comparison) *table {
-	c = c.without("--pack-data")
-	g := newGrid("Helpers, and the sites that call them.", "Module")
-	for _, name := range c.names() {
-		g.columns(count, name, "sites")
-	}
-	for i, m := range c.modules {
-		var figures []float64
-		for _, o := range c.outputs[i] {
-			figures = append(figures, float64(o.Helpers), float64(o.Sites))
-		}
-		addSizes(g, m, figures...)
-	}
-	return g.summarise("total", sum)
-}
-
-// profilesCommand prints the savings that `speed` does, and times nothing.
-func profilesCommand(ctx context.Context, b *bench) error {
-	c, err := b.compare(ctx, b.workloads, speedSettings)
+func (b *bench) summaryCommand(ctx context.Context) error {
+	c, err := b.compare(ctx, b.inputs, defaultLevel, brotliObjective, smallest, "-Oz --renumber --pack-data")
 	if err != nil {
 		return err
 	}
-	b.printWorkloadSavings(c)
+	t := newTable("Flags", "File", "After gzip", "After brotli")
+	for _, s := range c.settings {
+		t.Add(s.heading())
+	}
+	for _, after := range []compressor{uncompressed, zlib9, brotli11} {
+		savings, err := inParallel(ctx, c.results, func(ctx context.Context, r result) ([]float64, error) {
+			return b.fileSavings(ctx, after, r.input, r.outputs)
+		})
+		if err != nil {
+			return err
+		}
+		for i, column := range columns(savings) {
+			t.Rows[1+i] = append(t.Rows[1+i], percent(mean(column)))
+		}
+	}
+	b.print(t)
 	return nil
 }
 
-// printWorkloadSavings returns the mean saving of each setting.
-func (b *bench) printWorkloadSavings(c comparison) []float64 {
-	g := newGrid("Saving of the modules with a workload, as a share of the code bytes."+b.legend(c.settings), "Workload")
-	g.columns(percent, c.names()...)
-	for i, m := range c.modules {
-		g.countedRow(m.label, each(c.outputs[i], outputSaving)...)
+// watrCommand gives watr each module as folded text, the form that it optimises.
+func (b *bench) watrCommand(ctx context.Context) error {
+	modules, err := b.inputs(ctx)
+	if err != nil {
+		return err
 	}
-	g.summarise("mean", mean)
-	if i := indexOf(c.settings, smallest); i >= 0 {
-		g.summarise("share of -Oz's", func(column []float64) float64 { return sum(column) / sum(g.counted[i]) })
-		b.addTargets(g, c.settings, 0, profileTargets)
+	t := newSavingsTable([]string{"Module"}, []string{"watr"})
+	text, output := b.temp("in.wat"), b.temp("watr.wasm")
+	for _, m := range modules {
+		if _, err := run(ctx, "wasm-dis", "--all-features", m.input.path, "-o", text); err != nil {
+			return err
+		}
+		if _, err := run(ctx, "node", b.script("watr.js"), b.cache, text, output); err != nil {
+			return err
+		}
+		if err := b.validate(ctx, m.input.path, output); err != nil {
+			return err
+		}
+		file, err := measureFile(output)
+		if err != nil {
+			return err
+		}
+		t.add(m.Set, []float64{saving(m.input, file)}, m.Name)
 	}
-	b.print(g.table)
-	return each(g.counted, mean)
+	b.print(t.finish())
+	return nil
 }

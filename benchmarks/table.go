@@ -2,102 +2,60 @@ package main
 
 import (
 	"fmt"
-	"math"
-	"strings"
+	"slices"
 	"time"
-	"unicode/utf8"
 
 	"wasm-outline/internal/display"
 )
 
-// A table is a caption and rows of text. The first row is the heading, and the
-// first column names the rows.
-type table struct {
-	caption string
-	rows    [][]string
+// newTable returns a table whose first column names the rows.
+func newTable(heading ...string) *display.Table {
+	return &display.Table{Rows: [][]string{heading}, Left: []int{0}}
 }
 
-func newTable(caption string, heading ...string) *table {
-	return &table{caption, [][]string{heading}}
+func (b *bench) print(t *display.Table) { fmt.Fprintln(b.out, t.Markdown()) }
+
+// A savingsTable has a row for each module, and after the modules of each set a row with their means.
+type savingsTable struct {
+	*display.Table
+	labels  int         // how many columns stand before the savings
+	set     string      // of the latest row
+	savings [][]float64 // of that set's rows
 }
 
-func (t *table) add(name string, cells ...string) {
-	t.rows = append(t.rows, append([]string{name}, cells...))
+func newSavingsTable(labels, savings []string) *savingsTable {
+	return &savingsTable{Table: newTable(slices.Concat(labels, savings)...), labels: len(labels)}
 }
 
-// String returns Markdown, padded so that it also reads well in a terminal.
-func (t *table) String() string {
-	widths := make([]int, len(t.rows[0]))
-	for _, row := range t.rows {
-		for i, cell := range row {
-			widths[i] = max(widths[i], utf8.RuneCountInString(cell))
+func (t *savingsTable) add(set string, savings []float64, labels ...string) {
+	if set != t.set {
+		t.finish()
+	}
+	t.set, t.savings = set, append(t.savings, savings)
+	t.Add(append(labels, each(savings, percent)...)...)
+}
+
+// finish adds the means of the latest set.
+func (t *savingsTable) finish() *display.Table {
+	if len(t.savings) > 0 {
+		row := make([]string, t.labels)
+		row[0] = bold("Mean, " + t.set)
+		for _, column := range columns(t.savings) {
+			row = append(row, bold(percent(mean(column))))
 		}
+		t.Add(row...)
 	}
-	var out strings.Builder
-	out.WriteString(t.caption + "\n\n")
-	for r, row := range t.rows {
-		fmt.Fprintf(&out, "| %-*s |", widths[0], row[0])
-		for i := 1; i < len(widths); i++ {
-			cell := ""
-			if i < len(row) {
-				cell = row[i]
-			}
-			fmt.Fprintf(&out, " %*s |", widths[i], cell)
-		}
-		if r == 0 {
-			out.WriteString("\n|" + strings.Repeat("-", widths[0]+2) + "|")
-			for _, width := range widths[1:] {
-				out.WriteString(strings.Repeat("-", width+1) + ":|")
-			}
-		}
-		out.WriteString("\n")
-	}
-	return out.String()
+	t.savings = nil
+	return t.Table
 }
 
-func (b *bench) print(t *table) { fmt.Fprintln(b.out, t) }
-
-// A grid is a table of numbers, for figures that end in a mean. NaN stands for
-// a figure that is not known, and leaves its cell and that mean empty.
-type grid struct {
-	*table
-	formats []func(float64) string // one for each column after the first
-	counted [][]float64            // by column, the figures that the mean is taken over
-}
-
-func newGrid(caption, corner string) *grid { return &grid{table: newTable(caption, corner)} }
-
-func (g *grid) columns(format func(float64) string, names ...string) {
-	for _, name := range names {
-		g.rows[0] = append(g.rows[0], name)
-		g.formats, g.counted = append(g.formats, format), append(g.counted, nil)
+// columns transposes rows of one length.
+func columns[T any](rows [][]T) [][]T {
+	transposed := make([][]T, len(rows[0]))
+	for i := range transposed {
+		transposed[i] = each(rows, func(row []T) T { return row[i] })
 	}
-}
-
-// row adds a row that does not count towards the means.
-func (g *grid) row(name string, figures ...float64) {
-	cells := make([]string, len(figures))
-	for i, figure := range figures {
-		if !math.IsNaN(figure) {
-			cells[i] = g.formats[i](figure)
-		}
-	}
-	g.add(name, cells...)
-}
-
-func (g *grid) countedRow(name string, figures ...float64) {
-	g.row(name, figures...)
-	for i, figure := range figures {
-		g.counted[i] = append(g.counted[i], figure)
-	}
-}
-
-// summarise adds a row that combines the counted figures of each column.
-func (g *grid) summarise(name string, combine func([]float64) float64) *table {
-	if len(g.counted) > 0 && len(g.counted[0]) > 0 {
-		g.row("**"+name+"**", each(g.counted, combine)...)
-	}
-	return g.table
+	return transposed
 }
 
 func each[T, U any](items []T, convert func(T) U) []U {
@@ -118,18 +76,10 @@ func sum(figures []float64) float64 {
 
 func mean(figures []float64) float64 { return sum(figures) / float64(len(figures)) }
 
-func percent(fraction float64) string     { return fmt.Sprintf("%.1f%%", 100*fraction) }
-func change(ratio float64) string         { return fmt.Sprintf("%+.1f%%", 100*(ratio-1)) }
-func hundredths(figure float64) string    { return fmt.Sprintf("%.2f", figure) }
-func count(n float64) string              { return display.Comma(int64(math.Round(n))) }
-func megabytes(bytes int) string          { return fmt.Sprintf("%.1f MB", float64(bytes)/1e6) }
-func milliseconds(d time.Duration) string { return fmt.Sprintf("%.1f ms", 1000*d.Seconds()) }
-func seconds(d time.Duration) string      { return fmt.Sprintf("%.3f s", d.Seconds()) }
-
-// against marks a cell whose figure is over its target.
-func against(cell string, figure, target float64) string {
-	if figure > target {
-		return cell + " (missed)"
-	}
-	return cell
-}
+func bold(cell string) string         { return "**" + cell + "**" }
+func percent(fraction float64) string { return fmt.Sprintf("%.1f%%", 100*fraction) }
+func change(ratio float64) string     { return fmt.Sprintf("%+.1f%%", 100*(ratio-1)) }
+func times(ratio float64) string      { return fmt.Sprintf("%.2f×", ratio) }
+func count(n int) string              { return display.Comma(n) }
+func megabytes(bytes int) string      { return fmt.Sprintf("%.0f", float64(bytes)/1e6) }
+func seconds(d time.Duration) string  { return fmt.Sprintf("%.3f", d.Seconds()) }

@@ -8,16 +8,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
-// prepare builds the tool unless one was given, and returns the chosen settings.
-func (b *bench) prepare(ctx context.Context, usual []setting) ([]setting, error) {
-	settings, err := b.chosenSettings(usual)
-	if err != nil {
-		return nil, err
-	}
+// prepare builds the tool unless one was given. It returns the settings of -flags, or else the usual ones.
+func (b *bench) prepare(ctx context.Context, usual []setting) (settings []setting, err error) {
 	if b.tool == "" {
 		b.tool, err = b.build(ctx, "cmd/wasm-outline")
 	} else {
@@ -27,7 +22,10 @@ func (b *bench) prepare(ctx context.Context, usual []setting) ([]setting, error)
 		return nil, err
 	}
 	b.toolHash, err = hashFiles(b.tool)
-	return settings, err
+	if len(b.settings) > 0 {
+		return b.settings, err
+	}
+	return usual, err
 }
 
 // build compiles one of the checkout's commands.
@@ -35,33 +33,29 @@ func (b *bench) build(ctx context.Context, pkg string) (string, error) {
 	program := b.temp(filepath.Base(pkg) + ".exe") // Windows needs the suffix, and the rest ignore it
 	// The tags keep the C library out, as it is of a release. Without a stamp of
 	// the commit, a change to other files leaves the cached results of use.
-	_, err := run(ctx, "go", "build", "-C", b.root, "-buildvcs=false", "-tags", "netgo,osusergo", "-o", program, "./"+pkg)
+	_, err := run(ctx, "go", "build", "-C", b.root, "-buildvcs=false", "-tags=netgo,osusergo", "-o", program, "./"+pkg)
 	return program, err
-}
-
-func (b *bench) toolArgs(input, output string, flags []string) []string {
-	return slices.Concat([]string{input, "-o", output}, flags, b.toolFlags)
 }
 
 // An outlined module is what one run of the tool wrote.
 type outlined struct {
 	wasmFile
-	saving  float64
 	Helpers int `json:"helpers"`
-	Sites   int `json:"sites"`
+	RAM     int `json:"ram"`
 }
 
 // outline runs the tool's main job, and has V8 and wabt validate the output.
 func (b *bench) outline(ctx context.Context, input wasmFile, flags ...string) (result outlined, err error) {
 	const output, summary = "out.wasm", "summary.json"
 	key := []string{"outline", b.toolHash, input.hash}
-	for _, flag := range slices.Concat(flags, b.toolFlags) {
+	for _, flag := range flags {
 		key = append(key, flag, hashIfFile(flag))
 	}
 	folder, err := b.memo(key, func(folder string) error {
 		log.Print("wasm-outline ", filepath.Base(input.path), " ", strings.Join(flags, " "))
 		path := filepath.Join(folder, output)
-		if _, err := run(ctx, b.tool, append(b.toolArgs(input.path, path, flags), "--json", filepath.Join(folder, summary))...); err != nil {
+		args := append([]string{input.path, "-o", path, "--json", filepath.Join(folder, summary)}, flags...)
+		if _, err := run(ctx, b.tool, args...); err != nil {
 			return err
 		}
 		return b.validate(ctx, input.path, path)
@@ -73,7 +67,6 @@ func (b *bench) outline(ctx context.Context, input wasmFile, flags ...string) (r
 		return result, err
 	}
 	result.wasmFile, err = measureFile(filepath.Join(folder, output))
-	result.saving = saving(input, result.wasmFile)
 	return result, err
 }
 
@@ -82,25 +75,6 @@ func hashIfFile(argument string) string {
 	_, value, _ := strings.Cut(argument, "=")
 	data, _ := os.ReadFile(cmp.Or(value, argument))
 	return hashOf(data)
-}
-
-// outlineAll runs the tool on each module under each setting, and returns the
-// outputs in that order.
-func (b *bench) outlineAll(ctx context.Context, modules []subject, settings []setting) ([][]outlined, error) {
-	return inParallel(ctx, modules, func(ctx context.Context, m subject) ([]outlined, error) {
-		outputs := make([]outlined, len(settings))
-		for i, s := range settings {
-			flags, err := b.flagsFor(ctx, m, s)
-			if err != nil {
-				return nil, err
-			}
-			outputs[i], err = b.outline(ctx, m.input, flags...)
-			if err != nil {
-				return nil, err
-			}
-		}
-		return outputs, nil
-	})
 }
 
 // validate has V8 validate an output, and wabt too if it can read the input:

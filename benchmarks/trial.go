@@ -20,44 +20,22 @@ import (
 // fewestTrials is the least that gives an interval of any use.
 const fewestTrials = 3
 
-// A phase is a part of a program's life that is timed by itself.
-type phase struct {
-	name            string
-	script          string
+// A schedule is how many passes over the jobs a trial makes, and on which of V8's compilers.
+type schedule struct {
 	warmUps, passes int
-	tierFlags       []string // for V8
+	tierFlag        string
 }
 
 var (
 	// V8 optimises a function the moment that it is hot, so all modules get there at the same pass.
-	steadyState = phase{"steady state", "steady.js", 6, 11, []string{"--wasm-sync-tier-up"}}
-	// In a browser, optimising goes on in the background and holds up no start.
-	startUp = phase{"start-up", "startup.js", 1, 5, liftoffOnly.nodeFlags}
+	bothTiers = schedule{6, 11, "--wasm-sync-tier-up"}
+	// One compiler alone needs little warming up.
+	liftoffOnly = schedule{1, 11, "--liftoff-only"}
 )
-
-// A tier says which of V8's compilers may run.
-type tier struct {
-	name      string
-	nodeFlags []string
-}
-
-var (
-	bothTiers    = tier{name: "both"}
-	liftoffOnly  = tier{"liftoff", []string{"--liftoff-only"}}
-	turboFanOnly = tier{"turbofan", []string{"--no-liftoff"}}
-)
-
-// on returns the phase as it runs on a tier. One compiler alone needs little warming up.
-func (p phase) on(t tier) phase {
-	if t.name != bothTiers.name {
-		p.warmUps, p.tierFlags = 1, t.nodeFlags
-	}
-	return p
-}
 
 // A timeSheet is what one module did in a trial.
 type timeSheet struct {
-	Digest string      // of its output; empty for start-up
+	Digest string      // of its output
 	Times  [][]float64 // nanoseconds, by job and then by pass
 }
 
@@ -79,23 +57,19 @@ func (s timeSheet) over(base timeSheet) float64 {
 }
 
 // trial returns the sheet of each module.
-func (b *bench) trial(ctx context.Context, p phase, m subject, modules []string) ([]timeSheet, error) {
+func (b *bench) trial(ctx context.Context, s schedule, m subject, modules []string) ([]timeSheet, error) {
 	// No module is always the first to be instantiated.
 	order := rand.Perm(len(modules))
 	r := b.request(m, timeInput, each(order, func(i int) string { return modules[i] })...)
-	r.WarmUps, r.Passes = p.warmUps, p.passes
+	r.WarmUps, r.Passes = s.warmUps, s.passes
 	// The clock is the process's, so no other thread may work for one module during another's job.
-	flags := slices.Concat(p.tierFlags, []string{"--single-threaded", "--expose-gc"})
-	shuffled, err := ask[[]timeSheet](ctx, b.script(p.script), r, flags...)
+	shuffled, err := ask[[]timeSheet](ctx, b.script("trial.js"), r, s.tierFlag, "--single-threaded", "--expose-gc")
 	if err != nil {
 		return nil, err
 	}
 	sheets := make([]timeSheet, len(modules))
 	for i, sheet := range shuffled {
 		sheets[order[i]] = sheet
-		if sheet.Digest == "" {
-			continue
-		}
 		if err := b.checkDigest(ctx, m, timeInput, sheet.Digest); err != nil {
 			return nil, fmt.Errorf("%s: %w", r.Modules[i], err)
 		}
@@ -103,43 +77,44 @@ func (b *bench) trial(ctx context.Context, p phase, m subject, modules []string)
 	return sheets, nil
 }
 
-// A timedWorkload is the outcome of all the trials of one workload.
-type timedWorkload struct {
-	input     time.Duration // for one pass
-	trials    int
-	slowdowns []estimate // by variant
-}
-
-// timeWorkload times variants of a module against its input.
-func (b *bench) timeWorkload(ctx context.Context, p phase, m subject, variants []string) (timedWorkload, error) {
-	log.Printf("timing the %s of %s", p.name, m.Name)
+// timeWorkload returns the slowdown of each output, and last that of the input against itself.
+func (b *bench) timeWorkload(ctx context.Context, r result) ([]estimate, error) {
+	log.Print("timing ", r.Name)
+	s := bothTiers
+	if b.liftoff {
+		s = liftoffOnly
+	}
+	variants := append(each(r.outputs, func(o outlined) string { return o.path }), r.input.path)
 	return b.repeatTrials(len(variants), func(open []int) ([]timeSheet, error) {
-		return b.trial(ctx, p, m, append([]string{m.input.path}, each(open, func(i int) string { return variants[i] })...))
+		paths := each(open, func(i int) string { return variants[i] })
+		return b.trial(ctx, s, r.subject, append([]string{r.input.path}, paths...))
 	})
 }
 
 // repeatTrials runs trials of the variants whose intervals are still too wide,
 // until there is none or the budget is spent. A trial returns the input's sheet first.
-func (b *bench) repeatTrials(variants int, trial func(open []int) ([]timeSheet, error)) (timedWorkload, error) {
+func (b *bench) repeatTrials(variants int, trial func(open []int) ([]timeSheet, error)) ([]estimate, error) {
 	ratios := make([][]float64, variants)
-	var inputTimes []float64
 	var open []int
 	for i := range variants {
 		open = append(open, i)
 	}
-	for start := time.Now(); len(open) > 0; {
+	start := time.Now()
+	isSettled := func(variant int) bool {
+		if len(ratios[variant]) < fewestTrials {
+			return false
+		}
+		return time.Since(start) >= b.budget || 100*estimateOf(ratios[variant]).halfWidth <= b.within
+	}
+	for len(open) > 0 {
 		sheets, err := trial(open)
 		if err != nil {
-			return timedWorkload{}, err
+			return nil, err
 		}
-		inputTimes = append(inputTimes, sheets[0].total())
 		for i, variant := range open {
 			ratios[variant] = append(ratios[variant], sheets[1+i].over(sheets[0]))
 		}
-		if len(inputTimes) >= fewestTrials {
-			spent := time.Since(start) >= b.budget
-			open = slices.DeleteFunc(open, func(i int) bool { return spent || 100*estimateOf(ratios[i]).halfWidth <= b.within })
-		}
+		open = slices.DeleteFunc(open, isSettled)
 	}
-	return timedWorkload{time.Duration(median(inputTimes)), len(inputTimes), each(ratios, estimateOf)}, nil
+	return each(ratios, estimateOf), nil
 }

@@ -31,7 +31,6 @@ func TestIntervalsHoldTheTrueRatioNineteenTimesInTwenty(t *testing.T) {
 func TestMeanOfEstimatesIsNarrower(t *testing.T) {
 	estimates := []estimate{{math.Log(1), 0.03}, {math.Log(4), 0.04}}
 	assert.Equal(t, "+100.0% ±5.1", geometricMeanOf(estimates).String())
-	assert.Equal(t, estimates[1], worstOf(estimates))
 }
 
 func TestPairingCancelsASlowSpellAndWeighsJobsByLength(t *testing.T) {
@@ -52,20 +51,20 @@ func TestTrialsGoOnOnlyForWideIntervals(t *testing.T) {
 		}
 		return sheets, nil
 	}
-	timed, err := (&bench{within: 1.5, budget: time.Hour}).repeatTrials(2, trial)
+	slowdowns, err := (&bench{within: 1.5, budget: time.Hour}).repeatTrials(2, trial)
 	require.NoError(t, err)
 	assert.Equal(t, [][]int{{0, 1}, {0, 1}, {0, 1}, {1}, {1}}, asked)
-	assert.Equal(t, []string{"+10.0% ±0.0", "+1.2% ±1.4"}, each(timed.slowdowns, estimate.String))
+	assert.Equal(t, []string{"+10.0% ±0.0", "+1.2% ±1.4"}, each(slowdowns, estimate.String))
 
 	asked = nil
-	timed, err = (&bench{within: 1.5}).repeatTrials(2, trial)
+	_, err = (&bench{within: 1.5}).repeatTrials(2, trial)
 	require.NoError(t, err)
-	assert.Equal(t, fewestTrials, timed.trials, "with no budget")
+	assert.Len(t, asked, fewestTrials, "with no budget")
 }
 
 func TestATrialNoticesOtherOutputInAnyCopy(t *testing.T) {
 	b, sqlite, altered := alteredSQLite(t)
-	onePass := phase{script: steadyState.script, passes: 1}
+	onePass := schedule{passes: 1, tierFlag: bothTiers.tierFlag}
 	sheets, err := b.trial(t.Context(), onePass, sqlite, []string{sqlite.input.path, sqlite.input.path})
 	require.NoError(t, err)
 	assert.Len(t, sheets[1].Times[0], 1)

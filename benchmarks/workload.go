@@ -60,84 +60,81 @@ func ask[Reply any](ctx context.Context, script string, r request, nodeFlags ...
 	return reply, json.Unmarshal([]byte(p.stdout), &reply)
 }
 
-// A workloadRun is the reply of js/workload.js.
-type workloadRun struct {
-	Digest string
-}
-
 // checkDigest fails unless the digest is that of the module as published.
 func (b *bench) checkDigest(ctx context.Context, m subject, input, digest string) error {
-	published, err := memoValue(b, []string{"digest", b.scriptsHash, m.SHA256, input}, func() (workloadRun, error) {
-		return ask[workloadRun](ctx, b.script("workload.js"), b.request(m, input, b.published(m.Name)))
+	published, err := memoValue(b, []string{"published digest", b.scriptsHash, m.SHA256, input}, func() (string, error) {
+		return ask[string](ctx, b.script("workload.js"), b.request(m, input, b.published(m.Name)))
 	})
-	if err == nil && digest != published.Digest {
+	if err == nil && digest != published {
 		err = fmt.Errorf("%s gives other output on its %q input than the published module", m.Name, input)
 	}
 	return err
 }
 
 // runChecked runs a workload once, and checks its output.
-func (b *bench) runChecked(ctx context.Context, m subject, r request, nodeFlags ...string) (workloadRun, error) {
-	result, err := ask[workloadRun](ctx, b.script("workload.js"), r, nodeFlags...)
+func (b *bench) runChecked(ctx context.Context, m subject, r request, nodeFlags ...string) error {
+	digest, err := ask[string](ctx, b.script("workload.js"), r, nodeFlags...)
 	if err != nil {
-		return result, err
+		return err
 	}
-	return result, b.checkDigest(ctx, m, r.Input, result.Digest)
+	return b.checkDigest(ctx, m, r.Input, digest)
 }
 
-type profileKind string
-
+// The kinds of profile.
 const (
-	noProfile     profileKind = ""
-	blockCounters profileKind = "counters.profile"
-	cpuProfile    profileKind = "node.cpuprofile"
+	blockCounters = "counters"
+	cpuProfile    = "cpuprofile"
 )
 
 // profile returns the path of a profile of the workload on its training input.
-func (b *bench) profile(ctx context.Context, m subject, kind profileKind) (string, error) {
+func (b *bench) profile(ctx context.Context, m subject, kind string) (string, error) {
 	if !b.hasWorkload(m.module) {
 		return "", fmt.Errorf("%s has no workload to take a profile of", m.Name)
 	}
-	key := []string{string(kind), b.scriptsHash, m.input.hash}
+	key := []string{kind, b.scriptsHash, m.input.hash}
 	if kind == blockCounters {
 		key = append(key, b.toolHash)
 	}
 	folder, err := b.memo(key, func(folder string) error {
-		log.Printf("making %s of %s", kind, m.Name)
+		log.Printf("making the %s of %s", kind, m.Name)
 		if kind == cpuProfile {
-			_, err := b.runChecked(ctx, m, b.request(m, trainInput, m.input.path), "--cpu-prof", "--cpu-prof-dir", folder, "--cpu-prof-name", string(kind))
-			return err
+			r := b.request(m, trainInput, m.input.path)
+			return b.runChecked(ctx, m, r, "--cpu-prof", "--cpu-prof-dir", folder, "--cpu-prof-name", kind)
 		}
 		instrumented := b.temp("instrumented.wasm")
 		if _, err := run(ctx, b.tool, "instrument", m.input.path, "-o", instrumented); err != nil {
 			return err
 		}
 		r := b.request(m, trainInput, instrumented)
-		r.Counters = filepath.Join(folder, string(kind))
-		_, err := b.runChecked(ctx, m, r)
-		return err
+		r.Counters = filepath.Join(folder, kind)
+		return b.runChecked(ctx, m, r)
 	})
-	return filepath.Join(folder, string(kind)), err
+	return filepath.Join(folder, kind), err
 }
 
 // checkCommand runs both inputs of each workload under each setting.
-func checkCommand(ctx context.Context, b *bench) error {
-	c, err := b.compare(ctx, b.workloads, levels)
+func (b *bench) checkCommand(ctx context.Context) error {
+	c, err := b.compare(ctx, b.workloads, levels...)
 	if err != nil {
 		return err
 	}
-	t := newTable("Output of both inputs against the published module's."+b.legend(c.settings), append([]string{"Workload"}, c.names()...)...)
-	for i, m := range c.modules {
-		for j, output := range c.outputs[i] {
-			_, err := inParallel(ctx, []string{trainInput, timeInput}, func(ctx context.Context, input string) (workloadRun, error) {
-				return b.runChecked(ctx, m, b.request(m, input, output.path))
-			})
-			if err != nil {
-				return fmt.Errorf("setting %s: %w", c.settings[j].name, err)
+	rows, err := inParallel(ctx, c.results, func(ctx context.Context, r result) ([]string, error) {
+		row := []string{r.Name}
+		for i, output := range r.outputs {
+			for _, input := range []string{trainInput, timeInput} {
+				if err := b.runChecked(ctx, r.subject, b.request(r.subject, input, output.path)); err != nil {
+					return nil, fmt.Errorf("%s: %w", c.settings[i].heading(), err)
+				}
 			}
+			row = append(row, "same output, with "+count(output.Helpers)+" helpers")
 		}
-		t.add(m.label, each(c.outputs[i], func(o outlined) string { return "same, with " + count(float64(o.Helpers)) + " helpers" })...)
+		return row, nil
+	})
+	if err != nil {
+		return err
 	}
+	t := newTable(append([]string{"Workload"}, each(c.settings, setting.heading)...)...)
+	t.Rows = append(t.Rows, rows...)
 	b.print(t)
 	return nil
 }

@@ -26,7 +26,8 @@ func main() {
 	ctx := context.Background()
 	runtime := wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfigInterpreter())
 	wasi_snapshot_preview1.MustInstantiate(ctx, runtime)
-	if _, err := runtime.InstantiateWithConfig(ctx, module, wazero.NewModuleConfig().WithStdout(os.Stdout)); err != nil {
+	config := wazero.NewModuleConfig().WithStdout(os.Stdout)
+	if _, err := runtime.InstantiateWithConfig(ctx, module, config); err != nil {
 		log.Fatal(err)
 	}
 }

@@ -2,7 +2,8 @@
 //
 // workloads/NAME.js exports `inputs`, which makes the jobs of the "train" input
 // and of the "time" input, and `load`, which starts the package on the module
-// and returns a function from a job to a list of outputs.
+// and returns a function from a job to a list of outputs. It may also export
+// the `compileOptions` that its package compiles the module with.
 //
 // A package keeps one instance in its own variables, so each module gets a copy
 // of the package: the same files, seen through a link of its own. That takes
@@ -43,36 +44,23 @@ function freshRequire() {
   return createRequire(join(link, "package.json"));
 }
 
-// Runs load with the module in place of any bytes that the package instantiates
-// by itself. Returns its result, the instance, and when instantiation began.
-async function substitute(module, load) {
-  const { Instance, instantiate } = WebAssembly;
-  let instance, began;
-  function instantiateOurs(imports) {
-    began = clock();
-    instance = new Instance(module, imports);
-    return instance;
-  }
+// Starts the package, with the module in place of any bytes that the package
+// instantiates by itself. Returns the function that does a job, and the instance.
+export async function start(bytes) {
+  const module = new WebAssembly.Module(bytes, workload.compileOptions);
+  const { Instance, compile, instantiate } = WebAssembly;
+  let instance;
+  const instantiateOurs = (imports) => (instance = new Instance(module, imports));
   WebAssembly.Instance = new Proxy(Instance, {
     construct: (_, [source, imports]) => (source === module ? instantiateOurs(imports) : new Instance(source, imports)),
   });
   WebAssembly.instantiate = async (source, imports) =>
     source === module ? instantiateOurs(imports) : { module, instance: instantiateOurs(imports) };
-  const work = await load();
-  Object.assign(WebAssembly, { Instance, instantiate });
+  WebAssembly.compile = async (source, options) => (source === module ? module : compile(source, options));
+  const work = await workload.load(module, freshRequire());
+  Object.assign(WebAssembly, { Instance, compile, instantiate });
   if (!instance) throw new Error(`${request.workload} did not instantiate the module that it was given`);
-  return { work, instance, began };
-}
-
-// Returns the function that does a job, the instance, and the time that compiling
-// and instantiating took. Reading the package's JavaScript is not in that time.
-export async function start(bytes) {
-  const require = freshRequire();
-  const before = clock();
-  const module = new WebAssembly.Module(bytes);
-  const compiling = clock() - before;
-  const { work, instance, began } = await substitute(module, () => workload.load(module, require));
-  return { work, instance, startTime: compiling + clock() - began };
+  return { work, instance };
 }
 
 // Does each job once, and returns a hash of all the outputs.

@@ -6,8 +6,8 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { digest, reply, request, start } from "./harness.js";
 
 const { work, instance } = await start(readFileSync(request.modules[0]));
-const result = { digest: await digest(work) };
-const { wasm_outline_profile: word } = instance.exports;
+const result = await digest(work);
+const word = instance.exports.wasm_outline_profile;
 
 if (request.counters) {
   const file = Buffer.alloc(4 * word(0));

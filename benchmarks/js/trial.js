@@ -1,8 +1,8 @@
-// One trial of the steady state. All the modules are instantiated in this process
+// One trial of a workload. All the modules are instantiated in this process
 // and warmed up. Then they do each job in turn, several passes over. It prints
 // each module's digest, and its times by job and by pass.
 //
-//   node --preserve-symlinks steady.js REQUEST
+//   node --preserve-symlinks trial.js REQUEST
 import { clock, digest, distinctBytes, jobs, reply, request, start } from "./harness.js";
 
 const contenders = [];
