@@ -1,9 +1,11 @@
 package outline_test
 
 import (
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -13,13 +15,16 @@ import (
 	"wasm-outline/outline"
 )
 
-// Sizes are the same on every machine, so a test can hold them. Each module has
-// the savings of the baseline that docs/benchmarks.md describes, without and with renumbering.
+// baseline has the savings of the naive outliner that docs/benchmarks.md describes, without and with renumbering.
+// The floors on mean savings are for these modules.
+var baseline = map[string][2]float64{
+	"rabin": {12.9, 12.9}, "sax": {17.7, 18.4}, "yoga": {30.7, 34.1}, "mozjpeg": {26.6, 29.7},
+	"quickjs": {16.5, 19.6}, "dprint-json": {21.6, 24.8}, "sh-syntax": {21.3, 26.4}, "sqlite": {8.2, 11.6},
+	"zxing": {27.5, 29.6}, "resvg": {26.0, 28.2},
+}
+
+// Sizes are the same on every machine, so a test can hold them.
 func TestCorpusSavings(t *testing.T) {
-	baseline := map[string][2]float64{
-		"rabin": {12.9, 12.9}, "sax": {17.7, 18.4}, "yoga": {30.7, 34.1}, "mozjpeg": {26.6, 29.7}, "quickjs": {16.5, 19.6},
-		"dprint-json": {21.6, 24.8}, "sh-syntax": {21.3, 26.4}, "sqlite": {8.2, 11.6}, "zxing": {27.5, 29.6}, "resvg": {26.0, 28.2},
-	}
 	for name, c := range map[string]struct {
 		opts   outline.Options
 		mean   float64
@@ -32,7 +37,7 @@ func TestCorpusSavings(t *testing.T) {
 		"embedded":   {outline.Options{Level: outline.Smallest, Target: outline.Embedded}, 16, -1},
 	} {
 		t.Run(name, func(t *testing.T) {
-			names, sum := testenv.CorpusNames(t, "main"), 0.0
+			names, sum := slices.Sorted(maps.Keys(baseline)), 0.0
 			for _, module := range names {
 				r := run(t, testenv.Corpus(t, module+".oz"), c.opts)
 				saving := 100 * float64(r.Before.File-r.After.File) / float64(r.Before.Code)
@@ -64,6 +69,9 @@ func TestOthersAcceptTheCorpusAsPublished(t *testing.T) {
 					exec.Command(wasmValidate, "--enable-exceptions", "--enable-threads", path),
 					exec.Command(node, "-e", "new WebAssembly.Module(fs.readFileSync(process.argv[1]))", path),
 				} {
+					if name == "dart-fmt" && cmd.Path == wasmValidate {
+						continue // wabt lacks WasmGC
+					}
 					out, err := cmd.CombinedOutput()
 					assert.NoError(t, err, "%s", out)
 				}

@@ -4,6 +4,7 @@ package outline_test
 
 import (
 	"bytes"
+	"maps"
 	"os/exec"
 	"slices"
 	"strings"
@@ -63,7 +64,7 @@ func compressedBy(t *testing.T, data []byte, tool string, args ...string) int {
 // Sizes are the same on every machine, so a test can hold them.
 func TestCorpusDownloads(t *testing.T) {
 	var gzipSum, brotliSum float64
-	names := testenv.CorpusNames(t, "main")
+	names := slices.Sorted(maps.Keys(baseline))
 	for _, name := range names {
 		module := testenv.Corpus(t, name+".oz")
 		output := run(t, module, outline.Options{}).Module

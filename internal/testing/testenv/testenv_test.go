@@ -69,7 +69,7 @@ func TestCorpusReadsTheNamedCache(t *testing.T) {
 
 func TestCorpusNames(t *testing.T) {
 	t.Chdir(t.TempDir())
-	assert.Len(t, testenv.CorpusNames(t, "main"), 10)
+	assert.Len(t, testenv.CorpusNames(t, "main"), 12)
 	assert.Equal(t, []string{"esbuild", "duckdb"}, testenv.CorpusNames(t, "large"))
-	assert.Len(t, testenv.CorpusNames(t, ""), 12)
+	assert.Len(t, testenv.CorpusNames(t, ""), 14)
 }

@@ -1,8 +1,8 @@
 package cost
 
 // What an optimising compiler loses, beside the call itself. The figures are V8's
-// TurboFan's, from `benchmarks constants`. Its baseline compiler, wazero and
-// interpreters specialise on no constant.
+// TurboFan's, from timing a tiny loop with each operand as a constant and as a parameter.
+// Its baseline compiler, wazero and interpreters specialise on no constant.
 
 import (
 	"math/bits"
