@@ -4,6 +4,7 @@ package outline
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"wasm-outline/internal/debuginfo"
@@ -60,7 +61,11 @@ func encode(ctx context.Context, u *unit.Unit) (*moduleDraft, error) {
 	d.Reencoded, d.ConstantsSaved = u.Input.Reencoded, u.ConstantsSaved()
 	d.NotPacked = u.NotPacked
 	if u.Data != nil {
-		d.DataSaved, d.UnpackInstructions = u.Data.Saved, u.Data.Instructions
+		d.DataSaved, d.UnpackInstructions, d.UnpackLastAddress = u.Data.Saved, u.Data.Instructions, u.Data.LastAddress
+	}
+	if d.UnpackInstructions > 0 {
+		d.Notes = append(slices.Clip(d.Notes), fmt.Sprintf("the start function unpacks the data, so it must run "+
+			"before the host touches memory; the highest address that it uses is %d", d.UnpackLastAddress))
 	}
 	d.outgrown, d.pastTotals = u.Outgrown(written), u.PastTotals()
 	d.describeHelpers(u, written, where.Helpers)

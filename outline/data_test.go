@@ -14,7 +14,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tetratelabs/wazero"
 
+	"wasm-outline/internal/testing/gen"
 	"wasm-outline/internal/testing/testenv"
+	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/outline"
 )
@@ -66,7 +68,8 @@ func (c packingCase) startInWazero(t *testing.T, module []byte) (memory []byte, 
 	_, err := runtime.NewHostModuleBuilder("host").NewFunctionBuilder().
 		WithFunc(func(_ context.Context, v uint32) { seen = append(seen, v) }).Export("seen").Instantiate(t.Context())
 	require.NoError(t, err)
-	env, err := runtime.InstantiateWithConfig(t.Context(), assemble(t, `(module (memory (export "memory") 1))`), wazero.NewModuleConfig().WithName("env"))
+	envModule := assemble(t, `(module (memory (export "memory") 1))`)
+	env, err := runtime.InstantiateWithConfig(t.Context(), envModule, wazero.NewModuleConfig().WithName("env"))
 	require.NoError(t, err)
 	require.True(t, env.Memory().Write(0, bytes.Repeat([]byte{c.filling}, c.filled)))
 	instance, err := runtime.Instantiate(t.Context(), module)
@@ -89,6 +92,8 @@ func TestEnginesUnpackTheSameMemory(t *testing.T) {
 			r := run(t, c.module, c.opts)
 			require.Positive(t, r.UnpackInstructions, r.NotPacked)
 			assert.Less(t, len(r.Module), len(c.module)/2)
+			assert.Contains(t, strings.Join(r.Notes, "\n"), fmt.Sprint(
+				"must run before the host touches memory; the highest address that it uses is ", r.UnpackLastAddress))
 			assert.InDelta(t, len(c.module)-len(r.Module), r.DataSaved, 8)
 			want, wantSeen := c.startInWazero(t, c.module)
 			got, seen := c.startInWazero(t, r.Module)
@@ -99,7 +104,8 @@ func TestEnginesUnpackTheSameMemory(t *testing.T) {
 			t.Run("V8", func(t *testing.T) {
 				path := filepath.Join(t.TempDir(), "packed.wasm")
 				require.NoError(t, os.WriteFile(path, r.Module, 0o600))
-				got, err := exec.CommandContext(t.Context(), testenv.Node(t), "-e", startInV8, path, fmt.Sprint(c.filling), fmt.Sprint(c.filled)).Output()
+				args := []string{"-e", startInV8, path, fmt.Sprint(c.filling), fmt.Sprint(c.filled)}
+				got, err := exec.CommandContext(t.Context(), testenv.Node(t), args...).Output()
 				require.NoError(t, err)
 				assert.True(t, bytes.Equal(want, got))
 			})
@@ -117,7 +123,9 @@ func TestVerifyAcceptsPackedData(t *testing.T) {
 
 func TestDataIsPackedOnlyOnRequest(t *testing.T) {
 	module := withData(t, `(memory 1)`)
-	for _, opts := range []outline.Options{{}, {Level: outline.Smallest}, {Target: outline.Embedded}, {Target: outline.Contract}} {
+	for _, opts := range []outline.Options{
+		{}, {Level: outline.Smallest}, {Target: outline.Embedded}, {Target: outline.Contract},
+	} {
 		r := run(t, module, opts)
 		assert.Zero(t, r.UnpackInstructions)
 		assert.Empty(t, r.NotPacked)
@@ -142,7 +150,8 @@ func TestTheUnpackerCountsAsRAMAndNotAsAHelper(t *testing.T) {
 
 func TestSegmentsThatChangeLoseTheirNames(t *testing.T) {
 	zeros := strings.Repeat(`\00`, 400)
-	module := assemble(t, `(module (memory 1) (data $zeros (i32.const 0) "`+zeros+`") (data $text (i32.const 400) "text"))`)
+	module := assemble(t, `(module (memory 1)
+		(data $zeros (i32.const 0) "`+zeros+`") (data $text (i32.const 400) "text"))`)
 	m := decode(t, run(t, module, outline.Options{}).Module)
 	require.Len(t, m.Datas, 1)
 	names, err := binary.DecodeNames(m)
@@ -158,4 +167,73 @@ func TestPassiveSegmentsThatNoCodeNamesKeepTheirIndices(t *testing.T) {
 		require.Len(t, datas, 4)
 		assert.Equal(t, "xy", string(datas[2].Bytes)+string(datas[3].Bytes))
 	}
+}
+
+// sparseTable returns a module with one segment of 200 records. Each is a byte and then zeros.
+func sparseTable(t *testing.T, fields string, recordBytes int) []byte {
+	record := `\01` + strings.Repeat(`\00`, recordBytes-1)
+	return assemble(t, `(module (memory 2)`+fields+`(data (i32.const 1024) "`+strings.Repeat(record, 200)+`"))`)
+}
+
+func TestANewSegmentIsChargedAndCountedAsRAM(t *testing.T) {
+	const segmentRAM = 56
+	opts := outline.Options{Target: outline.Embedded, ZeroFilledMemory: true}
+	assert.Len(t, decode(t, run(t, sparseTable(t, "", 40), opts).Module).Datas, 1, "none saves its RAM")
+	bounded := outline.Options{Level: outline.Smallest, MaxRAM: new(1000)}
+	assert.Zero(t, run(t, sparseTable(t, "", 40), bounded).RAM, "the allowance is kept for helpers")
+
+	module := sparseTable(t, "", 100)
+	for bound, want := range map[int]int{0: 0, 3*segmentRAM + 1: 3, 1 << 20: 199} {
+		opts.MaxRAM = new(bound)
+		r := run(t, module, opts)
+		assert.Len(t, decode(t, r.Module).Datas, 1+want)
+		assert.Equal(t, want*segmentRAM, r.RAM)
+	}
+}
+
+func TestAContractGetsNoMoreSegmentsThanItHad(t *testing.T) {
+	const canister = `(func (export "canister_init"))`
+	for _, pack := range []bool{false, true} {
+		for _, recordBytes := range []int{20, 500} {
+			for fields, target := range map[string]outline.Target{"": outline.Contract, canister: outline.Compiler} {
+				module := sparseTable(t, fields, recordBytes)
+				r := run(t, module, outline.Options{Target: target, Level: outline.Smallest, PackData: pack})
+				assert.Len(t, decode(t, r.Module).Datas, 1)
+				assert.Less(t, len(r.Module), len(module))
+				assert.Equal(t, pack, r.UnpackInstructions > 0, r.NotPacked)
+				assert.LessOrEqual(t, r.UnpackInstructions, int64(40*200*recordBytes), "unpacking is quick")
+			}
+		}
+	}
+}
+
+// wasm3 loads a module into the memory that the last one left, so its segments must
+// still write their zeros.
+func TestEmbeddedKeepsZerosUnlessAFlagSaysThatMemoryIsFresh(t *testing.T) {
+	module := assemble(t, `(module (memory 1) (data (i32.const 1024) "cfg`+strings.Repeat(`\00`, 61)+`"))`)
+	data := func(opts outline.Options) []ir.Data {
+		opts.Target = outline.Embedded
+		return decode(t, run(t, module, opts).Module).Datas
+	}
+	for _, opts := range []outline.Options{{}, {Level: outline.Smallest}, {Objective: outline.Gzip}} {
+		assert.Equal(t, decode(t, module).Datas[0].Bytes, data(opts)[0].Bytes)
+	}
+	for _, opts := range []outline.Options{{ZeroFilledMemory: true}, {PackData: true}} {
+		assert.Equal(t, "cfg", string(data(opts)[0].Bytes))
+	}
+}
+
+// A device may give a module less memory than it declares, as wasm3's memoryLimit does.
+func TestTheLeastFlashUnpacksWithinTheData(t *testing.T) {
+	const dataEnd = 33_000
+	opts := outline.Options{Target: outline.Embedded, Level: outline.Smallest, Renumber: true, PackData: true}
+	r := run(t, withData(t, `(memory 1)`), opts)
+	assert.Positive(t, r.UnpackInstructions)
+	assert.Less(t, r.UnpackLastAddress, uint64(dataEnd+8))
+
+	small := decode(t, r.Module)
+	small.Memories[0] = decode(t, assemble(t, fmt.Sprintf(`(module (memory %d (pagesize 1)))`, dataEnd+8))).Memories[0]
+	lines, err := gen.Trace(t.Context(), small)
+	require.NoError(t, err)
+	assert.NotContains(t, lines[0], "no instance")
 }

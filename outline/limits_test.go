@@ -81,7 +81,8 @@ func TestAllThatIsAddedCountsAsRAM(t *testing.T) {
 			after := decode(t, r.Module)
 			globals, types := len(after.Globals)-len(before.Globals), len(after.Types)-len(before.Types)
 			assert.Equal(t, globals, r.Globals)
-			assert.Equal(t, 96*len(r.Helpers)+32*globals+24*types, r.RAM)
+			segments := max(len(after.Datas)-len(before.Datas), 0)
+			assert.Equal(t, 96*len(r.Helpers)+32*globals+24*types+56*segments, r.RAM)
 			assert.LessOrEqual(t, r.RAM, bound)
 			assert.GreaterOrEqual(t, r.RAM, bound*3/4, "the allowance is spent")
 		}

@@ -24,7 +24,7 @@ type Result struct {
 	// Globals counts the globals that were added. ConstantsSaved is the bytes that
 	// those which hold constants save, less their own.
 	Globals, ConstantsSaved int
-	// RAM is about what the added functions, globals and types take in an interpreter.
+	// RAM is about what the added functions, globals, types and data segments take in an interpreter.
 	RAM int
 
 	// DataSaved is the bytes that data segments lost, less those of any unpacker. For a
@@ -34,6 +34,8 @@ type Result struct {
 	// data. Where that is not packed it is 0 and, if packing was asked for, NotPacked says why.
 	UnpackInstructions int64
 	NotPacked          string
+	// UnpackLastAddress is the highest address that the unpacker reads or writes.
+	UnpackLastAddress uint64
 
 	// Host names the blockchain or console that the module was built for, if it
 	// was recognised. The output is within each of its limits that the input was
@@ -73,6 +75,7 @@ func (r *Result) add(part *Result) {
 	r.RAM += part.RAM
 	r.DataSaved += part.DataSaved
 	r.UnpackInstructions += part.UnpackInstructions
+	r.UnpackLastAddress = max(r.UnpackLastAddress, part.UnpackLastAddress)
 	if r.UnpackInstructions > 0 {
 		r.NotPacked = ""
 	} else if r.NotPacked == "" {

@@ -10,11 +10,12 @@ import (
 )
 
 // The RAM that an interpreter is taken to need for each thing, in bytes.
-// docs/firmware.md has the sources.
+// docs/devices.md has the sources.
 const (
-	HelperRAM = 96
-	GlobalRAM = 32
-	TypeRAM   = 24
+	HelperRAM  = 96
+	GlobalRAM  = 32
+	TypeRAM    = 24
+	SegmentRAM = 56
 )
 
 // Resources counts the things that engines, hosts or the user limit.
@@ -44,6 +45,9 @@ func Types(n int) Resources { return Resources{Types: n, RAM: n * TypeRAM} }
 
 // Globals returns what n globals take.
 func Globals(n int) Resources { return Resources{Globals: n, RAM: n * GlobalRAM} }
+
+// Segments returns what n data segments take.
+func Segments(n int) Resources { return Resources{RAM: n * SegmentRAM} }
 
 // counts returns the fields of r, to treat them all alike.
 func (r *Resources) counts() [5]*int {

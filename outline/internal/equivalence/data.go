@@ -27,6 +27,8 @@ type DataWitness struct {
 	// its first Registers bytes. Unlike the rest of a witness, it is taken on trust.
 	ZeroFilled bool
 	Registers  uint64
+	// Reused says that even a memory which the module defines may hold anything at first.
+	Reused bool
 }
 
 // checkData returns nil if the modules begin in the same state, as far as their data
@@ -68,11 +70,10 @@ func (c *comparison) checkData(ctx context.Context, w DataWitness) error {
 		this := func(memory uint32) bool { return memory == i }
 		t := trial{memory: c.old.Memories[i], before: segmentsOf(before, this), after: segmentsOf(after, this)}
 		switch {
-		case int(i) >= imported:
-		case w.ZeroFilled:
-			t.unknown = w.Registers
-		default:
+		case w.Reused || int(i) < imported && !w.ZeroFilled:
 			t.unknown = everything
+		case int(i) < imported:
+			t.unknown = w.Registers
 		}
 		if unpacker != nil && memory == i {
 			t.unpacker = unpacker

@@ -10,6 +10,7 @@ import (
 
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
+	"wasm-outline/outline/internal/cost"
 	"wasm-outline/outline/internal/equivalence"
 	"wasm-outline/outline/internal/pack"
 )
@@ -69,6 +70,11 @@ func TestDataMustLeaveTheSameState(t *testing.T) {
 	assert.NoError(t, check(old, trimmed, equivalence.DataWitness{ZeroFilled: true, Registers: 12}))
 	assert.ErrorContains(t, check(old, trimmed, equivalence.DataWitness{ZeroFilled: true, Registers: 13}), "other bytes")
 
+	own := strings.NewReplacer(`(import "env" "memory" (memory 1))`, `(memory 1)`)
+	assert.NoError(t, check(own.Replace(old), own.Replace(trimmed), equivalence.DataWitness{}))
+	reused := equivalence.DataWitness{Reused: true}
+	assert.ErrorContains(t, check(own.Replace(old), own.Replace(trimmed), reused), "other bytes")
+
 	for _, memories := range []string{`(memory 1 1 shared))`, `(memory 1)) (import "env" "other" (memory 1))`} {
 		reach := strings.NewReplacer(`(memory 1))`, memories)
 		assert.ErrorContains(t, check(reach.Replace(old), reach.Replace(trimmed), equivalence.DataWitness{ZeroFilled: true}), "others can reach")
@@ -87,9 +93,11 @@ func TestDamagedPackingIsRefused(t *testing.T) {
 		require.NoError(t, err)
 		plan, err := pack.NewPlan(t.Context(), m, pack.Options{Pack: true})
 		require.NoError(t, err)
-		plan.Packed.SetData(m)
+		packed, _, err := plan.Choose(m, pack.Budget{Room: cost.NoLimits()})
+		require.NoError(t, err)
+		packed.SetData(m)
 		witness := equivalence.Witness{Data: equivalence.DataWitness{Rewritten: true}}
-		witness.Data.Unpackers, err = plan.Packed.AddUnpacker(m)
+		witness.Data.Unpackers, err = packed.AddUnpacker(m)
 		require.NoError(t, err)
 		check := func() error { return equivalence.Check(t.Context(), before, binary.Encode(m), witness) }
 		require.NoError(t, check())

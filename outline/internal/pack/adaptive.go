@@ -1,92 +1,157 @@
 package pack
 
-// The coder of unpackers/adaptive.wat.
+// The adaptive coder: its parameters, and the search for good ones and for good tokens.
+// model.go predicts and codes the bits, and unpackers/adaptive.wat has the format.
 
-const (
-	minAdaptiveSlots = 1 << 10
-	// maxAdaptiveSlots gives every node of a literal a slot of its own.
-	maxAdaptiveSlots = 1<<15 + 1<<8
-	// shortSlots is the most that takes two bytes as a constant.
-	shortSlots         = 1<<13 - 1
-	adaptiveLeastState = 1 << 12
+import (
+	"context"
+	"math/big"
 )
 
+// The table has a byte for each slot. Contexts that share a slot blur its probability.
+const (
+	minSlots = 1 << 10
+	// maxSlots gives every context of a literal a slot of its own.
+	maxSlots = 1<<15 + 1<<8
+	// shortSlots is the most that takes two bytes as a constant.
+	shortSlots = 1<<13 - 1
+)
+
+// From largeTextBytes on, a few bytes of unpacker no longer count, and time does.
+const largeTextBytes = 64 << 10
+
+// An adaptive is the coder's parameters.
 type adaptive struct {
-	slots int
+	slots int // a prime
 	// rate is the 64ths of its error by which a probability moves.
-	rate    uint32
-	chances []int8 // in 256ths, less 128
+	rate int32
 }
 
-func newAdaptive(_, room int) coder {
-	if room < minAdaptiveSlots {
-		return nil
+// packAdaptive packs a text with the table on each side of it that is worth a try. It
+// also returns the bytes of the last stream.
+func packAdaptive(ctx context.Context, img *image, t *text, s scratch) (_ []packing, streamBytes int, _ error) {
+	above, below := min(s.roomAbove(t), maxSlots), min(s.roomBelow(), maxSlots)
+	if max(above, below) < minSlots {
+		return nil, 0, nil
 	}
-	return &adaptive{slots: primeAtMost(min(room, maxAdaptiveSlots)), rate: 4}
-}
-
-func (a *adaptive) tableBytes() int { return a.slots }
-func (a *adaptive) tailBytes() int  { return 0 }
-
-func (a *adaptive) seek(*text, int, int32) {}
-
-func (a *adaptive) peek(node uint32) uint32 {
-	return uint32(int32(a.chances[node%uint32(a.slots)])+128) << 8
-}
-
-func (a *adaptive) code(node, bit uint32) uint32 {
-	slot := &a.chances[node%uint32(a.slots)]
-	p := uint32(int32(*slot) + 128)
-	*slot = int8((p*(64-a.rate) + a.added(bit)) >> 6)
-	return p << 8
-}
-
-// added is the bit's share of the new probability, a half to round by, and the 128
-// that it is stored less. It is negative, which takes fewer bytes.
-func (a *adaptive) added(bit uint32) uint32 {
-	return bit*256*a.rate + 32 - 128*64
-}
-
-func (a *adaptive) run(t *text, tokens []token, learnt *prices) *fieldCoder {
-	a.chances = make([]int8, a.slots)
-	c := newFieldCoder(a, tokens)
-	c.run(t, 0, tokens, learnt)
-	return c
-}
-
-// tune takes the best rate. Then it tries a few sizes of table, in each of which
-// other nodes collide.
-func (a *adaptive) tune(t *text, tokens []token, _ int32) {
-	best, least := *a, a.run(t, tokens, nil).price
-	try := func(saved int64) {
-		if price := a.run(t, tokens, nil).price - saved; price < least {
-			best, least = *a, price
+	tokens, err := parse(ctx, t, guessPrices(len(t.data)))
+	if err != nil || len(t.data) >= largeTextBytes && isNoise(t, tokens) {
+		return nil, 0, err
+	}
+	var packings []packing
+	for _, side := range []struct {
+		room  int
+		above bool
+	}{{above, true}, {below, false}} {
+		// Below needs more code, so it can win only with a much larger table.
+		if side.room < minSlots || !side.above && len(packings) > 0 && below <= above+above/4 {
+			continue
 		}
-		*a = best
+		coder := tune(t, tokens, side.room)
+		var coded *stream
+		if tokens, coded, err = coder.refine(ctx, t, tokens); err != nil {
+			return nil, 0, err
+		}
+		streamBytes = len(coded.bytes)
+		placed := s.placeBelow(t, coded, coder.slots)
+		if side.above || placed == nil {
+			placed = s.placeInMargin(t, tokens, coder, side.above)
+		}
+		if placed == nil {
+			continue
+		}
+		p, err := placed.packing(img)
+		if err != nil {
+			return nil, 0, err
+		}
+		packings = append(packings, p)
 	}
-	for _, rate := range []uint32{2, 3, 5, 6, 8, 10} {
-		a.rate = rate
-		try(0)
+	return packings, streamBytes, nil
+}
+
+// isNoise reports whether a text is mostly compressed already, by the entropy of its
+// literals. The coder would take longest on such a text, and gain least.
+func isNoise(t *text, tokens []token) bool {
+	const matchPrice = 24 * bit
+	var counts [256]uint32
+	var literals uint32
+	var price int64
+	rest := t.data
+	for _, tok := range tokens {
+		if tok.isMatch() {
+			price += matchPrice
+		} else {
+			literals += uint32(tok.length)
+			for _, b := range rest[:tok.length] {
+				counts[b]++
+			}
+		}
+		rest = rest[tok.length:]
 	}
-	saved := int64(0)
-	if a.slots > shortSlots {
-		saved = 2 * 8 * bit // this constant, and often an address
+	for _, n := range counts {
+		if n > 0 {
+			price += int64(n) * int64(log2(literals)-log2(n))
+		}
 	}
-	slots := min(a.slots, shortSlots+1)
+	return price > int64(len(t.data))*7*bit
+}
+
+// tune returns the parameters that suit some tokens, with a table of at most room bytes.
+// It takes the best rate, and then tries a few short tables, in each of which other
+// contexts collide.
+func tune(t *text, tokens []token, room int) adaptive {
+	best := adaptive{slots: primeAtMost(room), rate: 4}
+	least := best.model(t.data, tokens, nil).price
+	try := func(a adaptive, bonus int64) {
+		if price := a.model(t.data, tokens, nil).price - bonus; price < least {
+			best, least = a, price
+		}
+	}
+	for _, rate := range []int32{2, 3, 5, 6, 8, 10} {
+		try(adaptive{best.slots, rate}, 0)
+	}
+	if len(t.data) >= largeTextBytes {
+		return best
+	}
+	bonus := int64(0)
+	if best.slots > shortSlots {
+		bonus = 2 * 8 * bit // this constant gets a byte shorter, and often an address does
+	}
+	slots := min(best.slots, shortSlots+1)
 	for range 4 {
 		slots = primeAtMost(slots - 1)
-		a.slots = slots
-		try(saved)
+		try(adaptive{slots, best.rate}, bonus)
+	}
+	return best
+}
+
+// refine parses a text a few more times, each time at the prices that the last tokens
+// had. It returns the tokens with the shortest stream.
+func (a adaptive) refine(ctx context.Context, t *text, tokens []token) (best []token, shortest *stream, err error) {
+	rounds := 1
+	if len(t.data) <= 16<<10 {
+		rounds = 3
+	} else if len(t.data) < 256<<10 {
+		rounds = 2
+	}
+	prices := guessPrices(len(t.data))
+	for round := 0; ; round++ {
+		if coded := a.model(t.data, tokens, prices).encode(); best == nil || len(coded.bytes) < len(shortest.bytes) {
+			best, shortest = tokens, coded
+		}
+		if round == rounds {
+			return best, shortest, nil
+		}
+		if tokens, err = parse(ctx, t, prices); err != nil {
+			return nil, nil, err
+		}
 	}
 }
 
-func (a *adaptive) encode(t *text, tokens []token, learnt *prices) *stream {
-	s := a.run(t, tokens, learnt).finish("adaptive", adaptiveLeastState)
-	s.values = map[string]int64{
-		"slots":     int64(a.slots),
-		"keep":      int64(64 - a.rate),
-		"afterOne":  int64(int32(a.added(1))),
-		"afterZero": int64(int32(a.added(0))),
+// primeAtMost returns the largest prime that is at most n, which is at least 2.
+func primeAtMost(n int) int {
+	for !big.NewInt(int64(n)).ProbablyPrime(0) { // which is exact for 64 bits
+		n--
 	}
-	return s
+	return n
 }

@@ -5,8 +5,8 @@ import (
 	"wasm-outline/ir/binary"
 )
 
-// A flow follows how often each instruction of an unpacker runs. It needs every
-// branch to repeat a loop, and every br_if to end one.
+// A flow works out how often each instruction of an unpacker runs, from its turns. Every
+// branch must go back to the head of a loop, and every br_if must be last in its loop.
 type flow struct {
 	labels binary.NameMap
 	turns  turns
@@ -17,8 +17,8 @@ type flow struct {
 
 type construct struct {
 	isLoop bool
-	// others is how often a loop is entered, or how often the end of an if is reached
-	// but through the arm at hand.
+	// others is how often the end is reached by another way: for a loop, once each time
+	// that it is entered, and for an if, through the other arm.
 	others int64
 }
 

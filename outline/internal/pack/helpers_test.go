@@ -1,7 +1,6 @@
 package pack_test
 
 import (
-	"cmp"
 	"context"
 	"encoding/binary"
 	"math/rand/v2"
@@ -15,6 +14,7 @@ import (
 	"wasm-outline/ir/build"
 	"wasm-outline/ir/interp"
 	"wasm-outline/ir/text"
+	"wasm-outline/outline/internal/cost"
 	"wasm-outline/outline/internal/equivalence"
 	"wasm-outline/outline/internal/pack"
 )
@@ -92,22 +92,33 @@ func mixed(r *rand.Rand, n int) (b []byte) {
 
 func seeded(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, 0)) }
 
-// A result is a module after its plan.
+// A result is a module with its best layout.
 type result struct {
-	*pack.Plan
-	module    *ir.Module
-	unpackers []uint32
+	// Of these two at most one is set.
+	Plain, Packed *pack.Layout
+	Reason        string
+	module        *ir.Module
+	unpackers     []uint32
 }
 
-// rewrite applies the best layout, and holds it to all that any layout promises.
 func rewrite(t testing.TB, m *ir.Module, opts pack.Options) result {
+	t.Helper()
+	return rewriteWithin(t, m, opts, pack.Budget{Room: cost.NoLimits()})
+}
+
+// rewriteWithin applies the best layout, and holds it to all that any layout promises.
+func rewriteWithin(t testing.TB, m *ir.Module, opts pack.Options, budget pack.Budget) result {
 	t.Helper()
 	before := format.Encode(m)
 	plan, err := pack.NewPlan(t.Context(), m, opts)
 	require.NoError(t, err)
-	r := result{Plan: plan, module: new(*m)}
-	require.Equal(t, opts.Pack && plan.Packed == nil, plan.Reason != "")
-	layout := cmp.Or(plan.Packed, plan.Plain)
+	layout, reason, err := plan.Choose(m, budget)
+	require.NoError(t, err)
+	r := result{Plain: layout, Reason: reason, module: new(*m)}
+	if layout != nil && layout.Instructions > 0 {
+		r.Plain, r.Packed = nil, layout
+	}
+	require.Equal(t, opts.Pack && r.Packed == nil, reason != "")
 	if layout == nil {
 		return r
 	}
@@ -118,9 +129,14 @@ func rewrite(t testing.TB, m *ir.Module, opts pack.Options) result {
 	require.Equal(t, before, format.Encode(m), "the input changed")
 	require.Less(t, len(after), len(before))
 	require.InDelta(t, len(before)-len(after), layout.Saved, 2)
+	newSegments := len(r.module.Datas) - len(m.Datas)
+	require.True(t, budget.Room.Covers(layout.Needs))
+	require.True(t, layout.Needs.Covers(cost.Segments(newSegments)))
+	require.False(t, budget.NoNewSegments && newSegments > 0)
 
 	witness := equivalence.Witness{Data: equivalence.DataWitness{
 		Rewritten: true, Unpackers: r.unpackers, ZeroFilled: opts.ZeroFilledMemory || opts.HostNamed,
+		Reused: opts.ReusedMemory,
 	}}
 	if opts.Host != nil && opts.Host.Memory != nil {
 		witness.Data.Registers = opts.Host.Memory.Registers
@@ -136,6 +152,16 @@ func rewrite(t testing.TB, m *ir.Module, opts pack.Options) result {
 type trace struct {
 	instructions int64
 	stored       map[uint32]bool // addresses
+	lastAddress  uint64          // that was loaded or stored
+}
+
+func (seen *trace) access(_ context.Context, args []interp.Value) ([]interp.Value, error) {
+	start, width, isStore := args[0].Bits+args[1].Bits, args[2].Bits, args[3].Bits == 1
+	seen.lastAddress = max(seen.lastAddress, start+width-1)
+	for i := uint64(0); isStore && i < width; i++ {
+		seen.stored[uint32(start+i)] = true
+	}
+	return args[:1], nil
 }
 
 // watch runs the unpacker of a module that imports no function, and has no start
@@ -144,13 +170,15 @@ func (r result) watch(t testing.TB) trace {
 	t.Helper()
 	m := *r.module
 	count := uint32(len(m.Globals))
-	m.Globals = append(slices.Clip(m.Globals), ir.Global{Type: ir.I64, Mutable: true, Init: ir.Code{Instrs: []ir.Instr{build.I64(0), ir.New(ir.OpEnd, 0)}}})
+	zero := ir.Code{Instrs: []ir.Instr{build.I64(0), ir.New(ir.OpEnd, 0)}}
+	m.Globals = append(slices.Clip(m.Globals), ir.Global{Type: ir.I64, Mutable: true, Init: zero})
 	tick := []ir.Instr{ir.New(ir.OpGlobalGet, count), build.I64(1), ir.New(ir.OpI64Add, 0), ir.New(ir.OpGlobalSet, count)}
 
-	// Function 0 is told of each store, and returns the address.
+	// Function 0 is told the address, offset and width of each access, and whether it is a
+	// store. It returns the address.
 	m.Types = slices.Clip(m.Types)
 	address := m.Memories[len(m.Memories)-1].AddrType()
-	note := m.AddFuncType([]ir.ValType{address, ir.I32, ir.I32}, []ir.ValType{address})
+	note := m.AddFuncType([]ir.ValType{address, ir.I32, ir.I32, ir.I32}, []ir.ValType{address})
 	m.Imports = append(slices.Clip(m.Imports), ir.Import{Kind: ir.ExternFunc})
 	m.Funcs, m.Start, m.Exports = slices.Concat([]ir.Func{{Type: note}}, m.Funcs), new(*m.Start+1), nil
 	for _, index := range r.unpackers {
@@ -159,10 +187,16 @@ func (r result) watch(t testing.TB) trace {
 		f.Locals = append(slices.Clip(f.Locals), ir.Locals{Count: 1, Type: ir.I32}, ir.Locals{Count: 1, Type: ir.I64})
 		var code []ir.Instr
 		for _, in := range f.Instrs[:len(f.Instrs)-1] {
-			if info := in.Op.Info(); in.Op.Has(ir.EffectWrite) && info.Imm == ir.ImmMem {
-				value := spare[info.In[1]]
-				code = append(code, ir.New(ir.OpLocalSet, value), build.I32(int32(in.MemArg().Offset)), build.I32(int32(info.Width)),
-					ir.New(ir.OpCall, 0), ir.New(ir.OpLocalGet, value))
+			if info := in.Op.Info(); info.Imm == ir.ImmMem {
+				offset, width := build.I32(int32(in.MemArg().Offset)), build.I32(int32(info.Width))
+				call := ir.New(ir.OpCall, 0)
+				if in.Op.Has(ir.EffectWrite) {
+					value := spare[info.In[1]]
+					code = append(code, ir.New(ir.OpLocalSet, value), offset, width, build.I32(1), call)
+					code = append(code, ir.New(ir.OpLocalGet, value))
+				} else {
+					code = append(code, offset, width, build.I32(0), call)
+				}
 			} else if in.Op == ir.OpCall {
 				in.Imm++
 			}
@@ -183,13 +217,7 @@ func (r result) watch(t testing.TB) trace {
 			require.NoError(t, err)
 			return memory
 		}
-		signature := &m.Types[note]
-		return store.NewFunc(signature.Params, signature.Results, func(_ context.Context, args []interp.Value) ([]interp.Value, error) {
-			for i := range args[2].Bits {
-				seen.stored[uint32(args[0].Bits+args[1].Bits+i)] = true
-			}
-			return args[:1], nil
-		})
+		return store.NewFunc(m.Types[note].Params, m.Types[note].Results, seen.access)
 	})
 	require.NoError(t, err)
 	seen.instructions = int64(instance.Globals[count].Get().Bits)

@@ -2,7 +2,6 @@ package pack
 
 import (
 	"cmp"
-	"iter"
 	"math"
 	"math/bits"
 	"slices"
@@ -32,14 +31,14 @@ type image struct {
 	is64   bool
 	size   uint64 // of the memory, at least
 	runs   []run  // in order, and never touching
+	// segments are the indices of those that write it in the input.
+	segments []int
 	// overlaps says that some byte is written twice.
 	overlaps bool
 	// zeroFrom is the address from which memory starts at zero, or never.
 	zeroFrom uint64
 	// scratch is where bytes that no segment writes may be used for a while.
 	scratch span
-	// stackTop is where the stack begins, if that is known.
-	stackTop uint64
 }
 
 const never = math.MaxUint64
@@ -47,14 +46,13 @@ const never = math.MaxUint64
 // readImages returns an image for each memory whose segments may change. Where
 // there is none, it says why.
 func readImages(m *ir.Module, opts Options) (images []image, reason string) {
-	segments := make([][]run, len(m.Memories))
+	writes, indices := make([][]run, len(m.Memories)), make([][]int, len(m.Memories))
 	for i := range m.Datas {
 		d := &m.Datas[i]
 		if d.Mode != ir.Active {
 			continue
 		}
-		// Any segment that can trap keeps all in their order, as the writes before
-		// a trap stay.
+		// If one segment can trap, none may change: the host sees what those before it wrote.
 		address, ok := constant(&d.Offset)
 		if !ok {
 			return nil, "a segment's address is not a constant"
@@ -63,20 +61,21 @@ func readImages(m *ir.Module, opts Options) (images []image, reason string) {
 		if address > size || uint64(len(d.Bytes)) > size-address {
 			return nil, "a segment lies past the memory's least size"
 		}
-		segments[d.Memory] = append(segments[d.Memory], run{address, d.Bytes})
+		writes[d.Memory] = append(writes[d.Memory], run{address, d.Bytes})
+		indices[d.Memory] = append(indices[d.Memory], i)
 	}
 	reason = "there are no active data segments"
 	imported := m.NumImported(ir.ExternMemory)
 	for i, memory := range m.Memories {
 		switch {
-		case len(segments[i]) == 0:
+		case len(writes[i]) == 0:
 		case memory.Shared:
 			reason = "the memory is shared"
 		case i < imported && imported > 1:
 			reason = "two imported memories may be the same one"
 		default:
-			img := image{memory: uint32(i), is64: memory.Is64, size: leastSize(&memory)}
-			img.overlay(segments[i])
+			img := image{memory: uint32(i), is64: memory.Is64, size: leastSize(&memory), segments: indices[i]}
+			img.overlay(writes[i])
 			img.learnMemory(m, i < imported, opts)
 			images = append(images, img)
 		}
@@ -139,29 +138,24 @@ func (img *image) learnMemory(m *ir.Module, imported bool, opts Options) {
 		img.scratch = span{min(registers, img.size), img.size}
 	case imported && opts.ZeroFilledMemory:
 		img.zeroFrom = registers
-	case imported:
+	case imported || opts.ReusedMemory:
 		img.zeroFrom = never
 	default:
-		img.scratch = span{0, img.size}
-		img.learnLayout(m)
+		img.scratch = span{0, min(img.size, heapBase(m))}
 	}
 }
 
-// learnLayout reads how a linker laid the memory out. WAMR cuts a memory off at an
-// exported __heap_base, or sets up a heap of its own there, before the start
-// function runs. The first mutable global is by convention the stack pointer.
-func (img *image) learnLayout(m *ir.Module) {
+// heapBase returns the address that m exports as __heap_base, or never. WAMR cuts the
+// memory off there, or sets up a heap of its own, before the start function runs.
+func heapBase(m *ir.Module) uint64 {
 	for _, e := range m.Exports {
-		if e.Kind != ir.ExternGlobal || e.Name != "__heap_base" {
-			continue
-		}
-		if address, ok := constant(&m.Globals[e.Index].Init); ok {
-			img.scratch.end = min(img.scratch.end, address)
+		if e.Kind == ir.ExternGlobal && e.Name == "__heap_base" {
+			if address, ok := constant(&m.Globals[e.Index].Init); ok {
+				return address
+			}
 		}
 	}
-	if i := slices.IndexFunc(m.Globals, func(g ir.Global) bool { return g.Mutable }); i >= 0 {
-		img.stackTop, _ = constant(&m.Globals[i].Init)
-	}
+	return never
 }
 
 // firstAfter returns the index of the first run that ends after an address.
@@ -194,34 +188,28 @@ func (img *image) read(s span) []byte {
 	return b
 }
 
-// needed yields the spans that must be written: the runs, less the zeros that the
+// needed returns the spans that must be written: the runs, less the zeros that the
 // memory has already. Zeros too few to pay for a segment's header stay.
-func (img *image) needed() iter.Seq[span] {
-	return func(yield func(span) bool) {
-		for _, r := range img.runs {
-			s := span{r.start, max(r.start, min(r.end(), img.zeroFrom))}
-			for address := s.end; address < r.end(); address++ {
-				if r.bytes[address-r.start] == 0 {
-					continue
-				}
-				if s.size() == 0 || address-s.end >= minHeaderBytes {
-					if s.size() > 0 && !yield(s) {
-						return
-					}
-					s.start = address
-				}
-				s.end = address + 1
-			}
-			if s.size() > 0 && !yield(s) {
-				return
+func (img *image) needed() (spans []span) {
+	for _, r := range img.runs {
+		first := len(spans)
+		for i, b := range r.bytes {
+			address, last := r.start+uint64(i), len(spans)-1
+			switch {
+			case b == 0 && address >= img.zeroFrom:
+			case last >= first && address-spans[last].end < minHeaderBytes:
+				spans[last].end = address + 1
+			default:
+				spans = append(spans, span{address, address + 1})
 			}
 		}
 	}
+	return spans
 }
 
 // mayCover reports whether a gap between needed spans may be written with zeros.
-// In a memory that is only said to be zero, the gap must be the segments' own,
-// or so short that to join across it saves bytes.
+// Outside the scratch space, the input's segments must have written the gap, or it
+// must be so short that to join across it saves bytes.
 func (img *image) mayCover(gap span) bool {
 	if gap.start < img.zeroFrom {
 		return false
@@ -233,19 +221,45 @@ func (img *image) mayCover(gap span) bool {
 	return len(runs) > 0 && runs[0].start <= gap.start && gap.end <= runs[0].end()
 }
 
-// regions joins the needed spans across each gap of at most maxGap bytes that may
-// be covered.
-func (img *image) regions(maxGap uint64) (regions []span) {
-	for s := range img.needed() {
-		if last := len(regions) - 1; last >= 0 {
-			if gap := (span{regions[last].end, s.start}); gap.size() <= maxGap && img.mayCover(gap) {
-				regions[last].end = s.end
-				continue
-			}
+// joinShortest joins spans across the gaps that may be covered, from the shortest gap up,
+// until accept refuses one. That is given the gap's bytes, and how many spans there are.
+func (img *image) joinShortest(spans []span, accept func(gap uint64, count int) bool) (joined []span) {
+	gapBefore := func(i int) span { return span{spans[i-1].end, spans[i].start} }
+	var candidates []int
+	for i := 1; i < len(spans); i++ {
+		if img.mayCover(gapBefore(i)) {
+			candidates = append(candidates, i)
 		}
-		regions = append(regions, s)
 	}
-	return regions
+	slices.SortStableFunc(candidates, func(i, j int) int { return cmp.Compare(gapBefore(i).size(), gapBefore(j).size()) })
+	joinsLast := make([]bool, len(spans))
+	for done, i := range candidates {
+		if !accept(gapBefore(i).size(), len(spans)-done) {
+			break
+		}
+		joinsLast[i] = true
+	}
+	for i, s := range spans {
+		if joinsLast[i] {
+			joined[len(joined)-1].end = s.end
+		} else {
+			joined = append(joined, s)
+		}
+	}
+	return joined
+}
+
+// regions joins the needed spans into as few as it can, of at most so many bytes in all.
+func (img *image) regions(bytes int64) []span {
+	needed, left := img.needed(), uint64(bytes)
+	for _, s := range needed {
+		left -= s.size()
+	}
+	return img.joinShortest(needed, func(gap uint64, _ int) bool {
+		fits := gap <= left
+		left -= gap
+		return fits
+	})
 }
 
 // replace returns the runs without some spans, which are in order, and with others.

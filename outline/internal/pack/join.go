@@ -11,14 +11,16 @@ import (
 	"slices"
 
 	"wasm-outline/ir"
+	"wasm-outline/outline/internal/cost"
 )
 
 // longestGap is about the run of zeros that costs a compressor as much as a header.
 const longestGap = 300
 
 // Join fills the shortest gaps between m's neighbouring segments, for as long as the
-// module grows by at most budget bytes. It returns nil if it can fill none.
-func Join(m *ir.Module, opts Options, budget int) *Layout {
+// module grows by at most budget bytes. It takes the layout that m has, or nil, and returns
+// that with the joined segments. It returns nil if it can fill no gap.
+func Join(m *ir.Module, current *Layout, opts Options, budget int) *Layout {
 	images, _ := readImages(m, opts)
 	byMemory := make([]*image, len(m.Memories))
 	for i := range images {
@@ -50,7 +52,8 @@ func Join(m *ir.Module, opts Options, budget int) *Layout {
 		return nil
 	}
 
-	l := &Layout{present: m.Present & dataSections}
+	l := *cmp.Or(current, new(Layout))
+	l.datas, l.present = nil, m.Present&dataSections
 	for i := 0; i < len(m.Datas); i++ {
 		d := m.Datas[i]
 		if last := i + slices.Index(joinsNext[i:], false); last > i {
@@ -59,8 +62,11 @@ func Join(m *ir.Module, opts Options, budget int) *Layout {
 		}
 		l.datas = append(l.datas, d)
 	}
-	l.Saved = dataSize(m.Datas, m.Present) - dataSize(l.datas, l.present)
-	return l
+	l.Saved += dataSize(m.Datas, m.Present) - dataSize(l.datas, l.present)
+	undone := min(len(m.Datas)-len(l.datas), l.newSegments)
+	l.newSegments -= undone
+	l.Needs = l.Needs.Minus(cost.Segments(undone))
+	return &l
 }
 
 // spanOf returns the addresses of a segment that is part of an image.

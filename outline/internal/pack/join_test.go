@@ -10,7 +10,8 @@ import (
 )
 
 func TestJoinFillsTheShortestGapsWithinItsBudget(t *testing.T) {
-	const segments = `(data (i32.const 0) "a") (data (i32.const 26) "b") (data (i32.const 37) "c") (data (i32.const 5000) "d")`
+	const segments = `(data (i32.const 0) "a") (data (i32.const 26) "b")
+		(data (i32.const 37) "c") (data (i32.const 5000) "d")`
 	for name, c := range map[string]struct {
 		fields  string
 		budget  int
@@ -26,7 +27,7 @@ func TestJoinFillsTheShortestGapsWithinItsBudget(t *testing.T) {
 		m, err := wat.Parse([]byte(c.fields + segments))
 		require.NoError(t, err)
 		var lengths []int
-		if l := Join(m, Options{}, c.budget); l != nil {
+		if l := Join(m, nil, Options{}, c.budget); l != nil {
 			assert.LessOrEqual(t, -l.Saved, c.budget)
 			for _, d := range l.datas {
 				lengths = append(lengths, len(d.Bytes))
@@ -40,7 +41,7 @@ func TestJoinLeavesPassiveSegmentsAtTheirIndices(t *testing.T) {
 	m, err := wat.Parse([]byte(`(memory 1)
 		(data (i32.const 0) "a") (data (i32.const 2) "b") (data "x") (data (i32.const 4) "c") (data (i32.const 6) "d")`))
 	require.NoError(t, err)
-	joined := Join(m, Options{}, 1<<20).datas
+	joined := Join(m, nil, Options{}, 1<<20).datas
 	require.Len(t, joined, 4)
 	assert.Equal(t, m.Datas[:3], joined[:3])
 }
@@ -48,5 +49,5 @@ func TestJoinLeavesPassiveSegmentsAtTheirIndices(t *testing.T) {
 func TestJoinStopsBeforeAnEmptySegmentInTheHostsMemory(t *testing.T) {
 	m, err := wat.Parse([]byte(`(import "a" "b" (memory 1)) (data (i32.const 0) "a") (data (i32.const 50) "")`))
 	require.NoError(t, err)
-	assert.Nil(t, Join(m, Options{ZeroFilledMemory: true}, 1<<20))
+	assert.Nil(t, Join(m, nil, Options{ZeroFilledMemory: true}, 1<<20))
 }

@@ -9,7 +9,7 @@ import (
 // The bounds of the search for matches.
 const (
 	maxOffset = 1<<22 - 1
-	maxLength = 1<<16 - 1 // which the Huffman unpacker reads in one go
+	maxLength = 1<<16 - 1
 	// longMatch is the length from which a match is taken without a look at others.
 	longMatch = 96
 	// maxPairOffset is the offset past which two bytes are cheaper as literals.
@@ -22,6 +22,8 @@ type token struct {
 	length, offset int32
 }
 
+func (t token) isMatch() bool { return t.offset != 0 }
+
 // A text is the bytes of a region, with the matches at each.
 type text struct {
 	data  []byte
@@ -32,15 +34,18 @@ type text struct {
 	first []int32
 }
 
+func (t *text) span() span { return span{t.start, t.start + uint64(len(t.data))} }
+
 func (t *text) matchesAt(i int) []token {
 	return t.found[t.first[i]:t.first[i+1]]
 }
 
-// findMatches keeps, for each hash of two bytes, a binary tree of the places where
-// they occur: in the order of what follows, and with later places above earlier
-// ones. To insert a place at the root walks past its best matches.
+// findMatches is a binary-tree match finder, like LZMA's. For each hash of two bytes it
+// keeps a search tree of the places where they occur, ordered by the bytes that follow.
+// Each new place becomes the root. That splits the tree into the places that sort below
+// and above it, and the path of the split passes its best matches.
 func findMatches(ctx context.Context, data []byte, start uint64) (*text, error) {
-	const none = -1
+	const none, goldenRatio16 = -1, 40503
 	t := &text{data: data, start: start, first: make([]int32, len(data)+1), found: make([]token, 0, 2*len(data))}
 	hashBits := min(16, bits.Len(uint(len(data)))+2)
 	roots := make([]int32, 1<<hashBits) // each a place plus one
@@ -49,7 +54,8 @@ func findMatches(ctx context.Context, data []byte, start uint64) (*text, error) 
 		if at%blockBytes == 0 && ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		root := &roots[binary.LittleEndian.Uint16(data[at:])*40503>>(16-hashBits)]
+		hash := binary.LittleEndian.Uint16(data[at:]) * goldenRatio16
+		root := &roots[hash>>(16-hashBits)]
 		node := *root - 1
 		*root = int32(at) + 1
 		below, above := &children[at][0], &children[at][1]

@@ -6,16 +6,15 @@
 //
 // An image is what the segments write to one memory, and what is known of its other
 // bytes (image.go). A region is the part of an image that one run of an unpacker
-// writes. Its bytes are parsed into tokens, which are literals and matches
+// writes. Its bytes are parsed into LZ77 tokens, which are literals and matches
 // (matches.go, parse.go). A coder turns those into a stream, which a segment puts
-// in memory. Each coder has its unpacker in unpackers/, and the smallest total wins:
+// in memory. There are two coders, each with its unpacker in unpackers/:
 //
-//	golomb    no tables, so it works in any memory
-//	huffman   tables, and few instructions a byte
-//	adaptive  a binary coder with a small unpacker
-//	mixing    a binary coder that learns from several contexts
+//	           unpacker    instructions a byte   needs
+//	golomb     215 bytes   35 to 50              nothing, so it works in any memory
+//	adaptive   250 bytes   100 to 900            up to 49 KiB of scratch space
 //
-// Tables go in scratch space: memory that is known to be zero, and is made zero
+// Scratch space is memory beside the data that is known to be zero, and is made zero
 // again (scratch.go).
 package pack
 
@@ -34,7 +33,8 @@ type Coder int
 // The coders.
 const (
 	Smallest Coder = iota
-	// Quick is the smallest that takes at most QuickInstrsPerByte.
+	// Quick takes at most QuickInstrsPerByte, and no scratch space. So it also runs on
+	// a device that gives the module less memory than it declares.
 	Quick
 )
 
@@ -45,8 +45,7 @@ const QuickInstrsPerByte = 40
 // Options says how data may be stored.
 type Options struct {
 	// Pack asks for compression.
-	Pack bool
-	// Coder is Quick for a contract, whatever it says here.
+	Pack  bool
 	Coder Coder
 	// SegmentCharge is the bytes that a segment is taken to cost beyond its own. To a
 	// compressor, a header costs more than a short run of zeros.
@@ -56,6 +55,9 @@ type Options struct {
 	// ZeroFilledMemory says that an imported memory starts at zero. Zeros need not be
 	// written there, but it is no scratch space.
 	ZeroFilledMemory bool
+	// ReusedMemory says that even the module's own memory may not start at zero. wasm3
+	// keeps a runtime's memory from one module to the next.
+	ReusedMemory bool
 	// Host is the host that the module is for, or nil.
 	Host *host.Host
 	// HostNamed says that the user named Host, so that its Memory can be relied on.
@@ -64,14 +66,36 @@ type Options struct {
 	Limits host.Limits
 }
 
-// A Plan is the best ways to store one module's data. It holds for that module
-// whatever becomes of its code, and can be applied any number of times.
+// A Budget says what a layout may add to the module.
+type Budget struct {
+	// Room is for the unpacker and for new segments, which are those beyond the
+	// input's number.
+	Room cost.Resources
+	// NoNewSegments allows none, whatever the room.
+	NoNewSegments bool
+	// NewSegmentCharge is the bytes that a new segment must save.
+	NewSegmentCharge int
+}
+
+// A Plan is one module's data, read and compressed, which is the slow part of the work.
+// It does not change, so any number of layouts can be chosen from it at once.
 type Plan struct {
-	// Plain has no unpacker. It is nil if the segments are best as they are.
-	Plain *Layout
-	// Packed is smaller. Where it was asked for and is nil, Reason says why.
-	Packed *Layout
-	Reason string
+	opts   Options
+	images []image
+	// packings are ways to compress images[largest].
+	packings []packing
+	largest  int
+	// notPacked says why there is no layout with an unpacker, unless Choose knows better.
+	notPacked string
+}
+
+// A packing is one way to store an image compressed.
+type packing struct {
+	// runs are what segments must now write: the streams, and what was not packed.
+	runs     []run
+	unpacker *unpacker
+	// lastAddress is the highest that the unpacker may read or write.
+	lastAddress uint64
 }
 
 // A Layout is one way to store the data. Passive segments, and those that code
@@ -79,14 +103,17 @@ type Plan struct {
 type Layout struct {
 	// Saved is the bytes that the file loses, but for the sizes of its sections.
 	Saved int
-	// Instructions is how many unpacking takes.
-	Instructions int64
-	// Needs is what the unpacker adds to the module.
+	// Needs is what the unpacker and the new segments add to the module.
 	Needs cost.Resources
+	// Instructions is how many unpacking takes, and LastAddress is the highest address
+	// that it may read or write. Both are 0 if the data is not packed.
+	Instructions int64
+	LastAddress  uint64
 
-	datas    []ir.Data
-	present  uint16    // which of dataSections are written even if empty
-	unpacker *unpacker // or nil
+	datas       []ir.Data
+	newSegments int
+	present     uint16    // which of dataSections are written even if empty
+	unpacker    *unpacker // or nil
 }
 
 const dataSections = 1<<ir.DataSection | 1<<ir.DataCountSection
@@ -95,58 +122,78 @@ const dataSections = 1<<ir.DataSection | 1<<ir.DataCountSection
 // section, and two counts of functions, may each take one byte more.
 const minSaving = 4
 
-// NewPlan plans the data of m, a valid module with its code decoded.
-func NewPlan(ctx context.Context, m *ir.Module, opts Options) (*Plan, error) {
+// NewPlan reads the data of m, and compresses it if the options ask for that.
+func NewPlan(ctx context.Context, m *ir.Module, opts Options) (_ *Plan, err error) {
 	images, reason := readImages(m, opts)
-	plan := new(Plan)
-	least := minSaving
-	if len(images) > 0 {
-		if plain := newLayout(m, images, opts); plain.Saved > 0 {
-			plan.Plain = plain
-			least += plain.Saved
-		}
-	}
+	p := &Plan{opts: opts, images: images}
 	switch {
 	case !opts.Pack:
-		return plan, nil
 	case len(images) == 0:
-		plan.Reason = reason
-		return plan, nil
+		p.notPacked = reason
 	case opts.Host != nil && opts.Host.RefusesStart:
-		plan.Reason = opts.Host.Name + " cannot run a start function"
-		return plan, nil
-	}
-
-	layouts, err := packLargest(ctx, m, images, opts)
-	if err != nil {
-		return nil, err
-	}
-	plan.Reason = "the unpacker would take more bytes than it saves"
-	for _, l := range layouts {
-		draft := *m
-		l.SetData(&draft)
-		if err := l.weighUnpacker(&draft); err != nil {
-			return nil, err
+		p.notPacked = opts.Host.Name + " cannot run a start function"
+	default:
+		for i := range images {
+			if images[i].written() > images[p.largest].written() {
+				p.largest = i
+			}
 		}
-		if l.Saved < least {
-			continue
-		}
-		if err := checkLimits(&draft, opts.Limits); err != nil {
-			plan.Reason = "the unpacker would make " + err.Error()
-			continue
-		}
-		plan.Packed, least = l, l.Saved+1
+		p.notPacked = "the unpacker would take more bytes than it saves"
+		p.packings, err = findPackings(ctx, &images[p.largest], opts.Coder)
 	}
-	if plan.Packed != nil {
-		plan.Reason = ""
-	}
-	return plan, nil
+	return p, err
 }
 
-// SetData gives m the layout's segments. If it is packed, AddUnpacker must follow.
-func (l *Layout) SetData(m *ir.Module) {
-	m.Datas = l.datas
-	m.Present = m.Present&^dataSections | l.present
+// Choose returns the smallest layout within a budget, or nil if the segments are best
+// as they are. Where packing was asked for and is not done, it also says why. It takes
+// the module of the plan, valid, unchanged and with its code decoded.
+func (p *Plan) Choose(m *ir.Module, budget Budget) (best *Layout, notPacked string, err error) {
+	if len(p.images) == 0 {
+		return nil, p.notPacked, nil
+	}
+	toBeat := minSaving - 1
+	if plain := newLayout(m, p.images, p.opts, budget); plain != nil && plain.Saved > 0 {
+		best = plain
+		toBeat += plain.Saved
+	}
+	notPacked = p.notPacked
+	for _, packing := range p.packings {
+		draft := *m
+		bytes, needs, err := packing.unpacker.weigh(&draft)
+		if err != nil {
+			return nil, "", err
+		}
+		left := budget
+		left.Room = budget.Room.Minus(needs)
+		l := p.layOutPacked(m, packing, left)
+		switch pastLimit := checkLimits(&draft, p.opts.Limits); {
+		case l == nil:
+			notPacked = "the packed data would need more segments than it may have"
+		case l.Saved-bytes <= toBeat:
+		case pastLimit != nil:
+			notPacked = "the unpacker would make " + pastLimit.Error()
+		case !budget.Room.Covers(needs):
+			notPacked = "the unpacker would pass the bound on RAM or on functions"
+		default:
+			l.Saved, l.Needs = l.Saved-bytes, l.Needs.Plus(needs)
+			best, toBeat = l, l.Saved
+		}
+	}
+	if best != nil && best.unpacker != nil {
+		notPacked = ""
+	}
+	return best, notPacked, nil
+}
+
+// layOutPacked is newLayout for a packing. The layout does not count the unpacker's cost yet.
+func (p *Plan) layOutPacked(m *ir.Module, packing packing, budget Budget) *Layout {
+	images := slices.Clone(p.images)
+	images[p.largest].runs = packing.runs
+	l := newLayout(m, images, Options{Pack: true}, budget)
+	if l != nil {
+		l.unpacker, l.Instructions, l.LastAddress = packing.unpacker, packing.unpacker.instructions, packing.lastAddress
+	}
+	return l
 }
 
 func checkLimits(m *ir.Module, limits host.Limits) error {
@@ -156,42 +203,18 @@ func checkLimits(m *ir.Module, limits host.Limits) error {
 	return limits.Check(host.Measure(m))
 }
 
-// A packing is one way to store an image compressed.
-type packing struct {
-	// runs are what segments must now write: the streams, and what was not packed.
-	runs []run
-	// steps are the unpackers that the start function runs, in order.
-	steps []step
-	// unpacker is those, linked.
-	unpacker *unpacker
+// SetData gives m the layout's segments. If it is packed, AddUnpacker must follow.
+func (l *Layout) SetData(m *ir.Module) {
+	m.Datas = l.datas
+	m.Present = m.Present&^dataSections | l.present
 }
 
-// packLargest returns some ways to pack the largest image. Their savings do not yet
-// count the unpacker.
-func packLargest(ctx context.Context, m *ir.Module, images []image, opts Options) ([]*Layout, error) {
-	largest := 0
-	for i := range images {
-		if images[i].written() > images[largest].written() {
-			largest = i
-		}
+// AddUnpacker appends the functions that unpack the data, if it is packed, and returns
+// their indices. The last is now the start function, and ends by calling the old one.
+// It writes to none of m's slices, so m may be a shallow copy.
+func (l *Layout) AddUnpacker(m *ir.Module) (funcs []uint32, err error) {
+	if l.unpacker == nil {
+		return nil, nil
 	}
-	if opts.Host != nil && opts.Host.Contract {
-		opts.Coder = Quick
-	}
-	opts.EndsOnly, opts.SegmentCharge = false, 0
-	packings, err := findPackings(ctx, &images[largest], opts.Coder)
-	if err != nil {
-		return nil, err
-	}
-	var layouts []*Layout
-	for _, p := range packings {
-		packed := slices.Clone(images)
-		packed[largest].runs = p.runs
-		l := newLayout(m, packed, opts)
-		l.unpacker = p.unpacker
-		if len(l.datas) <= ir.MaxDataSegments {
-			layouts = append(layouts, l)
-		}
-	}
-	return layouts, nil
+	return l.unpacker.addTo(m)
 }

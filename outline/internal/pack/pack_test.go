@@ -12,13 +12,15 @@ import (
 
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
+	"wasm-outline/outline/internal/cost"
 	"wasm-outline/outline/internal/host"
 	"wasm-outline/outline/internal/pack"
 )
 
 const (
-	page     = 1 << 16
-	imported = `(import "env" "memory" (memory 1))`
+	page       = 1 << 16
+	imported   = `(import "env" "memory" (memory 1))`
+	imported64 = `(import "env" "memory" (memory i64 1))`
 )
 
 func written(m *ir.Module) (n int64) {
@@ -40,19 +42,21 @@ func TestEachUnpackerRunsTheInstructionsThatItIsSaidTo(t *testing.T) {
 		{"golomb", imported, pack.Quick, []ir.Data{at(100, few), at(9000, many)}},
 		{"adaptive", `(memory 1)`, pack.Smallest, []ir.Data{at(100, few)}},
 		{"adaptive+clear", `(memory 1)`, pack.Smallest, []ir.Data{at(page-len(few), few)}},
-		{"mixing", `(memory 1)`, pack.Smallest, []ir.Data{at(100, many)}},
-		{"mixing+clear", `(memory 1)`, pack.Smallest, []ir.Data{at(page-len(many)-100, many)}},
-		{"huffman", `(memory 1)`, pack.Quick, []ir.Data{at(101, many)}},
-		{"huffman+clear", `(memory 1)`, pack.Quick, []ir.Data{at(page-len(many)-100, many)}},
+		{"adaptive", `(memory 1)`, pack.Smallest, []ir.Data{at(100, many)}},
+		{"adaptive+clear", `(memory 1)`, pack.Smallest, []ir.Data{at(page-len(many)-100, many)}},
+		{"golomb", `(memory 1)`, pack.Quick, []ir.Data{at(101, many)}},
 		{"adaptive", `(memory 0) (memory i64 1)`, pack.Smallest, []ir.Data{at(100, few)}},
-		{"golomb", `(import "env" "memory" (memory i64 1))`, pack.Smallest, []ir.Data{at(100, few), at(9000, many)}},
+		{"golomb", imported64, pack.Smallest, []ir.Data{at(100, few), at(9000, many)}},
 	} {
 		t.Run(c.programs, func(t *testing.T) {
 			m := module(t, c.fields, c.segments...)
 			got := rewrite(t, m, pack.Options{Pack: true, Coder: c.coder})
 			require.NotNil(t, got.Packed, got.Reason)
 			assert.Equal(t, c.programs, got.Packed.Programs())
-			assert.Equal(t, got.watch(t).instructions, got.Packed.Instructions)
+			seen := got.watch(t)
+			assert.Equal(t, seen.instructions, got.Packed.Instructions)
+			assert.LessOrEqual(t, seen.lastAddress, got.Packed.LastAddress)
+			assert.InDelta(t, seen.lastAddress, got.Packed.LastAddress, 8)
 			assert.Equal(t, m.Memories, got.module.Memories)
 		})
 	}
@@ -60,13 +64,16 @@ func TestEachUnpackerRunsTheInstructionsThatItIsSaidTo(t *testing.T) {
 
 // randomCase returns a module with segments anywhere, and any options.
 func randomCase(t testing.TB, r *rand.Rand) (*ir.Module, pack.Options) {
-	opts := pack.Options{Pack: r.IntN(8) > 0, Coder: pack.Coder(r.IntN(2)), EndsOnly: r.IntN(8) == 0, SegmentCharge: r.IntN(4) / 3 * 50}
+	opts := pack.Options{
+		Pack: r.IntN(8) > 0, Coder: pack.Coder(r.IntN(2)), EndsOnly: r.IntN(8) == 0, SegmentCharge: r.IntN(4) / 3 * 50,
+	}
 	fields := []string{
 		`(memory 1)`, `(memory 1) (func $start) (start $start)`, `(memory i64 1)`, `(memory 65536 (pagesize 1))`,
-		fmt.Sprintf(`(memory 1) (global (mut i32) (i32.const %d)) (global (export "__heap_base") i32 (i32.const %d))`, r.IntN(page), r.IntN(page)),
+		fmt.Sprintf(`(memory 1) (global (export "__heap_base") i32 (i32.const %d))`, r.IntN(page)),
 		imported, imported, imported,
 	}[r.IntN(8)]
 	opts.ZeroFilledMemory = r.IntN(3) == 0
+	opts.ReusedMemory = !opts.ZeroFilledMemory && fields != imported && r.IntN(5) == 0
 	if fields == imported && r.IntN(2) == 0 {
 		opts.Host, opts.HostNamed = host.WASM4(), r.IntN(3) > 0
 	}
@@ -82,8 +89,13 @@ func randomCase(t testing.TB, r *rand.Rand) (*ir.Module, pack.Options) {
 }
 
 func checkCase(t testing.TB, seed uint64) result {
-	m, opts := randomCase(t, seeded(seed))
-	got := rewrite(t, m, opts)
+	r := seeded(seed)
+	m, opts := randomCase(t, r)
+	budget := pack.Budget{Room: cost.NoLimits(), NoNewSegments: r.IntN(5) == 0, NewSegmentCharge: r.IntN(2) * 50}
+	if r.IntN(4) == 0 {
+		budget.Room.RAM = r.IntN(500)
+	}
+	got := rewriteWithin(t, m, opts, budget)
 	if got.Packed != nil && opts.Coder == pack.Quick {
 		assert.LessOrEqual(t, got.Packed.Instructions, pack.QuickInstrsPerByte*written(m))
 	}
@@ -99,7 +111,7 @@ func TestAnyDataComesBackTheSame(t *testing.T) {
 			}
 		})
 	}
-	assert.GreaterOrEqual(t, len(used), 5, used)
+	assert.Len(t, used, 3)
 }
 
 func FuzzPlan(f *testing.F) {
@@ -126,7 +138,11 @@ func TestAStreamMayLieWhereSegmentsWroteZeros(t *testing.T) {
 
 func TestOnlyBytesThatSegmentsWroteAreTouchedInAnImportedMemory(t *testing.T) {
 	r := seeded(3)
-	m := module(t, imported, at(4, prose(r, 16)), at(200, prose(r, 3000)), at(3230, records(r, 4000), zeros(r, 900)), at(page-2000, prose(r, 2000)))
+	m := module(t, imported,
+		at(4, prose(r, 16)),
+		at(200, prose(r, 3000)),
+		at(3230, records(r, 4000), zeros(r, 900)),
+		at(page-2000, prose(r, 2000)))
 	owned := map[uint32]bool{}
 	for _, d := range m.Datas {
 		for i := range d.Bytes {
@@ -156,7 +172,6 @@ func TestScratchSpaceStaysWhereTheEngineHasMemory(t *testing.T) {
 		least, most uint32
 	}{
 		{`(memory 1) (global (export "__heap_base") i32 (i32.const 30400))`, pack.Options{Pack: true}, 0, 30_400},
-		{`(memory 1) (global (mut i32) (i32.const 31000))`, pack.Options{Pack: true, Coder: pack.Quick}, 0, 31_000},
 		{imported, pack.Options{Pack: true, Host: host.WASM4(), HostNamed: true}, 0xa0, page},
 	} {
 		got := rewrite(t, module(t, c.fields, data), c.opts)
@@ -175,19 +190,25 @@ func TestReasonsNotToPack(t *testing.T) {
 		opts  pack.Options
 		plain bool
 	}{
-		"there are no active data segments":           {m: module(t, `(memory 1) (data "passive")`)},
-		"a segment's address is not a constant":       {m: module(t, `(import "env" "base" (global i32)) (memory 1) (data (global.get 0) "a")`, data)},
-		"a segment lies past the memory's least size": {m: module(t, `(memory 1) (data (i32.const 65536) "\00")`, data)},
-		"the memory is shared":                        {m: module(t, `(memory 1 1 shared)`, data)},
-		"two imported memories may be the same one":   {m: module(t, imported+imported, data)},
+		"there are no active data segments": {m: module(t, `(memory 1) (data "passive")`)},
+		"a segment's address is not a constant": {
+			m: module(t, `(import "env" "base" (global i32)) (memory 1) (data (global.get 0) "a")`, data),
+		},
+		"a segment lies past the memory's least size": {
+			m: module(t, `(memory 1) (data (i32.const 65536) "\00")`, data),
+		},
+		"the memory is shared":                      {m: module(t, `(memory 1 1 shared)`, data)},
+		"two imported memories may be the same one": {m: module(t, imported+imported, data)},
 		"the unpacker would take more bytes than it saves": {
 			m: module(t, `(memory 1)`, at(0, noise(r, 3000), zeros(r, 100))), plain: true,
 		},
 		"Soroban cannot run a start function": {
-			m: module(t, `(memory 1)`, data), opts: pack.Options{Host: &host.Host{Name: "Soroban", RefusesStart: true}}, plain: true,
+			m: module(t, `(memory 1)`, data), plain: true,
+			opts: pack.Options{Host: &host.Host{Name: "Soroban", RefusesStart: true}},
 		},
 		"the unpacker would make 2 functions, where the limit is 1": {
-			m: module(t, `(memory 1) (func)`, data), opts: pack.Options{Limits: host.Limits{DefinedFuncs: 1}}, plain: true,
+			m: module(t, `(memory 1) (func)`, data), plain: true,
+			opts: pack.Options{Limits: host.Limits{DefinedFuncs: 1}},
 		},
 	} {
 		c.opts.Pack, c.opts.ZeroFilledMemory = true, true
@@ -197,10 +218,20 @@ func TestReasonsNotToPack(t *testing.T) {
 	}
 }
 
-func TestAContractIsUnpackedQuickly(t *testing.T) {
-	m := module(t, `(memory 1)`, at(0, prose(seeded(6), 9000)))
-	got := rewrite(t, m, pack.Options{Pack: true, Coder: pack.Smallest, Host: &host.Host{Contract: true}})
-	assert.LessOrEqual(t, got.Packed.Instructions, pack.QuickInstrsPerByte*written(m))
+func TestAQuickUnpackerStoresOnlyWhereTheDataLies(t *testing.T) {
+	m := module(t, `(memory 1)`, at(20_000, prose(seeded(6), 9000)))
+	for address := range rewrite(t, m, pack.Options{Pack: true, Coder: pack.Quick}).watch(t).stored {
+		require.True(t, 20_000 <= address && address < 29_000, "address %d", address)
+	}
+}
+
+func TestPackingNeedsNoNewSegment(t *testing.T) {
+	r := seeded(11)
+	m := module(t, imported, at(0, prose(r, 3000), zeros(r, 100), prose(r, 3000)))
+	opts := pack.Options{Pack: true}
+	got := rewriteWithin(t, m, opts, pack.Budget{Room: cost.NoLimits(), NoNewSegments: true})
+	require.NotNil(t, got.Packed, got.Reason)
+	assert.Len(t, got.module.Datas, 1)
 }
 
 func TestPlansAreAlike(t *testing.T) {

@@ -3,6 +3,7 @@ package pack
 import (
 	"context"
 	"math"
+	"math/bits"
 	"slices"
 )
 
@@ -28,12 +29,16 @@ type arrival struct {
 	from   int16 // the arrival at which that step began
 }
 
-func (a *arrival) afterMatch() int {
+// after returns afterMatch or afterLiteral, by the last step.
+func (a *arrival) after() int {
 	if a.run == 0 {
-		return 1
+		return afterMatch
 	}
-	return 0
+	return afterLiteral
 }
+
+// sameFuture reports whether all further tokens cost the same after both arrivals.
+func (a *arrival) sameFuture(b *arrival) bool { return a.offset == b.offset && a.after() == b.after() }
 
 // arrivals are those at one place, the cheapest first.
 type arrivals [numArrivals]arrival
@@ -44,7 +49,7 @@ func (list *arrivals) offer(a arrival) {
 	}
 	// It displaces the one with the same future, or else the last.
 	i := 0
-	for i < numArrivals-1 && list[i].price != unreached && (list[i].offset != a.offset || (list[i].run == 0) != (a.run == 0)) {
+	for i < numArrivals-1 && list[i].price != unreached && !list[i].sameFuture(&a) {
 		i++
 	}
 	if a.price >= list[i].price {
@@ -107,11 +112,11 @@ func (p *parser) lengthAt(at int, offset int32, limit int) int32 {
 	return int32(commonPrefix(data[at-int(offset):], data[at:min(at+limit, len(data))]))
 }
 
-// longest returns the long match at a place, at a last offset if that does as
-// well, and the arrival to take it from.
+// longest returns the long match at a place, and the arrival to take it from. It prefers
+// an arrival whose last offset gives as long a match for less.
 func (p *parser) longest(at int, here *arrivals, offset int32) (best token, from int) {
 	best = token{p.lengthAt(at, offset, maxLength), offset}
-	price := here[0].price + p.prices.offset[here[0].afterMatch()][classOf(offset)]
+	price := here[0].price + p.prices.offset[here[0].after()][classOf(offset)]
 	for i, a := range here {
 		if a.price == unreached || a.run == 0 || a.offset == 0 || a.price+p.prices.repeat >= price {
 			continue
@@ -142,8 +147,8 @@ func (p *parser) step(at int, ahead []arrivals, matches []token) {
 		if a.price == unreached {
 			break
 		}
-		price := a.price + prices.literal[a.afterMatch()] + int32(prices.literals[at])
-		if a.run > 0 && a.run&(a.run+1) == 0 {
+		price := a.price + prices.literal[a.after()] + int32(prices.literals[at])
+		if a.run > 0 && bits.OnesCount32(uint32(a.run+1)) == 1 {
 			price += prices.longerRun
 		}
 		ahead[1].offer(arrival{price: price, offset: a.offset, run: a.run + 1, length: 1, from: int16(i)})
@@ -154,7 +159,7 @@ func (p *parser) step(at int, ahead []arrivals, matches []token) {
 	}
 	least := int32(2)
 	for _, m := range matches {
-		price := here[0].price + prices.offset[here[0].afterMatch()][classOf(m.offset)]
+		price := here[0].price + prices.offset[here[0].after()][classOf(m.offset)]
 		offerLengths(arrival{price: price, offset: m.offset}, least, m.length)
 		least = m.length + 1
 	}
@@ -173,17 +178,17 @@ func (p *parser) backtrack(place, index int) {
 		place, index = place-int(a.length), int(a.from)
 	}
 	for _, t := range slices.Backward(reversed) {
-		if t.offset == 0 {
-			p.tokens = appendLiterals(p.tokens, t.length)
-		} else {
+		if t.isMatch() {
 			p.tokens = append(p.tokens, t)
+		} else {
+			p.tokens = appendLiterals(p.tokens, t.length)
 		}
 	}
 }
 
 // appendLiterals adds literals to the tokens, in one run with any that end them.
 func appendLiterals(tokens []token, n int32) []token {
-	if last := len(tokens) - 1; last >= 0 && tokens[last].offset == 0 {
+	if last := len(tokens) - 1; last >= 0 && !tokens[last].isMatch() {
 		tokens[last].length += n
 		return tokens
 	}

@@ -1,36 +1,36 @@
 package pack
 
-import "math/bits"
+// What the parser expects tokens to cost.
+
+import (
+	"math/bits"
+	"slices"
+)
 
 // bit is the price of one bit. Prices are integers, so that every machine
 // chooses alike.
 const bit = 64
 
-// numClasses bounds class.
+// Lengths and offsets are priced by class. The numbers of a class have the same top
+// three bits, and as many bits below those.
 const numClasses = 256
 
-// class groups numbers by their top three bits and the count of the others,
-// which it also returns.
-func class(v int32) (class, lowBits int) {
-	lowBits = max(bits.Len32(uint32(v))-3, 0)
-	return lowBits<<3 | int(v>>lowBits), lowBits
-}
-
 func classOf(v int32) uint8 {
-	c, _ := class(v)
-	return uint8(c)
+	lowBits := max(bits.Len32(uint32(v))-3, 0)
+	return uint8(lowBits<<3 | int(v>>lowBits))
 }
 
-// leastOf returns the least number of a class, and 0 for a class that has none.
+// leastOf returns the least number of a class, or 1 if that is more.
 func leastOf(class int) int32 {
-	return int32(class&7) << min(class>>3, 27)
+	topBits, lowBits := int32(class&7), min(class>>3, 27)
+	return max(topBits<<lowBits, 1)
 }
 
-// prices is what the parser expects each token to cost. Where there are two of a
-// thing, they are after a literal and after a match.
+// prices has the price of each token. Where there are two of a thing, they are indexed
+// by afterLiteral and afterMatch.
 type prices struct {
 	literals []uint16 // by place in the text
-	literal  [2]int32 // beside that
+	literal  [2]int32 // for saying that a literal comes
 	// longerRun is paid when a run of literals reaches 2, 4, 8 and so on.
 	longerRun int32
 	repeat    int32 // the last offset, which only follows a literal
@@ -38,72 +38,63 @@ type prices struct {
 	length    [numClasses]int32
 }
 
-// work is about how many instructions an unpacker runs for each kind of token,
-// beyond those for the bytes of a match.
-type work struct {
-	literal, run, repeat, match int32
-}
-
-// withWork returns the prices with so many sixteenths of a unit for each instruction.
-func (p prices) withWork(w work, sixteenths int32) *prices {
-	p.literal[0] += w.literal * sixteenths / 16
-	p.literal[1] += (w.literal + w.run) * sixteenths / 16
-	p.repeat += w.repeat * sixteenths / 16
-	for c := range numClasses {
-		p.offset[0][c] += w.match * sixteenths / 16
-		p.offset[1][c] += w.match * sixteenths / 16
-	}
-	return &p
-}
-
 // gammaBits returns the length of a positive number in Elias gamma.
 func gammaBits(v int32) int32 {
 	return 2*int32(bits.Len32(uint32(v))) - 1
 }
 
-// guessPrices returns prices for a first parse of n bytes.
+// guessPrices returns prices for the adaptive coder's first parse of n bytes.
 func guessPrices(n int) *prices {
-	p := &prices{literals: make([]uint16, n), literal: [2]int32{bit / 2, bit}, repeat: 3 * bit}
-	for i := range p.literals {
-		p.literals[i] = 6 * bit
-	}
+	p := &prices{literals: slices.Repeat([]uint16{6 * bit}, n), literal: [2]int32{bit / 2, bit}, repeat: 3 * bit}
 	for c := range numClasses {
-		v := max(leastOf(c), 1)
-		p.length[c] = gammaBits(v) * bit
-		p.offset[0][c] = (int32(bits.Len32(uint32(v))) + 6) * bit
-		p.offset[1][c] = p.offset[0][c]
+		p.length[c] = gammaBits(leastOf(c)) * bit
+		p.offset[afterLiteral][c] = int32(bits.Len32(uint32(leastOf(c)))+6) * bit
 	}
+	p.offset[afterMatch] = p.offset[afterLiteral]
 	return p
 }
 
-// fineBit is one bit in the units of fineLog2.
-const fineBit = 1 << 16
+// priceSamples has what the tokens of one parse really cost.
+type priceSamples struct {
+	literal [2]samples
+	repeat  samples
+	offset  [2][numClasses]samples
+	length  [numClasses]samples
+}
 
-// fineLog2 returns the logarithm of a positive number, to within a thousandth.
-func fineLog2(v uint32) int64 {
-	// log2(1+f) is close to f + f(1-f)(a-bf).
-	const a, b = 27_709, 10_223
-	whole := int64(bits.Len32(v) - 1)
-	f := int64(v)*fineBit>>whole - fineBit
-	return whole*fineBit + f + f*(fineBit-f)/fineBit*(a-b*f/fineBit)/fineBit
+type samples struct {
+	sum, count int64
+}
+
+func (s *samples) add(price int32) {
+	s.sum += int64(price)
+	s.count++
+}
+
+// update sets a price to the mean of the samples and itself.
+func (s *samples) update(price *int32) {
+	*price = int32((s.sum + int64(*price)) / (s.count + 1))
+}
+
+func (p *prices) learn(seen *priceSamples) {
+	seen.repeat.update(&p.repeat)
+	for after := range p.literal {
+		seen.literal[after].update(&p.literal[after])
+		for c := range numClasses {
+			seen.offset[after][c].update(&p.offset[after][c])
+		}
+	}
+	for c := range numClasses {
+		seen.length[c].update(&p.length[c])
+	}
 }
 
 // log2 returns the logarithm of a positive number as a price.
 func log2(v uint32) int32 {
-	return int32((fineLog2(v)*bit + fineBit/2) / fineBit)
-}
-
-// A mean is the mean of some prices.
-type mean struct {
-	sum, count int64
-}
-
-func (m *mean) add(price int32) {
-	m.sum += int64(price)
-	m.count++
-}
-
-// beside returns the mean, with one more price among the others.
-func (m mean) beside(price int32) int32 {
-	return int32((m.sum + int64(price)) / (m.count + 1))
+	// In fixed point, v is 2^whole × (1+f), and log2(1+f) is close to f + f(1-f)(a-bf).
+	const one, a, b = 1 << 16, 27_709, 10_223
+	whole := int64(bits.Len32(v) - 1)
+	f := int64(v)*one>>whole - one
+	correction := f * (one - f) / one * (a - b*f/one) / one
+	return int32(((whole*one+f+correction)*bit + one/2) / one)
 }

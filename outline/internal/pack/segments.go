@@ -6,6 +6,7 @@ import (
 
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
+	"wasm-outline/outline/internal/cost"
 )
 
 // The bytes of a segment's header.
@@ -15,45 +16,43 @@ const (
 	maxLengthBytes = 5
 )
 
-// newLayout makes the images' segments anew.
-func newLayout(m *ir.Module, images []image, opts Options) *Layout {
-	rewritten := make([]*image, len(m.Memories))
-	for i := range images {
-		rewritten[images[i].memory] = &images[i]
+// newLayout makes the images' segments anew. It returns nil if they need more segments
+// than the budget allows, which only a packed image can.
+func newLayout(m *ir.Module, images []image, opts Options, budget Budget) *Layout {
+	spare := max(min(budget.Room.RAM/cost.SegmentRAM, ir.MaxDataSegments-len(m.Datas)), 0)
+	if budget.NoNewSegments {
+		spare = 0
 	}
-	// Any other segment stays. Code finds an active segment empty, whatever it held,
-	// so any other active segment, or an empty one, can take the index of one.
-	pinned, stay := lastPinned(m), 0
-	old := make([][]ir.Data, len(m.Memories))
-	isReplaced := func(d *ir.Data) bool { return d.Mode == ir.Active && rewritten[d.Memory] != nil }
-	for i := range m.Datas {
-		d := &m.Datas[i]
-		if isReplaced(d) {
-			old[d.Memory] = append(old[d.Memory], *d)
-			continue
-		}
-		stay++
-	}
-
 	var fresh []ir.Data
+	added := 0
+	isReplaced := make([]bool, len(m.Datas))
 	for i := range images {
 		img := &images[i]
-		most := max(len(old[img.memory]), (ir.MaxDataSegments-stay)/len(images))
-		if opts.Host != nil && opts.Host.Contract {
-			most = len(old[img.memory]) + 1 // a contract pays for each at every call; one is for a stream
+		var old []ir.Data
+		for _, index := range img.segments {
+			old, isReplaced[index] = append(old, m.Datas[index]), true
 		}
+		var made []ir.Data
 		if opts.EndsOnly {
-			fresh = append(fresh, img.trimEnds(old[img.memory])...)
+			made = img.trimEnds(old)
 		} else {
-			fresh = append(fresh, img.segments(most, int64(opts.SegmentCharge))...)
+			made = img.cutSegments(opts.SegmentCharge, spare-added, budget.NewSegmentCharge)
 		}
+		fresh = append(fresh, made...)
+		added += len(made) - len(old)
+	}
+	if added > spare {
+		return nil
 	}
 
+	// Code finds an active segment empty, whatever it held. So any other active
+	// segment, or an empty passive one, can take its index.
 	l := &Layout{present: m.Present & (1 << ir.DataCountSection)}
-	for i := range m.Datas {
+	pinned := lastPinned(m)
+	for i, d := range m.Datas {
 		switch {
-		case !isReplaced(&m.Datas[i]):
-			l.datas = append(l.datas, m.Datas[i])
+		case !isReplaced[i]:
+			l.datas = append(l.datas, d)
 		case len(fresh) > 0:
 			l.datas = append(l.datas, fresh[0])
 			fresh = fresh[1:]
@@ -65,9 +64,9 @@ func newLayout(m *ir.Module, images []image, opts Options) *Layout {
 	if opts.Pack && lastNamed(m) < 0 {
 		l.present = 0
 	}
-	if len(l.datas) <= ir.MaxDataSegments {
-		l.Saved = dataSize(m.Datas, m.Present) - dataSize(l.datas, l.present)
-	}
+	l.Saved = dataSize(m.Datas, m.Present) - dataSize(l.datas, l.present)
+	l.newSegments = max(len(l.datas)-len(m.Datas), 0)
+	l.Needs = cost.Segments(l.newSegments)
 	return l
 }
 
@@ -120,15 +119,14 @@ func (img *image) trimEnds(segments []ir.Data) (trimmed []ir.Data) {
 	return trimmed
 }
 
-// segments returns the segments that write the image in the fewest bytes. To keep
-// to a number of them, it charges more and more for each.
-func (img *image) segments(most int, charge int64) []ir.Data {
-	needed := slices.Collect(img.needed())
-	spans := img.cut(needed, charge)
-	for len(spans) > most && charge <= img.written() {
-		charge = 2*charge + 1
-		spans = img.cut(needed, charge)
-	}
+// cutSegments returns the segments that write the image in the fewest bytes, where each
+// costs charge bytes more than its own. It may make spare more than the input had, but
+// each of those must save newCharge bytes.
+func (img *image) cutSegments(charge, spare, newCharge int) []ir.Data {
+	spans := img.joinShortest(img.cut(img.needed(), int64(charge)), func(gap uint64, count int) bool {
+		added := count - len(img.segments)
+		return added > spare || added > 0 && gap < uint64(newCharge)+minHeaderBytes
+	})
 	segments := make([]ir.Data, len(spans))
 	for i, s := range spans {
 		offset := ir.Code{Instrs: []ir.Instr{img.address(s.start), ir.New(ir.OpEnd, 0)}}
@@ -145,9 +143,9 @@ func (img *image) address(address uint64) ir.Instr {
 }
 
 // cut groups the needed spans into segments of the least total size, by dynamic
-// programming. Only a few places are ever worth keeping as the start of the last
-// segment: an earlier one must be cheaper than a later one, and cannot be so by
-// more than the bytes of a length, or the later one never wins.
+// programming. An opening is a span at which the last segment so far may begin. Only a
+// few are open at a time. An opening is dropped once a later one costs no more, and a
+// new one is not made if an older one is ahead by all that a longer length could cost.
 func (img *image) cut(needed []span, charge int64) []span {
 	type opening struct {
 		first int
@@ -170,10 +168,10 @@ func (img *image) cut(needed []span, charge int64) []span {
 				open[j].cost += int64(gap.size())
 			}
 		}
-		cost := best + fixed + int64(binary.InstrSize(nil, img.address(s.start)))
-		open = slices.DeleteFunc(open, func(o opening) bool { return o.cost >= cost })
-		if len(open) == 0 || cost < open[0].cost+maxLengthBytes {
-			open = append(open, opening{i, cost})
+		here := opening{i, best + fixed + int64(binary.InstrSize(nil, img.address(s.start)))}
+		open = slices.DeleteFunc(open, func(o opening) bool { return o.cost >= here.cost })
+		if len(open) == 0 || here.cost < open[0].cost+maxLengthBytes {
+			open = append(open, here)
 		}
 		for j := range open {
 			open[j].cost += int64(s.size())

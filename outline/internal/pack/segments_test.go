@@ -3,6 +3,7 @@ package pack_test
 import (
 	"bytes"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -10,12 +11,14 @@ import (
 
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
+	"wasm-outline/outline/internal/cost"
 	"wasm-outline/outline/internal/host"
 	"wasm-outline/outline/internal/pack"
 )
 
 // layout lists the segments: each as its address and length, or as its passive bytes.
-func layout(m *ir.Module) (list []string) {
+func layout(m *ir.Module) string {
+	var list []string
 	for _, d := range m.Datas {
 		if d.Mode == ir.Active {
 			list = append(list, fmt.Sprintf("%d+%d", d.Offset.Instrs[0].Imm, len(d.Bytes)))
@@ -23,46 +26,45 @@ func layout(m *ir.Module) (list []string) {
 			list = append(list, fmt.Sprintf("%q", d.Bytes))
 		}
 	}
-	return list
+	return strings.Join(list, " ")
 }
 
 func TestSegments(t *testing.T) {
+	const own, abc = `(memory 1)`, `(data (i32.const 0) "a") (data (i32.const 1) "b") (data (i32.const 2) "c")`
 	one, gap := []byte{1}, make([]byte, 100)
-	sparse := []ir.Data{at(0, gap, one, gap, one, gap)}
-	for name, c := range map[string]struct {
-		fields   string
-		segments []ir.Data
-		opts     pack.Options
-		want     []string
-	}{
-		"zeros go":                {`(memory 1)`, sparse, pack.Options{}, []string{"100+1", "201+1"}},
-		"only at the end":         {`(memory 1)`, sparse, pack.Options{EndsOnly: true}, []string{"0+202"}},
-		"only in long runs":       {`(memory 1)`, sparse, pack.Options{SegmentCharge: 100}, []string{"100+102"}},
-		"imported zeros stay":     {imported, sparse, pack.Options{}, []string{"0+302"}},
-		"unless the user says so": {imported, sparse, pack.Options{ZeroFilledMemory: true}, []string{"100+1", "201+1"}},
-		"but not in registers":    {imported, sparse, pack.Options{ZeroFilledMemory: true, Host: host.WASM4()}, []string{"0+160", "201+1"}},
-		"a guess at the host gives no leave": {
-			imported, sparse, pack.Options{Host: host.WASM4()}, []string{"0+302"},
-		},
-		"a contract gets few": {
-			`(memory 1)`, []ir.Data{at(0, one, gap, one, gap, gap, one, gap, one)}, pack.Options{Host: &host.Host{Contract: true}},
-			[]string{"0+102", "302+102"},
-		},
-		"near ones join":       {`(memory 1)`, []ir.Data{at(3, one), at(0, one)}, pack.Options{}, []string{"0+4"}},
-		"not over the host's":  {imported, []ir.Data{at(3, one), at(0, one), at(1, one)}, pack.Options{}, []string{"0+2", "3+1"}},
-		"the later one wins":   {`(memory 1)`, []ir.Data{at(0, one, one), at(1, gap)}, pack.Options{}, []string{"0+1"}},
-		"its zeros are writes": {`(memory 1)`, []ir.Data{at(0, one, one), at(1, gap)}, pack.Options{EndsOnly: true}, []string{"0+2", "1+100"}},
-		"far apart":            {`(memory 65536)`, []ir.Data{at(0, one, gap), at(-200, one, gap)}, pack.Options{}, []string{"0+1", "4294967096+1"}},
-		"passive ones keep their indices": {
-			`(memory 1) (data (i32.const 0) "a") (data (i32.const 1) "b") (data (i32.const 2) "c") (data "p")`, nil, pack.Options{},
-			[]string{"0+3", `""`, `""`, `"p"`},
-		},
-		"so do those that code names": {
-			`(memory 1) (func (data.drop 1)) (data (i32.const 0) "a") (data (i32.const 1) "b") (data (i32.const 2) "c")`, nil, pack.Options{},
-			[]string{"0+3", `""`},
-		},
+	sparse, overwritten := []ir.Data{at(0, gap, one, gap, one, gap)}, []ir.Data{at(0, one, one), at(1, gap)}
+	check := func(name, want, fields string, segments []ir.Data, opts pack.Options) {
+		assert.Equal(t, want, layout(rewrite(t, module(t, fields, segments...), opts).module), name)
+	}
+	var usual pack.Options
+	check("zeros go", "100+1 201+1", own, sparse, usual)
+	check("only at the end", "0+202", own, sparse, pack.Options{EndsOnly: true})
+	check("only in long runs", "100+102", own, sparse, pack.Options{SegmentCharge: 100})
+	check("not from a reused memory", "0+302", own, sparse, pack.Options{ReusedMemory: true})
+	check("imported zeros stay", "0+302", imported, sparse, usual)
+	check("unless the user says so", "100+1 201+1", imported, sparse, pack.Options{ZeroFilledMemory: true})
+	check("but not in registers", "0+160 201+1", imported, sparse,
+		pack.Options{ZeroFilledMemory: true, Host: host.WASM4()})
+	check("a guess at the host gives no leave", "0+302", imported, sparse, pack.Options{Host: host.WASM4()})
+	check("near ones join", "0+4", own, []ir.Data{at(3, one), at(0, one)}, usual)
+	check("not over the host's", "0+2 3+1", imported, []ir.Data{at(3, one), at(0, one), at(1, one)}, usual)
+	check("the later one wins", "0+1", own, overwritten, usual)
+	check("its zeros are writes", "0+2 1+100", own, overwritten, pack.Options{EndsOnly: true})
+	check("far apart", "0+1 4294967096+1", `(memory 65536)`, []ir.Data{at(0, one, gap), at(-200, one, gap)}, usual)
+	check("passive ones keep their indices", `0+3 "" "" "p"`, own+abc+`(data "p")`, nil, usual)
+	check("so do those that code names", `0+3 ""`, own+`(func (data.drop 1))`+abc, nil, usual)
+}
+
+func TestNewSegmentsGoToTheLongestGapsWithinTheBudget(t *testing.T) {
+	one, gap := []byte{1}, make([]byte, 50)
+	m := module(t, `(memory 1)`, at(0, one, gap, one, gap, gap, gap, one, gap, gap, one, gap))
+	for want, budget := range map[string]pack.Budget{
+		"0+1 51+1 202+1 303+1": {Room: cost.NoLimits()},
+		"0+52 202+1 303+1":     {Room: cost.NoLimits(), NewSegmentCharge: 56},
+		"0+52 202+102":         {Room: cost.Segments(1)},
+		"0+304":                {Room: cost.NoLimits(), NoNewSegments: true},
 	} {
-		assert.Equal(t, c.want, layout(rewrite(t, module(t, c.fields, c.segments...), c.opts).module), name)
+		assert.Equal(t, want, layout(rewriteWithin(t, m, pack.Options{}, budget).module))
 	}
 }
 

@@ -11,13 +11,12 @@ import (
 	wat "wasm-outline/ir/text"
 	"wasm-outline/ir/validate"
 	"wasm-outline/outline/internal/cost"
-	"wasm-outline/outline/internal/host"
 )
 
-// Each file of unpackers/ is a module with one function, which calls nothing. Its
-// imports stand for what only the packer knows. A global becomes a constant. Each
-// memory becomes the one that is unpacked, seen from some address on. Every loop
-// and if has a label, by which the packer says how often it is entered.
+// Each file of unpackers/ is a template: a module with one function, which calls nothing.
+// Its imports are the holes. An imported global becomes a constant. An access to an
+// imported memory becomes one to the real memory, with a base address added to its offset.
+// Every loop and if has a label, by which the coder says how often it is entered.
 //
 //go:embed unpackers/*.wat
 var unpackers embed.FS
@@ -51,29 +50,31 @@ type unpacker struct {
 	instructions int64
 }
 
-// link joins the steps into one start function. One that runs several times
-// becomes a function of its own, which only one step may need.
-func link(steps []step, memory uint32, is64 bool) (*unpacker, error) {
+// link joins the steps into one start function. A step that runs several times becomes
+// a function of its own. At most one step may do so.
+func link(steps []step, img *image) (*unpacker, error) {
 	u := new(unpacker)
 	for _, s := range steps {
-		b, instructions, err := s.load(memory, is64)
+		b, instructions, err := s.load(img)
 		if err != nil {
 			return nil, fmt.Errorf("the unpacker %s: %w", s.program, err)
 		}
 		u.programs = append(u.programs, s.program)
 		u.instructions += instructions
-		if len(s.calls) > 1 {
+		isCalled := len(s.calls) > 1
+		if isCalled {
 			u.callee, b = b, body{}
 		}
+		firstLocal := uint32(len(u.start.locals))
 		var calls []ir.Instr
 		for _, args := range s.calls {
 			for i, arg := range args {
 				calls = append(calls, build.I32(int32(arg)))
-				if len(s.calls) == 1 {
-					calls = append(calls, ir.New(ir.OpLocalSet, uint32(len(u.start.locals)+i)))
+				if !isCalled {
+					calls = append(calls, ir.New(ir.OpLocalSet, firstLocal+uint32(i)))
 				}
 			}
-			if len(s.calls) > 1 {
+			if isCalled {
 				calls = append(calls, ir.New(ir.OpCall, 0))
 			}
 		}
@@ -81,7 +82,7 @@ func link(steps []step, memory uint32, is64 bool) (*unpacker, error) {
 		u.start.instrs = append(u.start.instrs, calls...)
 		for _, in := range b.instrs {
 			if in.Op.IsLocal() {
-				in = ir.New(in.Op, in.Index()+uint32(len(u.start.locals)))
+				in = ir.New(in.Op, firstLocal+in.Index())
 			}
 			u.start.instrs = append(u.start.instrs, in)
 		}
@@ -91,7 +92,7 @@ func link(steps []step, memory uint32, is64 bool) (*unpacker, error) {
 }
 
 // load returns the step's code with its values in it, and the instructions that it runs.
-func (s *step) load(memory uint32, is64 bool) (b body, instructions int64, err error) {
+func (s *step) load(img *image) (b body, instructions int64, err error) {
 	source, err := unpackers.ReadFile("unpackers/" + s.program + ".wat")
 	if err != nil {
 		return b, 0, err
@@ -111,15 +112,14 @@ func (s *step) load(memory uint32, is64 bool) (b body, instructions int64, err e
 		in.Pos = 0
 		before := len(b.instrs)
 		switch {
-		case in.Op == ir.OpGlobalGet && m.Globals[in.Index()].Type == ir.I64:
-			in = build.I64(s.values[names.Globals[in.Index()]])
 		case in.Op == ir.OpGlobalGet:
 			in = build.I32(int32(s.values[names.Globals[in.Index()]]))
 		case in.Op.Info().Imm == ir.ImmMem:
 			// Tables and streams lie anywhere, so no access claims to be aligned.
 			arg := in.MemArg()
-			in = ir.NewMem(in.Op, ir.MemArg{Memory: memory, Offset: arg.Offset + uint64(s.values[names.Memories[arg.Memory]])})
-			if is64 {
+			base := uint64(s.values[names.Memories[arg.Memory]])
+			in = ir.NewMem(in.Op, ir.MemArg{Memory: img.memory, Offset: base + arg.Offset})
+			if img.is64 {
 				b.widenAddress(in.Op.Info().In)
 			}
 		}
@@ -141,14 +141,8 @@ func (b *body) widenAddress(operands []ir.ValType) {
 	b.instrs = append(b.instrs, ir.New(ir.OpLocalSet, value), widen, ir.New(ir.OpLocalGet, value))
 }
 
-// AddUnpacker appends the functions that unpack the data, if it is packed, and returns
-// their indices. The last is now the start function, and ends by calling the old one.
-// It writes to none of m's slices, so m may be a shallow copy.
-func (l *Layout) AddUnpacker(m *ir.Module) (funcs []uint32, err error) {
-	u := l.unpacker
-	if u == nil {
-		return nil, nil
-	}
+// addTo is Layout.AddUnpacker.
+func (u *unpacker) addTo(m *ir.Module) (funcs []uint32, err error) {
 	m.Types, m.Funcs = slices.Clip(m.Types), slices.Clip(m.Funcs)
 	env, err := validate.Declarations(m)
 	if err != nil {
@@ -190,26 +184,22 @@ func (l *Layout) AddUnpacker(m *ir.Module) (funcs []uint32, err error) {
 // sectionBytes is the id, the size and the count of a new function or code section.
 const sectionBytes = 3
 
-// weighUnpacker adds the unpacker to a draft of the module, and counts what that costs.
-func (l *Layout) weighUnpacker(m *ir.Module) error {
+// weigh adds the unpacker to a draft of the module, and returns what that costs.
+func (u *unpacker) weigh(m *ir.Module) (bytes int, needs cost.Resources, err error) {
 	declarationBytes := func() int {
 		return len(binary.Encode(&ir.Module{Types: m.Types, RecGroups: m.RecGroups, Start: m.Start}))
 	}
-	types := len(m.Types)
-	l.Saved += declarationBytes()
 	if len(m.Funcs) == m.NumImported(ir.ExternFunc) {
-		l.Saved -= 2 * sectionBytes
+		bytes = 2 * sectionBytes
 	}
-	funcs, err := l.AddUnpacker(m)
-	if err != nil {
-		return err
-	}
-	l.Saved -= declarationBytes()
-	l.Instructions, l.Needs = l.unpacker.instructions, cost.Types(len(m.Types)-types)
+	oldTypes, oldBytes := len(m.Types), declarationBytes()
+	funcs, err := u.addTo(m)
+	bytes += declarationBytes() - oldBytes
+	needs = cost.Types(len(m.Types) - oldTypes)
 	for _, index := range funcs {
-		usage := host.MeasureFunc(m, index)
-		l.Needs = l.Needs.Plus(cost.Helper(len(m.FuncType(index).Params)))
-		l.Saved -= binary.UintSize(m.Funcs[index].Type) + binary.UintSize(usage.BodyBytes) + usage.BodyBytes
+		bodyBytes := len(binary.AppendBody(nil, &m.Funcs[index]))
+		bytes += binary.UintSize(m.Funcs[index].Type) + binary.UintSize(bodyBytes) + bodyBytes
+		needs = needs.Plus(cost.Helper(len(m.FuncType(index).Params)))
 	}
-	return nil
+	return bytes, needs, err
 }

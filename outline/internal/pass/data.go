@@ -4,7 +4,6 @@ package pass
 // allowance. The unpacker is added last, so that no pass has to know of it.
 
 import (
-	"cmp"
 	"context"
 
 	"wasm-outline/outline/internal/cost"
@@ -24,22 +23,31 @@ func PlanData(ctx context.Context, u *unit.Unit) error {
 	if err != nil {
 		return err
 	}
-	packed := plan.Packed
-	u.NotPacked = plan.Reason
-	if packed != nil {
-		// The unpacker is no helper, so of the user's bounds only that on RAM holds for it.
-		room := u.Input.Room
-		room.RAM = u.Allowance.RAM
-		if room.Covers(packed.Needs) {
-			u.Allowance = u.Allowance.Min(room.Minus(packed.Needs))
-		} else {
-			packed, u.NotPacked = nil, "the unpacker would pass the bound on RAM or on functions"
-		}
-	}
-	if layout := cmp.Or(packed, plan.Plain); layout != nil {
+	budget := dataBudget(u)
+	layout, notPacked, err := plan.Choose(u.Module, budget)
+	u.NotPacked = notPacked
+	if layout != nil {
+		u.Allowance = u.Allowance.Min(budget.Room.Minus(layout.Needs))
 		useLayout(u, layout, opts)
 	}
-	return nil
+	return err
+}
+
+func dataBudget(u *unit.Unit) pack.Budget {
+	// A contract pays for each segment, and chains load as few as 128.
+	budget := pack.Budget{Room: u.Input.Room, NoNewSegments: isContract(u)}
+	// The unpacker is no helper, so of the user's bounds only that on RAM holds for it.
+	budget.Room.RAM = u.Allowance.RAM
+	budget.NewSegmentCharge = u.Model.Rent.For(cost.Segments(1)).WholeBytes()
+	// The data has first call on the allowance, so it must not spend that on a few bytes.
+	if goal := u.Model.Goal(); goal.Target.Interpreter() || goal.Rationed {
+		budget.NewSegmentCharge += cost.SegmentRAM
+	}
+	return budget
+}
+
+func isContract(u *unit.Unit) bool {
+	return u.Model.Goal().Target == cost.Contract || u.Input.Host != nil && u.Input.Host.Contract
 }
 
 func useLayout(u *unit.Unit, layout *pack.Layout, opts pack.Options) {
@@ -48,6 +56,7 @@ func useLayout(u *unit.Unit, layout *pack.Layout, opts pack.Options) {
 	// What the check may assume comes from the options, and not from the plan.
 	data := &u.Witness.Data
 	data.Rewritten, data.ZeroFilled = true, opts.ZeroFilledMemory || opts.HostNamed
+	data.Reused = opts.ReusedMemory
 	if opts.Host != nil && opts.Host.Memory != nil {
 		data.Registers = opts.Host.Memory.Registers
 	}
@@ -59,11 +68,14 @@ func dataOptions(u *unit.Unit) pack.Options {
 		Pack: goal.PackData, Coder: pack.Quick, EndsOnly: goal.Objective != cost.Raw,
 		ZeroFilledMemory: goal.ZeroFilledMemory, Host: u.Input.Host, Limits: u.Input.Limits,
 	}
+	// Either flag is the user's word that the device gives the module a fresh memory.
+	opts.ReusedMemory = goal.Target.Interpreter() && !goal.ZeroFilledMemory && !goal.PackData
 	if goal.ForDownload() && !goal.Fit {
 		opts.SegmentCharge = downloadSegmentCharge
 	}
 	speedIsFree := goal.Smallest || u.Model.Weight == 0
 	switch {
+	case isContract(u):
 	case goal.Target == cost.WASM4:
 		opts.Coder = pack.Smallest
 		if opts.Host == nil || opts.Host.Memory != nil {

@@ -14,12 +14,12 @@ func JoinSegments(_ context.Context, u *unit.Unit) error {
 		return nil
 	}
 	opts := dataOptions(u)
-	joined := pack.Join(u.Module, opts, u.Saving()*u.Model.ZerosPercent/100)
+	joined := pack.Join(u.Module, u.Data, opts, u.Saving()*u.Model.ZerosPercent/100)
 	if joined == nil {
 		return nil
 	}
 	if u.Data != nil {
-		joined.Saved += u.Data.Saved
+		u.Allowance = u.Allowance.Plus(u.Data.Needs.Minus(joined.Needs))
 	}
 	useLayout(u, joined, opts)
 	return nil
