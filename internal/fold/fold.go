@@ -127,11 +127,11 @@ func (f *Folder) evaluate(code *ir.Code, in ir.Instr, operands []expression) (in
 		f.trial.Instrs = append(f.trial.Instrs, constantFor(&f.trial, operand.value))
 	}
 	f.trial.Instrs = append(f.trial.Instrs, f.trial.Adopt(code, in))
-	result, ok := f.evaluator.Eval(&f.trial, interp.Known{})
-	if !ok || isNaN(result.Values[0]) {
+	values, ok := f.evaluator.Eval(&f.trial)
+	if !ok || isNaN(values[0]) {
 		return interp.Value{}, false
 	}
-	return result.Values[0], true
+	return values[0], true
 }
 
 func (f *Folder) makeEvaluator() (ok bool) {

@@ -67,7 +67,8 @@ func Module(ctx context.Context, module []byte) (*Result, error) {
 	}
 	m.Exports = append(m.Exports, ir.Export{Name: Export, Kind: ir.ExternFunc, Index: readout})
 	if len(m.Funcs) > ir.MaxFuncs || len(m.Types) > ir.MaxTypes || len(m.Exports) > ir.MaxExports {
-		return nil, fmt.Errorf("with counters it would have more than %d functions, types or exports, which engines refuse", ir.MaxFuncs)
+		return nil, fmt.Errorf("with counters it would have more than %d functions, types or exports, "+
+			"which engines refuse", ir.MaxFuncs)
 	}
 	out, err := s.encode(ctx)
 	if err != nil {
@@ -84,7 +85,8 @@ type subject struct {
 
 func load(ctx context.Context, module []byte) (*subject, error) {
 	if component.Is(module) {
-		return nil, errors.New("it is a component, which would hide the counters' export; use a .cpuprofile, or instrument its core module")
+		return nil, errors.New("it is a component, which would hide the counters' export; " +
+			"use a .cpuprofile, or instrument its core module")
 	}
 	m, err := binary.Decode(ctx, module)
 	if err != nil {

@@ -131,7 +131,8 @@ const useInstrument = "instrument it and run it in its own host"
 func checkCommand(m *ir.Module) error {
 	for _, imp := range m.Imports {
 		if imp.Module != wasi_snapshot_preview1.ModuleName && imp.Module != unstableModule {
-			return fmt.Errorf("it imports %q from %q, which is not WASI preview 1; %s", imp.Name, imp.Module, useInstrument)
+			return fmt.Errorf("it imports %q from %q, which is not WASI preview 1; %s",
+				imp.Name, imp.Module, useInstrument)
 		}
 	}
 	if !slices.ContainsFunc(m.Exports, func(e ir.Export) bool {
@@ -175,23 +176,22 @@ func countThroughTable(m *ir.Module, plan *recording.Plan) (entries []string) {
 // countingModule holds the file in its memory, and puts into the program's table
 // a function that adds 1 at an address.
 func countingModule(items []uint64) *ir.Module {
-	var file []byte
-	for _, item := range items {
-		file = endian.LittleEndian.AppendUint64(file, item)
-	}
+	file, _ := endian.Append(nil, endian.LittleEndian, items) // which fails only for other types
 	var memory ir.Memory
 	memory.Min = uint64(len(file))/memory.PageSize() + 1
 	address, access, end := ir.New(ir.OpLocalGet, 0), ir.MemArg{Align: 3}, ir.Instr{Op: ir.OpEnd}
 	zero := ir.Code{Instrs: []ir.Instr{i32Const(0), end}}
+	increment := []ir.Instr{
+		address, address, ir.NewMem(ir.OpI64Load, access), i64Const(1), {Op: ir.OpI64Add},
+		ir.NewMem(ir.OpI64Store, access), end,
+	}
 	return &ir.Module{
 		Types:    []ir.Type{{Params: []ir.ValType{ir.I32}}},
 		Imports:  []ir.Import{{Module: programName, Name: tableExport, Kind: ir.ExternTable}},
 		Tables:   []ir.Table{oneSlot()},
 		Memories: []ir.Memory{memory},
-		Funcs: []ir.Func{{Code: ir.Code{Instrs: []ir.Instr{
-			address, address, ir.NewMem(ir.OpI64Load, access), i64Const(1), {Op: ir.OpI64Add}, ir.NewMem(ir.OpI64Store, access), end,
-		}}}},
-		Elems: []ir.Elem{{Offset: zero, Type: ir.Ref(ir.HeapFunc, false), Funcs: []uint32{0}}},
-		Datas: []ir.Data{{Offset: zero, Bytes: file}},
+		Funcs:    []ir.Func{{Code: ir.Code{Instrs: increment}}},
+		Elems:    []ir.Elem{{Offset: zero, Type: ir.Ref(ir.HeapFunc, false), Funcs: []uint32{0}}},
+		Datas:    []ir.Data{{Offset: zero, Bytes: file}},
 	}
 }

@@ -2,7 +2,7 @@ package instrument
 
 // wasi_unstable, the snapshot before preview 1. It has the same functions, but
 // numbers the origins of a seek in another order, and lays out two records otherwise.
-// https://github.com/WebAssembly/WASI/blob/8d7fb6eff7d5964b2375beb10518d2327a1dcfe8/legacy/preview0/witx/wasi_unstable.witx
+// https://github.com/WebAssembly/WASI/blob/8d7fb6eff7d5/legacy/preview0/witx/wasi_unstable.witx
 
 import (
 	"context"
@@ -29,7 +29,10 @@ func instantiateUnstable(ctx context.Context, engine wazero.Runtime) error {
 	unstable := engine.NewHostModuleBuilder(unstableModule)
 	wasi_snapshot_preview1.NewFunctionExporter().ExportFunctions(unstable)
 	for name, adapt := range map[string]adapter{
-		"fd_seek": adaptSeek, "fd_filestat_get": adaptFilestat, "path_filestat_get": adaptFilestat, "poll_oneoff": adaptPoll,
+		"fd_seek":           adaptSeek,
+		"fd_filestat_get":   adaptFilestat,
+		"path_filestat_get": adaptFilestat,
+		"poll_oneoff":       adaptPoll,
 	} {
 		definition := preview1.ExportedFunctions()[name]
 		params, original := definition.ParamTypes(), definition.GoFunction().(api.GoModuleFunction)

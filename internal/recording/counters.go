@@ -16,6 +16,7 @@ package recording
 import (
 	"math"
 
+	"wasm-outline/internal/scratch"
 	"wasm-outline/ir"
 	"wasm-outline/ir/flow"
 )
@@ -33,7 +34,7 @@ const (
 
 // counted returns, reusing buf, whether each block has a counter.
 func counted(g *flow.Graph, d detail, buf []bool) []bool {
-	has := append(buf[:0], make([]bool, g.Exit()+1)...)
+	has := scratch.Zeroed(buf, int(g.Exit())+1)
 	has[0] = d < notCounted
 	for b := range g.Exit() {
 		op, successors := g.Last(b).Op, g.Successors(b)
@@ -42,7 +43,8 @@ func counted(g *flow.Graph, d detail, buf []bool) []bool {
 			case s <= b:
 				has[s] = has[s] || d <= loopsOnly
 			case d != everyPath || len(successors) == 1:
-			case op == ir.OpBrTable, (op == ir.OpTryTable) == (i > 0):
+			case op == ir.OpBrTable, op == ir.OpTryTable && i > 0, op != ir.OpTryTable && i == 0:
+				// The first successor is the one that falls through, and the others of a try_table are handlers.
 				has[s] = true
 			}
 		}
@@ -79,6 +81,7 @@ func (r *Record) Blocks(g *flow.Graph) ([]uint64, bool) {
 	return counts[:len(has)], len(counters) == 0
 }
 
+// conserve works out the other counts: what enters a block also leaves it.
 func conserve(g *flow.Graph, has []bool, counts []uint64) {
 	exit := g.Exit()
 	for b := range exit {
@@ -99,6 +102,7 @@ func conserve(g *flow.Graph, has []bool, counts []uint64) {
 	}
 }
 
+// inherit gives each block the count of the innermost counted loop around it, or of the entry.
 func inherit(g *flow.Graph, counts []uint64, has []bool) {
 	lastTurn := make([]int32, g.Exit()+1) // by loop: the last block that branches to it
 	for b := range g.Exit() {

@@ -51,10 +51,12 @@ func hasMagic(data []byte, order binary.ByteOrder) bool {
 func readCounts(data []byte) ([]Record, error) {
 	le := binary.LittleEndian
 	if size := 4 * uint64(le.Uint32(data)); size != uint64(len(data)) || size < 8*headerItems || size%8 != 0 {
-		return nil, fmt.Errorf("the profile has %d bytes, but its first word says %d: save every word, as binary", len(data), size)
+		return nil, fmt.Errorf("the profile has %d bytes, but its first word says %d: save every word, as binary",
+			len(data), size)
 	}
 	if version := le.Uint32(data[8:]); version != formatVersion {
-		return nil, fmt.Errorf("the profile has format version %d, and this release reads version %d", version, formatVersion)
+		return nil, fmt.Errorf("the profile has format version %d, and this release reads version %d",
+			version, formatVersion)
 	}
 	items := make([]uint64, len(data)/8)
 	for i := range items {
@@ -82,10 +84,12 @@ func readCounts(data []byte) ([]Record, error) {
 		rest = rest[recordItems+len(r.Counts):]
 	}
 	if funcs := items[1] >> 32; funcs != uint64(len(records)) {
-		return nil, fmt.Errorf("at byte 12: the profile is damaged: it declares %d functions and holds %d", funcs, len(records))
+		return nil, fmt.Errorf("at byte 12: the profile is damaged: it declares %d functions and holds %d",
+			funcs, len(records))
 	}
 	if allBits == 0 {
-		return nil, errors.New("the profile's counts are all zero: save it after the work, from the instance that did it")
+		return nil, errors.New("the profile's counts are all zero: " +
+			"save it after the work, from the instance that did it")
 	}
 	if shift := bits.Len64(allBits) - countBits; shift > 0 {
 		for _, r := range records {

@@ -164,13 +164,15 @@ func entry[S ~[]T, T any, K comparable](list *S, index map[K]int, key K) *T {
 func jsonError(text []byte, err error) error {
 	place := func(offset int64) string {
 		before := text[:min(offset, int64(len(text)))]
-		return fmt.Sprintf("line %d, column %d", 1+bytes.Count(before, []byte("\n")), len(before)-1-bytes.LastIndexByte(before, '\n'))
+		lineStart := bytes.LastIndexByte(before, '\n') + 1
+		return fmt.Sprintf("line %d, column %d", 1+bytes.Count(before, []byte("\n")), len(before)-lineStart)
 	}
 	if e, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return fmt.Errorf("%s: malformed .cpuprofile: %w", place(e.Offset), err)
 	}
 	if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("%s: malformed .cpuprofile: %s cannot be %s", place(e.Offset), strings.TrimPrefix(e.Field, "cpuProfile."), e.Value)
+		field := strings.TrimPrefix(e.Field, "cpuProfile.")
+		return fmt.Errorf("%s: malformed .cpuprofile: %s cannot be %s", place(e.Offset), field, e.Value)
 	}
 	return fmt.Errorf("malformed .cpuprofile: %w", err)
 }

@@ -75,9 +75,6 @@ func (c *compiler) function(index uint32) *body {
 			fail(err)
 		}
 	}
-	if c.constant != nil {
-		c.constant.translated = append(c.constant.translated, c.inst.Funcs[index])
-	}
 	c.watch = c.inst.Funcs[index].watch
 	defer func() { c.watch = 0 }()
 	t := &m.Types[f.Type]
@@ -119,11 +116,12 @@ func (c *compiler) compile(params []ir.ValType, locals []ir.Locals, results []ir
 		fail(&validate.Error{Cause: "the code has no end"})
 	}
 	// One more, since an instruction without results may still name the next home.
-	return &body{code: slices.Clone(c.code), regions: c.regions, zero: int(c.zero), size: int(c.home(c.height)) + 1, unseen: c.blocks}
+	size := int(c.home(c.height)) + 1
+	return &body{code: slices.Clone(c.code), regions: c.regions, zero: int(c.zero), size: size, unseen: c.blocks}
 }
 
 func (c *compiler) instr(code *ir.Code, in ir.Instr, pops, pushes int) {
-	if c.constant != nil && c.constant.intercept(c, in, pops, pushes) {
+	if c.constant != nil && c.constant.intercept(c, in) {
 		return
 	}
 	if c.traces() {
@@ -169,20 +167,20 @@ func (c *compiler) other(code *ir.Code, in ir.Instr, pops, pushes int) {
 	case ir.OpGlobalSet:
 		c.emit(instr{op: in.Op, a: c.popSlot(), b: c.zero, imm: in.Imm})
 	case ir.OpV128Const:
-		c.pushValue(V128(code.V128(in)))
+		c.pushVector(code, in)
 	case ir.OpI8x16Shuffle: // the lanes become a third operand
-		c.pushValue(V128(code.V128(in)))
+		c.pushVector(code, in)
 		c.inPlace(instr{op: in.Op}, pops+1, pushes)
 	default:
 		c.inPlace(instr{op: in.Op, imm: in.Imm, lane: uint8(in.Imm)}, pops, pushes)
 	}
 }
 
-func (c *compiler) pushValue(v Value) {
-	c.push(operand{c.zero, v.slot().lo})
-	if v.Type == ir.V128 {
-		c.inPlace(instr{op: ir.OpV128Const, imm: v.High}, 1, 1)
-	}
+// pushVector pushes the 16 bytes of an instruction's immediate.
+func (c *compiler) pushVector(code *ir.Code, in ir.Instr) {
+	v := V128(code.V128(in))
+	c.push(operand{c.zero, v.Bits})
+	c.inPlace(instr{op: ir.OpV128Const, imm: v.High}, 1, 1)
 }
 
 // access translates a load or a store. Plain ones are known by their width alone.

@@ -109,7 +109,8 @@ func (c *compiler) divide(in ir.Instr) {
 	}
 	c.setHandler(l.outer)
 	k := ir.Catch{All: in.Op == ir.OpCatchAll, Tag: in.Index()}
-	l.own.clauses = append(l.own.clauses, clause{Catch: k, legacy: true, slot: c.home(l.floor), target: uint32(len(c.code))})
+	arm := clause{Catch: k, legacy: true, slot: c.home(l.floor), target: uint32(len(c.code))}
+	l.own.clauses = append(l.own.clauses, arm)
 	c.reset(l.floor, 1)
 	if !k.All {
 		c.reset(l.floor+1, c.payload(k.Tag))

@@ -21,10 +21,11 @@ func Example() {
 		log.Fatal(err)
 	}
 	ctx, store := context.Background(), interp.NewStore(interp.Limits{Fuel: 1000})
-	show := store.NewFunc([]ir.ValType{ir.I32}, nil, func(_ context.Context, args []interp.Value) ([]interp.Value, error) {
+	printDivisor := func(_ context.Context, args []interp.Value) ([]interp.Value, error) {
 		fmt.Println("by", args[0])
 		return nil, nil
-	})
+	}
+	show := store.NewFunc([]ir.ValType{ir.I32}, nil, printDivisor)
 	inst, err := store.Instantiate(ctx, m, func(ir.Import) interp.Extern { return show })
 	if err != nil {
 		log.Fatal(err)
@@ -41,11 +42,9 @@ func Example() {
 func ExampleEvaluator() {
 	env, _ := validate.Declarations(&ir.Module{})
 	e, _ := interp.NewEvaluator(env)
-	code := ir.Code{Instrs: []ir.Instr{ir.New(ir.OpI32Const, 12), ir.New(ir.OpLocalGet, 0), {Op: ir.OpI32DivU}}}
-	for _, divisor := range []int32{4, 0} {
-		known := interp.Known{LocalTypes: []ir.ValType{ir.I32}, Locals: map[uint32]interp.Value{0: interp.I32(divisor)}}
-		result, constant := e.Eval(&code, known)
-		fmt.Println(result.Values, constant)
+	for _, divisor := range []uint32{4, 0} {
+		quotient := []ir.Instr{ir.New(ir.OpI32Const, 12), ir.New(ir.OpI32Const, divisor), {Op: ir.OpI32DivU}}
+		fmt.Println(e.Eval(&ir.Code{Instrs: quotient}))
 	}
 	// Output:
 	// [(i32.const 3)] true

@@ -128,7 +128,9 @@ func (s *Store) collect() {
 	marked := make([]bool, len(h.objects))
 	var queue []uint32
 	mark := func(word uint64) {
-		if i := uint32(word); word>>40<<40 == refMark && kindOf(word) >= RefStruct && uint64(i) < uint64(len(marked)) && !marked[i] {
+		i, kind := uint32(word), kindOf(word)
+		looksLikeObject := word == makeRef(kind, i) && kind >= RefStruct && uint64(i) < uint64(len(marked))
+		if looksLikeObject && !marked[i] {
 			marked[i] = true
 			queue = append(queue, i)
 		}

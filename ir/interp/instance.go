@@ -78,19 +78,19 @@ func (s *Store) load(env *validate.Env, file []byte) (*Instance, error) {
 // this package takes or gives is of that form, which differs only in type indices.
 func (inst *Instance) Canonical(t ir.ValType) ir.ValType { return inst.ids.Canonical(t) }
 
+func (inst *Instance) canonicalAll(types []ir.ValType) (canonical []ir.ValType) {
+	for _, t := range types {
+		canonical = append(canonical, inst.Canonical(t))
+	}
+	return canonical
+}
+
 func (inst *Instance) typeAt(index uint32) *definedType {
 	if t := inst.types[index]; t != nil {
 		return t
 	}
-	from := &inst.module.Types[index]
-	t := &definedType{id: inst.ids[index], Type: ir.Type{
-		Kind: from.Kind, Params: slices.Clone(from.Params), Results: slices.Clone(from.Results), Fields: slices.Clone(from.Fields),
-	}}
-	for _, list := range [][]ir.ValType{t.Params, t.Results} {
-		for i := range list {
-			list[i] = inst.Canonical(list[i])
-		}
-	}
+	t := &definedType{inst.module.Types[index], inst.ids[index]}
+	t.Params, t.Results, t.Fields = inst.canonicalAll(t.Params), inst.canonicalAll(t.Results), slices.Clone(t.Fields)
 	for i := range t.Fields {
 		t.Fields[i].Type = inst.Canonical(t.Fields[i].Type)
 	}
@@ -160,7 +160,8 @@ func (inst *Instance) allocate(ctx context.Context) {
 		inst.Tags = append(inst.Tags, inst.NewTag(t.Type))
 	}
 	for _, g := range m.Globals[len(inst.Globals):] {
-		inst.Globals = append(inst.Globals, s.NewGlobal(inst.Canonical(g.Type), g.Mutable, inst.initializer(ctx, &g.Init, g.Type)))
+		init := inst.initializer(ctx, &g.Init, g.Type)
+		inst.Globals = append(inst.Globals, s.NewGlobal(inst.Canonical(g.Type), g.Mutable, init))
 	}
 	for _, t := range m.Tables[len(inst.Tables):] {
 		var init Value
@@ -205,14 +206,18 @@ func (inst *Instance) applySegments(ctx context.Context) {
 	}
 }
 
-// initializer runs a constant expression as a function without parameters.
-func (inst *Instance) initializer(ctx context.Context, code *ir.Code, t ir.ValType) Value {
-	f := Func{
+// anonymous makes a function of some code, without parameters or locals.
+func (inst *Instance) anonymous(code *ir.Code, results ...ir.ValType) *Func {
+	return &Func{
 		store: inst.store, inst: inst, epoch: inst.store.journal.epoch,
-		typ:  &definedType{Type: ir.Type{Results: []ir.ValType{inst.Canonical(t)}}},
-		body: inst.compiler.compile(nil, nil, []ir.ValType{t}, code),
+		typ:  &definedType{Type: ir.Type{Results: inst.canonicalAll(results)}},
+		body: inst.compiler.compile(nil, nil, results, code),
 	}
-	return must(inst.store.run(ctx, &f, nil))[0]
+}
+
+// initializer runs a constant expression.
+func (inst *Instance) initializer(ctx context.Context, code *ir.Code, t ir.ValType) Value {
+	return must(inst.store.run(ctx, inst.anonymous(code, t), nil))[0]
 }
 
 func must[T any](v T, err error) T {

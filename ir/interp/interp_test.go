@@ -285,8 +285,8 @@ func TestChangedGlobals(t *testing.T) {
 		(func (export "f") (result i32) (global.set 1 (i32.const 7)) (global.set 1 (global.get 2)) (global.get 1))`)
 	s.Checkpoint()
 	for range 2 {
-		require.Error(t, inst.Globals[2].Set(interp.I32(4)))
-		require.NoError(t, inst.Globals[2].Replace(interp.I32(4)))
+		require.Error(t, inst.Globals[2].Set(interp.I64(4)))
+		require.NoError(t, inst.Globals[2].Set(interp.I32(4)))
 		assert.EqualValues(t, 4, call(t, inst, "f"))
 		want := map[*interp.Global]interp.Value{inst.Globals[1]: interp.I32(2), inst.Globals[2]: interp.I32(3)}
 		assert.Equal(t, want, maps.Collect(s.ChangedGlobals()))

@@ -47,8 +47,6 @@ const (
 	// The checks of the constant runner.
 	opRefuse
 	opRefuseNaN
-	opReadLocal
-	opWriteLocal
 )
 
 // loop runs code from pc in the frame r. It returns the index after the first
@@ -184,7 +182,8 @@ func loop(code []instr, pc int, r []slot, inst *Instance, fuel int) (next, left 
 			z = x | y
 		case ir.OpI32Xor, ir.OpI64Xor:
 			z = x ^ y
-		case ir.OpI64ExtendI32U, ir.OpI32ReinterpretF32, ir.OpI64ReinterpretF64, ir.OpF32ReinterpretI32, ir.OpF64ReinterpretI64:
+		case ir.OpI64ExtendI32U,
+			ir.OpI32ReinterpretF32, ir.OpI64ReinterpretF64, ir.OpF32ReinterpretI32, ir.OpF64ReinterpretI64:
 			z = x
 
 		case ir.OpI32LtS:

@@ -129,8 +129,10 @@ func (m *machine) step(in *instr, r []slot) {
 	case ir.OpI64Store8, ir.OpI64Store16, ir.OpI64Store32, ir.OpI64Store:
 		m.fn.inst.Memories[in.memory].writable(effective(x, uint64(in.d)), uint64(in.op.Info().Width))
 		m.pc-- // the loop can do it now
-	case opRefuse, opRefuseNaN, opReadLocal, opWriteLocal:
-		m.fn.inst.compiler.constant.step(in, r)
+	case opRefuse:
+		fail(errNotConstant)
+	case opRefuseNaN:
+		refuseNaN(r[in.a], ir.ValType(in.imm), uint(in.lane))
 	default:
 		switch info := in.op.Info(); {
 		case isScalar(info):
@@ -285,7 +287,7 @@ func (m *machine) throw(ref uint64) {
 	o := m.store.heap.at(ref)
 	for ; m.fn != nil; m.leave() {
 		if k := m.findClause(o.tag); k != nil {
-			to := m.stack[m.base+int(k.slot):][:0]
+			to := m.stack[m.base+int(k.slot):][:0] // so that append writes to the frame
 			if k.legacy {
 				to = append(to, slot{lo: ref})
 			}
@@ -293,7 +295,7 @@ func (m *machine) throw(ref uint64) {
 				to = append(to, readSlot(o.field(i)))
 			}
 			if k.Ref {
-				to[:len(to)+1][len(to)].lo = ref
+				m.stack[m.base+int(k.slot)+len(to)].lo = ref
 			}
 			m.pc = int(k.target)
 			return

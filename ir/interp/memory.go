@@ -51,7 +51,8 @@ func (mem *Memory) Pages() uint64 { return uint64(len(mem.data)) / mem.typ.PageS
 // Grow adds pages, and reports whether the limits allowed it.
 func (mem *Memory) Grow(pages uint64) bool {
 	unit, old := mem.typ.PageSize(), len(mem.data)
-	if !mayGrow(mem.Pages(), pages, mem.typ.Limits, min(maxMemoryBytes/unit, math.MaxUint32)) || !mem.store.reserve(pages, unit) {
+	maxPages := min(maxMemoryBytes/unit, math.MaxUint32)
+	if !mayGrow(mem.Pages(), pages, mem.typ.Limits, maxPages) || !mem.store.reserve(pages, unit) {
 		return false
 	}
 	size := old + int(pages*unit)
@@ -82,7 +83,8 @@ func (mem *Memory) satisfies(inst *Instance, imp ir.Import) bool {
 		return false
 	}
 	want := &inst.module.Memories[imp.Index]
-	return mem.typ.Shared == want.Shared && mem.typ.PageSize() == want.PageSize() && within(mem.Pages(), mem.typ.Limits, want.Limits)
+	return mem.typ.Shared == want.Shared && mem.typ.PageSize() == want.PageSize() &&
+		within(mem.Pages(), mem.typ.Limits, want.Limits)
 }
 
 func (mem *Memory) readable(address, n uint64) []byte {
@@ -173,8 +175,9 @@ func (m *machine) atomic(in *instr, v []slot) {
 	case op < ir.OpI32AtomicRmwXchg:
 		// The table lists each operation in all its widths, then the next.
 		const widths = ir.OpI32AtomicRmwSub - ir.OpI32AtomicRmwAdd
-		operation := [...]ir.Opcode{ir.OpI64Add, ir.OpI64Sub, ir.OpI64And, ir.OpI64Or, ir.OpI64Xor}[(op-ir.OpI32AtomicRmwAdd)/widths]
-		slot{lo: apply(operation, old, v[1].lo)}.write(mem.writable(address, width))
+		operations := [...]ir.Opcode{ir.OpI64Add, ir.OpI64Sub, ir.OpI64And, ir.OpI64Or, ir.OpI64Xor}
+		result := apply(operations[(op-ir.OpI32AtomicRmwAdd)/widths], old, v[1].lo)
+		slot{lo: result}.write(mem.writable(address, width))
 	case op < ir.OpI32AtomicRmwCmpxchg:
 		v[1].write(mem.writable(address, width))
 	case old == v[1].lo&mask(uint(8*width)):

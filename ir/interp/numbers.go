@@ -95,7 +95,8 @@ func number(op ir.Opcode, x, y uint64) uint64 {
 		return of64(max(f64(x), f64(y)))
 	case ir.OpF32Ceil, ir.OpF32Floor, ir.OpF32Trunc, ir.OpF32Nearest, ir.OpF32Sqrt:
 		// An f64 has bits enough that rounding twice does no harm.
-		return of32(float32(f64(number(op-ir.OpF32Ceil+ir.OpF64Ceil, of64(float64(f32(x))), 0))))
+		wide := number(op-ir.OpF32Ceil+ir.OpF64Ceil, conversion(ir.OpF64PromoteF32, x), 0)
+		return conversion(ir.OpF32DemoteF64, wide)
 	case ir.OpF64Ceil:
 		return of64(math.Ceil(f64(x)))
 	case ir.OpF64Floor:
@@ -202,7 +203,8 @@ func wideArithmetic(op ir.Opcode, v []slot) {
 		v[1].lo, v[0].lo = bits.Mul64(x, y)
 	case ir.OpI64MulWideS:
 		v[1].lo, v[0].lo = bits.Mul64(x, y)
-		v[1].lo -= x>>63*y + y>>63*x
+		// Read as unsigned, a negative factor is 2^64 too large, which adds the other to the high half.
+		v[1].lo -= (x>>63)*y + (y>>63)*x
 	default:
 		undefined(op)
 	}

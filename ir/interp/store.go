@@ -3,7 +3,6 @@ package interp
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 
@@ -161,7 +160,8 @@ func (f *Func) Call(ctx context.Context, args ...Value) ([]Value, error) {
 }
 
 func (f *Func) satisfies(inst *Instance, imp ir.Import) bool {
-	return imp.Kind == ir.ExternFunc && f.store == inst.store && f.store.isSubtype(f.typ.id, inst.ids[inst.module.Funcs[imp.Index].Type])
+	return imp.Kind == ir.ExternFunc && f.store == inst.store &&
+		f.store.isSubtype(f.typ.id, inst.ids[inst.module.Funcs[imp.Index].Type])
 }
 
 func (s *Store) checkValues(values []Value, types []ir.ValType) error {
@@ -218,16 +218,8 @@ func (s *Store) NewGlobal(t ir.ValType, mutable bool, v Value) *Global {
 // Get returns the global's value.
 func (g *Global) Get() Value { return g.store.export(g.slot, g.typ) }
 
-// Set changes a mutable global.
+// Set changes a global, even an immutable one. What was initialised from it keeps its value.
 func (g *Global) Set(v Value) error {
-	if !g.mutable {
-		return errors.New("the global is immutable")
-	}
-	return g.Replace(v)
-}
-
-// Replace is Set for an immutable global too. What was initialised from it keeps its value.
-func (g *Global) Replace(v Value) error {
 	if !g.store.Matches(v, g.typ) {
 		return fmt.Errorf("the global cannot hold %s", v)
 	}

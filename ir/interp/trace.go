@@ -54,7 +54,9 @@ func (c *compiler) trace(in ir.Instr) {
 	if c.stack[x].imm != 0 {
 		c.settle(x)
 	}
-	c.emit(instr{op: opTrace, memory: uint8(in.Op >> 8), lane: uint8(in.Op), a: c.stack[x].slot, b: y.slot, imm: y.imm, d: in.Pos})
+	step := instr{op: opTrace, a: c.stack[x].slot, b: y.slot, imm: y.imm, d: in.Pos}
+	step.memory, step.lane = uint8(in.Op>>8), uint8(in.Op) // the only room that is left for the opcode
+	c.emit(step)
 }
 
 func (m *machine) trace(in *instr, r []slot) {

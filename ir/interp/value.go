@@ -70,9 +70,6 @@ func (k RefKind) String() string {
 // Kind returns what the reference v points to.
 func (v Value) Kind() RefKind { return kindOf(v.Bits) }
 
-// Number returns the number in a reference made by Host or I31.
-func (v Value) Number() uint32 { return uint32(v.Bits) }
-
 // String returns v much as the text format writes a constant.
 func (v Value) String() string {
 	switch v.Type {
@@ -88,7 +85,7 @@ func (v Value) String() string {
 		return fmt.Sprintf("(v128.const i64x2 %#x %#x)", v.Bits, v.High)
 	}
 	if k := v.Kind(); k == RefI31 || k == RefHost {
-		return fmt.Sprintf("(ref.%s %d)", k, v.Number())
+		return fmt.Sprintf("(ref.%s %d)", k, uint32(v.Bits))
 	}
 	return fmt.Sprintf("(ref.%s)", v.Kind())
 }

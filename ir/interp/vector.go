@@ -39,7 +39,10 @@ func (m *machine) vector(in *instr, v []slot) {
 }
 
 var vectorFuncs = sync.OnceValue(func() *[ir.NumOpcodes]vectorFunc {
-	grammar := regexp.MustCompile(`^(?:v128|([if])(\d+)x\d+)\.(?:relaxed_)?(.+?)(?:_(low|high))?(?:_([if])(\d+)x\d+)?(?:_i7x16)?(_add)?(_s|_u)?(?:_zero)?$`)
+	grammar := regexp.MustCompile(`^(?:v128|([if])(\d+)x\d+)\.` + // the result's shape
+		`(?:relaxed_)?(.+?)(?:_(low|high))?` + // the operation, and the half that it reads
+		`(?:_([if])(\d+)x\d+)?(?:_i7x16)?` + // the operands' shape
+		`(_add)?(_s|_u)?(?:_zero)?$`)
 	scalars, funcs := map[string]ir.Opcode{}, new([ir.NumOpcodes]vectorFunc)
 	for op := range ir.NumOpcodes {
 		if isScalar(op.Info()) {

@@ -46,14 +46,14 @@ type load struct {
 }
 
 // scramble returns a plan that should take the same path as old, with other data.
-// What gets a call far is mostly zeros, and as a float every small integer is next
-// to zero, so on that path a wrong computation could well give the right result.
+// The memory that gets a call far is mostly zeros and small integers, which as floats
+// are next to zero too. On such data a wrong computation often gives the right result.
 func (p *planner) scramble(old plan, data []load) (_ plan, changed bool) {
 	const floatBytes = 4 // of a vector's lane
 	varied := p.copyOf(old)
 	set := func(at access, value uint64) {
 		if _, inArena := varied.arenaOffset(at, p.arena); inArena || len(varied.patches) < maxPatches {
-			p.write(&varied, patch{access: at, value: value})
+			p.write(&varied, patch{at, value})
 			changed = true
 		}
 	}
@@ -66,7 +66,7 @@ func (p *planner) scramble(old plan, data []load) (_ plan, changed bool) {
 			set(l.access, math.Float64bits(p.plainFloat()))
 		case l.t == ir.F32, l.t == ir.V128 && l.width >= floatBytes:
 			for lane := 0; lane < l.width; lane += floatBytes {
-				set(access{address: l.address + uint64(lane), width: floatBytes}, uint64(math.Float32bits(float32(p.plainFloat()))))
+				set(access{l.address + uint64(lane), floatBytes}, interp.F32(float32(p.plainFloat())).Bits)
 			}
 		case inArena && !isPointer && p.oneIn(2):
 			set(l.access, 1+uint64(p.below(math.MaxUint8)))
@@ -75,11 +75,9 @@ func (p *planner) scramble(old plan, data []load) (_ plan, changed bool) {
 	return varied, changed
 }
 
-// A filler draws a whole arena in far less time than a source would. It picks
-// each word from a palette of a few hundred, most of which it draws only once.
-type filler struct {
-	palettes map[mix]*palette
-}
+// Drawing each word of an arena from a source would be slow. So the words are picked from a
+// palette of a few hundred, one for each mix, most of which are drawn only once.
+type palettes map[mix]*palette
 
 const (
 	paletteSize = 256 // a byte picks from it
@@ -93,8 +91,8 @@ const (
 // A palette has the kinds of integer in the order and proportions of its mix.
 type palette [paletteSize]uint64
 
-func (f *filler) fill(arena []byte, from source, is64 bool) {
-	words := *f.palette(&from)
+func (ps palettes) fill(arena []byte, from source, is64 bool) {
+	words := *ps.refresh(&from)
 	const perSixteenth = paletteSize / mixParts
 	constants := words[perSixteenth*(from.mix.zeros+from.mix.small):][:perSixteenth*from.mix.constants]
 	for i := range constants {
@@ -124,18 +122,16 @@ func (f *filler) fill(arena []byte, from source, is64 bool) {
 	}
 }
 
-func (f *filler) palette(from *source) *palette {
+// refresh returns the palette for a source, with a few words drawn again.
+func (ps palettes) refresh(from *source) *palette {
 	redraw := func(p *palette, i int) { p[i] = from.integerOfKind(uint64(i*mixParts/paletteSize), from.Uint64()) }
-	p := f.palettes[from.mix]
+	p := ps[from.mix]
 	if p == nil {
 		p = new(palette)
 		for i := range p {
 			redraw(p, i)
 		}
-		if f.palettes == nil {
-			f.palettes = map[mix]*palette{}
-		}
-		f.palettes[from.mix] = p
+		ps[from.mix] = p
 	}
 	for range paletteTurnover {
 		redraw(p, from.below(paletteSize))

@@ -18,7 +18,7 @@ import (
 
 type changes struct {
 	// Both are by function of the second module.
-	in    []bool
+	in    []bool   // it is new, or differs
 	first []uint32 // the Pos of the first change
 
 	located bool // the modules' functions are paired
@@ -69,7 +69,7 @@ func findChanges(ctx context.Context, p *modulePair) (*changes, error) {
 		}
 	})
 	// A function that only the second module has, such as an unpacker of data, changes no other.
-	c.none = !slices.Contains(p.Forth, unpaired) && !slices.ContainsFunc(p.Forth, func(g uint32) bool { return c.in[g] })
+	c.none = !slices.ContainsFunc(p.Forth, func(g uint32) bool { return g == unpaired || c.in[g] })
 	return c, err
 }
 

@@ -3,8 +3,10 @@ package verify
 // Comparing the outcomes of a call on the two sides, and the objects that they lead to.
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"wasm-outline/ir"
@@ -13,7 +15,8 @@ import (
 
 // A comparer compares values and state across the two stores.
 type comparer struct {
-	a, b  *side
+	sides [2]*side
+	a, b  *side // the same
 	pairs *modulePair
 
 	state    []place // all that is compared
@@ -22,27 +25,27 @@ type comparer struct {
 	tables   map[*interp.Table][]place
 	changed  []place // scratch
 
-	// Objects correspond one to one. Those in settled were alike at the checkpoint.
-	settled, seen [2]map[uint64]interp.Value
-	queue         [][2]interp.Value
+	// The objects in settled were alike at the checkpoint, and those in seen have been paired since.
+	settled, seen partners
+	queue         [][2]interp.Value // of objects whose fields have yet to be compared
 	work          int64
 }
 
+// partners gives each object of each side its counterpart, one to one.
+type partners [2]map[uint64]interp.Value
+
 func newComparer(p *modulePair, sides [2]*side) *comparer {
-	c := &comparer{a: sides[0], b: sides[1], pairs: p, state: comparedState(p)}
-	for i := range 2 {
-		c.settled[i], c.seen[i] = map[uint64]interp.Value{}, map[uint64]interp.Value{}
+	return &comparer{
+		sides: sides, a: sides[0], b: sides[1], pairs: p, state: comparedState(p),
+		settled: partners{{}, {}}, seen: partners{{}, {}},
 	}
-	return c
 }
 
 // checkpoint makes the state that was just compared the one that trials start from.
 func (c *comparer) checkpoint() {
-	for i, s := range [2]*side{c.a, c.b} {
+	for i, s := range c.sides {
 		s.store.Checkpoint()
-		for ref, partner := range c.seen[i] {
-			c.settled[i][ref] = partner
-		}
+		maps.Copy(c.settled[i], c.seen[i])
 	}
 }
 
@@ -58,19 +61,18 @@ func (c *comparer) call(a, b *outcome) *Difference {
 	if !a.finished() || !b.finished() {
 		return c.importCalls(a, b, false)
 	}
-	if d := c.importCalls(a, b, true); d != nil {
-		return d
-	}
-	if d := c.ending(a, b); d != nil {
-		return d
-	}
-	if d := c.values(a.args, b.args, "the object in argument"); d != nil {
-		return d
-	}
-	if d := c.changedState(); d != nil {
-		return d
-	}
-	for i, s := range [2]*side{c.a, c.b} {
+	return cmp.Or(
+		c.importCalls(a, b, true),
+		c.ending(a, b),
+		c.values(a.args, b.args, "the object in argument"),
+		c.changedState(),
+		c.changedObjects(),
+	)
+}
+
+// changedObjects compares the objects from before the checkpoint that either side has written.
+func (c *comparer) changedObjects() *Difference {
+	for i, s := range c.sides {
 		for v := range s.store.ChangedObjects() {
 			if partner, ok := c.settled[i][v.Bits]; ok {
 				var both [2]interp.Value
@@ -100,7 +102,8 @@ func (c *comparer) importCalls(a, b *outcome, finished bool) *Difference {
 			return differ(text(a, i), text(b, i), "import call %d", i)
 		}
 		if x, y := a.imports[i].state, b.imports[i].state; x != y {
-			return differ(fmt.Sprintf("digest %#x", x), fmt.Sprintf("digest %#x", y), "what import call %d, of %s, finds in memory and globals", i, a.imports[i].name)
+			return differ(fmt.Sprintf("digest %#x", x), fmt.Sprintf("digest %#x", y),
+				"what import call %d, of %s, finds in memory and globals", i, a.imports[i].name)
 		}
 	}
 	if !finished {
@@ -206,15 +209,11 @@ func (c *comparer) alike(a, b interp.Value) bool {
 	case a.Kind() != b.Kind():
 		return false
 	case a.Kind() == interp.RefFunc:
-		p, f, g := c.pairs, c.a.funcIndex(a), c.b.funcIndex(b)
-		if f == unpaired || g == unpaired {
-			return f == g
-		}
-		return p.Forth[f] == g || p.Forth[f] == unpaired && p.Back[g] == unpaired || !p.outlined && p.visibleSet.Contains(funcPair{f, g})
+		return c.sameFunc(c.a.funcIndex(a), c.b.funcIndex(b))
 	case a.Kind() < interp.RefFunc:
 		return a.Bits == b.Bits
 	}
-	for _, known := range [...]*[2]map[uint64]interp.Value{&c.settled, &c.seen} {
+	for _, known := range [...]partners{c.settled, c.seen} {
 		partner, met := known[0][a.Bits]
 		if _, taken := known[1][b.Bits]; met || taken {
 			return partner.Bits == b.Bits
@@ -223,6 +222,15 @@ func (c *comparer) alike(a, b interp.Value) bool {
 	c.seen[0][a.Bits], c.seen[1][b.Bits] = b, a
 	c.queue = append(c.queue, [2]interp.Value{a, b})
 	return true
+}
+
+func (c *comparer) sameFunc(f, g uint32) bool {
+	p := c.pairs
+	if f == unpaired || g == unpaired {
+		return f == g
+	}
+	neitherIsPaired := p.Forth[f] == unpaired && p.Back[g] == unpaired
+	return p.Forth[f] == g || neitherIsPaired || !p.outlined && p.visibleSet.Contains(funcPair{f, g})
 }
 
 // objects compares the queued objects, and all that they lead to.

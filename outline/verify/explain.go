@@ -24,6 +24,7 @@ const (
 func (r *run) simplify(p plan, fuel int64, end end, d *Difference) *Difference {
 	counts, limit := *r.report, r.spent()+r.budget/simplifyShare
 	p.steps = p.steps[:len(end.args)]
+	// try keeps a change to the plan if the modules still differ at its last call.
 	try := func(change func(*plan)) bool {
 		if r.spent() > limit {
 			return false
@@ -38,18 +39,16 @@ func (r *run) simplify(p plan, fuel int64, end end, d *Difference) *Difference {
 		if !differs || len(again.args) < len(simpler.steps) {
 			return false
 		}
-		p = simpler
-		end = again
-		d = other
+		p, end, d = simpler, again, other
 		return true
 	}
 	for i := len(p.steps) - 2; i >= 0; i-- {
 		try(func(p *plan) { p.steps = slices.Delete(p.steps, i, i+1) })
 	}
-	for i := len(p.patches) - 1; i >= 0; i-- {
+	for i := range slices.Backward(p.patches) {
 		try(func(p *plan) { p.patches = slices.Delete(p.patches, i, i+1) })
 	}
-	for i := len(p.globals) - 1; i >= 0; i-- {
+	for i := range slices.Backward(p.globals) {
 		try(func(p *plan) { p.globals = slices.Delete(p.globals, i, i+1) })
 	}
 	try(func(p *plan) { p.mayThrow = false })

@@ -81,8 +81,8 @@ func (r *run) study(p *plan) (data []load) {
 			hints = r.turn(hints, e, origins)
 		} else if at, value, ok := r.loaded(p, e); ok {
 			reads = append(reads, at)
-			t := e.Op.Info().Out[0]
-			data = append(data, load{access: access{address: at.address, width: int(e.Op.Info().Width)}, t: t, value: value})
+			t, whole := e.Op.Info().Out[0], access{at.address, int(e.Op.Info().Width)}
+			data = append(data, load{whole, t, value})
 			if t == ir.I32 || t == ir.I64 {
 				origins[value] = input{access: at}
 			}
@@ -98,7 +98,8 @@ func (r *run) loaded(p *plan, e interp.Event) (at access, value uint64, ok bool)
 	at = access{address: e.X + e.Y, width: min(int(e.Op.Info().Width), len(word))}
 	data := r.b.inst.Memories[0].Bytes()
 	_, inArena := p.arenaOffset(at, r.planner.arena)
-	if !inArena && !r.planner.patches || at.address >= uint64(len(data)) || uint64(len(data))-at.address < uint64(at.width) {
+	inMemory := at.address < uint64(len(data)) && len(data[at.address:]) >= at.width
+	if !inMemory || !inArena && !r.planner.patches {
 		return at, 0, false
 	}
 	copy(word[:], data[at.address:][:at.width])
@@ -163,8 +164,7 @@ func isLess(e interp.Event) bool {
 		if e.Op.Info().In[0] == ir.I32 {
 			sign = 1 << 31
 		}
-		x = x ^ sign
-		y = y ^ sign
+		x, y = x^sign, y^sign
 	}
 	return x < y || x == y && (strings.Contains(name, ".le") || strings.Contains(name, ".gt"))
 }
@@ -209,9 +209,7 @@ func (r *run) callee(call ir.Instr) (index uint64, ok bool) {
 			size = r.b.Funcs[f].Span.Len()
 		}
 		if !ok || size < least {
-			index = uint64(choice)
-			least = size
-			ok = true
+			index, least, ok = uint64(choice), size, true
 		}
 	}
 	return index, ok

@@ -114,7 +114,8 @@ func sharedPlaces(a, b *module) (places []place) {
 	}
 	for _, e := range a.Exports {
 		if other, ok := exports[e.Name]; ok && other.Kind == e.Kind {
-			places = append(places, place{kind: e.Kind, index: [2]uint32{e.Index, other.Index}, name: e.Name, exported: true})
+			index := [2]uint32{e.Index, other.Index}
+			places = append(places, place{kind: e.Kind, index: index, name: e.Name, exported: true})
 		}
 	}
 	return places

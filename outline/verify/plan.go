@@ -73,7 +73,7 @@ type globalValue struct {
 type planner struct {
 	source  // for all choices, and with the arena's address
 	*module // the first
-	filler
+	palettes
 	exports []*target
 	globals []place // the imported ones that a plan may set
 	patches bool    // a plan may write outside the arena
@@ -174,7 +174,7 @@ func (p *planner) followHint(t *target) (_ plan, ok bool) {
 			varied := p.copyOf(*old)
 			varied.mends = h.test == 0
 			if h.width > 0 {
-				p.write(&varied, patch{access: h.access, value: h.value})
+				p.write(&varied, patch{h.access, h.value})
 			} else {
 				varied.setArg(h.arg, source{isExact: true, exact: h.value})
 			}
@@ -201,7 +201,7 @@ func (p *planner) vary(t *target, old plan) plan {
 			last.answers = p.answers(t)
 		case len(old.reads) > 0 && (len(last.args) == 0 || !p.oneIn(varyArgOneIn)):
 			at, from := old.reads[p.late(len(old.reads))], p.draw(t, p.anyMix())
-			p.write(&varied, patch{access: at, value: from.word(at.width)})
+			p.write(&varied, patch{at, from.word(at.width)})
 		case len(last.args) > 0:
 			varied.setArg(p.below(len(last.args)), p.draw(t, p.anyMix()))
 		default:

@@ -3,6 +3,7 @@ package verify
 // The course of a comparison, up to the first trial.
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -61,30 +62,25 @@ func (r *run) all() (err error) {
 	if err := r.construct(); err != nil || len(r.targets) == 0 {
 		return err
 	}
-	r.a.work = 0
-	r.b.work = 0
-	r.work = 0
+	r.a.work, r.b.work, r.work = 0, 0, 0 // start-up is not paid from the budget
 	r.callees = map[uint64][]int{}
 	r.planner = planner{
 		module: r.pairs.a, exports: r.targets[:r.exports], globals: variableGlobals(r.pairs),
-		patches: r.pairs.outlined, tests: map[uint32]test{},
+		patches: r.pairs.outlined, tests: map[uint32]test{}, palettes: palettes{},
 	}
 	r.planner.Seed(r.opts.Seed, 0)
-	if r.sharesMemory() {
+	// An arena needs the first memories of both sides to be compared with each other.
+	if slices.Contains(r.state, place{kind: ir.ExternMemory}) {
 		r.planner.arena, r.planner.scratch = r.a.findArena()
 	}
 	return r.schedule()
-}
-
-// sharesMemory reports whether the first memories of both sides are compared with each other.
-func (r *run) sharesMemory() bool {
-	return slices.Contains(r.state, place{kind: ir.ExternMemory})
 }
 
 func (r *run) note(format string, args ...any) {
 	r.report.Notes = append(r.report.Notes, fmt.Sprintf(format, args...))
 }
 
+// link instantiates both modules, but for their start functions.
 func (r *run) link() (linked bool, err error) {
 	var sides [2]*side
 	var ends [2]outcome
@@ -103,7 +99,7 @@ func (r *run) link() (linked bool, err error) {
 		}
 	}
 	r.comparer = newComparer(r.pairs, sides)
-	// Where a start function writes the data, it is there that one module traps.
+	// If one module traps on a segment, the other may trap alike in a start function that writes its data.
 	for i, end := range ends {
 		if other := sides[1-i]; end.ending == trapped && ends[1-i].err == nil && other.Start != nil {
 			ends[1-i] = r.runStart(other)
@@ -152,7 +148,7 @@ func (r *run) start() (started bool, err error) {
 		return true, nil
 	}
 	var ends [2]outcome
-	for i, s := range [2]*side{r.a, r.b} {
+	for i, s := range r.sides {
 		s.store.Checkpoint()
 		s.baseDigest = s.wholeDigest()
 		ends[i] = r.runStart(s)
@@ -164,15 +160,9 @@ func (r *run) start() (started bool, err error) {
 	if !ends[0].finished() || !ends[1].finished() {
 		return r.withoutStart(ends)
 	}
-	for _, compare := range []func() *Difference{
-		func() *Difference { return r.importCalls(&ends[0], &ends[1], true) },
-		func() *Difference { return r.ending(&ends[0], &ends[1]) },
-		r.wholeState,
-	} {
-		if d := compare(); d != nil {
-			d.What += " at start-up"
-			return false, d
-		}
+	if d := cmp.Or(r.importCalls(&ends[0], &ends[1], true), r.ending(&ends[0], &ends[1]), r.wholeState()); d != nil {
+		d.What += " at start-up"
+		return false, d
 	}
 	r.count(new(target), &ends[1])
 	r.checkpoint()
@@ -185,14 +175,13 @@ func (r *run) withoutStart(ends [2]outcome) (started bool, err error) {
 		d.What += " at start-up"
 		return false, d
 	}
-	for i, s := range [2]*side{r.a, r.b} {
+	for i, s := range r.sides {
 		if !ends[i].finished() {
 			r.note("the start function of %s did not finish at start-up: %v", s.name, ends[i].err)
 		}
 	}
 	r.report.Unfinished++
-	r.b.store.ForgetBlocks()
-	r.rollback()
+	r.discard()
 	r.forgetObjects()
 	if r.wholeState() != nil {
 		return false, nil
@@ -219,8 +208,7 @@ func (r *run) construct() error {
 		}
 		if !end.complete(p) {
 			r.note("%s did not finish at start-up", r.callOf(t, nil))
-			r.b.store.ForgetBlocks()
-			r.rollback()
+			r.discard()
 			continue
 		}
 		r.startup = append(r.startup, r.callOf(t, nil))

@@ -29,7 +29,7 @@ type side struct {
 	work  int64
 
 	// The same on both sides, so that both get the same imports.
-	placesSegment    *set.Set[string] // the imported globals that do
+	placesSegment    *set.Set[string] // the imported globals that say where a segment goes
 	firstMemoryBytes uint64
 	sharedTypes      int // so many types and tags are the same in both modules
 	sharedTags       int
@@ -111,7 +111,8 @@ func newSide(p *modulePair, which int) (*side, error) {
 	for _, m := range [2]*module{p.a, p.b} {
 		s.placesSegment.InsertSlice(m.segmentImports())
 		if m.initialBytes() > ir.MaxStoreBytes {
-			return nil, fmt.Errorf("%s cannot be run: its memories and tables begin larger than the limit of %d bytes", m.name, ir.MaxStoreBytes)
+			return nil, fmt.Errorf("%s cannot be run: its memories and tables begin larger than the limit of %d bytes",
+				m.name, ir.MaxStoreBytes)
 		}
 		bytes = max(bytes, m.initialBytes()) // one limit for both, so that memory.grow fails alike
 	}
@@ -241,7 +242,7 @@ func (s *side) prepare(p plan, arena uint64) {
 	}
 	for _, g := range p.globals {
 		index := g.index[s.which]
-		_ = s.inst.Globals[index].Replace(g.from.number(s.Globals[index].Type))
+		_ = s.inst.Globals[index].Set(g.from.number(s.Globals[index].Type))
 	}
 }
 

@@ -40,7 +40,7 @@ func comparedState(p *modulePair) (state []place) {
 // observe follows linking. It lets a changed global or table be found without a search.
 func (c *comparer) observe() {
 	c.globals, c.tables = map[*interp.Global][]place{}, map[*interp.Table][]place{}
-	for _, s := range [2]*side{c.a, c.b} {
+	for _, s := range c.sides {
 		s.observe(c.pairs.places)
 		for _, at := range c.state {
 			switch index := at.index[s.which]; at.kind {
@@ -64,7 +64,7 @@ func (c *comparer) wholeState() *Difference { return c.places(c.state, true) }
 // changedState compares what either side has changed since the checkpoint.
 func (c *comparer) changedState() *Difference {
 	c.changed = append(c.changed[:0], c.memories...)
-	for _, s := range [2]*side{c.a, c.b} {
+	for _, s := range c.sides {
 		for g := range s.store.ChangedGlobals() {
 			c.changed = append(c.changed, c.globals[g]...)
 		}
@@ -104,7 +104,8 @@ func (c *comparer) table(a, b *interp.Table, index uint32) *Difference {
 		return differ(a.Len(), b.Len(), "the size of table %d", index)
 	}
 	for k := range a.Len() {
-		if d := c.value(a.Get(k), b.Get(k), func() string { return fmt.Sprintf("table %d at %d", index, k) }); d != nil {
+		what := func() string { return fmt.Sprintf("table %d at %d", index, k) }
+		if d := c.value(a.Get(k), b.Get(k), what); d != nil {
 			return d
 		}
 	}
@@ -141,5 +142,6 @@ func compareBytes(x, y []byte, memory uint32, address uint64) *Difference {
 		at++
 	}
 	end := min(at+shown, len(x))
-	return differ(fmt.Sprintf("bytes %x", x[at:end]), fmt.Sprintf("bytes %x", y[at:end]), "memory %d at %#x", memory, address+uint64(at))
+	return differ(fmt.Sprintf("bytes %x", x[at:end]), fmt.Sprintf("bytes %x", y[at:end]),
+		"memory %d at %#x", memory, address+uint64(at))
 }

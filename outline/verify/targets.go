@@ -48,7 +48,8 @@ func (r *run) findTargets() {
 	}
 	r.exports = len(r.targets)
 	if !p.outlined {
-		r.note("%s is no outlined form of %s, so only exports were called, and only memories and what is imported or exported were compared", p.b.name, p.a.name)
+		r.note("%s is no outlined form of %s, so only exports were called, "+
+			"and only memories and what is imported or exported were compared", p.b.name, p.a.name)
 		return
 	}
 	lost := 0
@@ -65,7 +66,8 @@ func (r *run) findTargets() {
 		}
 	}
 	if lost > 0 {
-		r.note("%d functions of %s were not found in %s, and not called directly; a function map would pair them", lost, p.a.name, p.b.name)
+		r.note("%d functions of %s were not found in %s, and not called directly; a function map would pair them",
+			lost, p.a.name, p.b.name)
 	}
 }
 

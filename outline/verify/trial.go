@@ -48,6 +48,13 @@ func (r *run) rollback() {
 	r.b.store.Rollback()
 }
 
+// discard rolls back calls that were not compared, so the blocks that they reached do not
+// count as seen. It reports whether any of those was reached for the first time.
+func (r *run) discard() (reachedNew bool) {
+	defer r.rollback()
+	return r.b.store.ForgetBlocks()
+}
+
 // An attempt says with which limits a plan is played.
 type attempt struct {
 	fuel int64
@@ -57,12 +64,14 @@ type attempt struct {
 	probing bool
 }
 
+// trial plays a plan, with more fuel if need be. If the plan got further than those before
+// it, the trial keeps it for variations. The error may be a *Difference.
 func (r *run) trial(t *target, p plan) error {
 	t.trials++
 	t.fruitless++
 	seen, try := r.b.store.BlocksSeen(), attempt{fuel: max(p.fuel, firstFuel), probing: true}
 	end, err := r.play(p, try)
-	glimpsed := false
+	glimpsed := false // the second module reached new code in a call that it did not finish
 	if end.limit != nil {
 		try, glimpsed = r.findFuel(t, p, end.limit, try)
 		if try.probing {
@@ -72,8 +81,7 @@ func (r *run) trial(t *target, p plan) error {
 		}
 	}
 	if err == nil && end.retry > 0 {
-		r.b.store.ForgetBlocks()
-		r.rollback()
+		r.discard()
 		try = attempt{fuel: max(try.fuel, end.retry), final: true}
 		end, err = r.play(p, try)
 	}
@@ -120,9 +128,8 @@ func (t *target) mayGetFurther(p plan, fuel int64) bool {
 // sides is not worth the work. It also reports whether new code was reached.
 func (r *run) findFuel(t *target, p plan, limit error, try attempt) (_ attempt, glimpsed bool) {
 	t.unfinished++
-	sampled := bits.OnesCount(uint(t.unfinished)) == 1
-	progress := r.b.store.ForgetBlocks()
-	r.rollback()
+	sampled := bits.OnesCount(uint(t.unfinished)) == 1 // the 1st, 2nd, 4th and so on
+	progress := r.discard()
 	glimpsed = progress
 	both := attempt{fuel: try.fuel, probing: !progress && !sampled}
 
@@ -142,9 +149,8 @@ func (r *run) findFuel(t *target, p plan, limit error, try attempt) (_ attempt, 
 		if !progress {
 			*longWork += r.spent() - before
 		}
-		progress = r.b.store.ForgetBlocks()
+		progress = r.discard()
 		glimpsed = glimpsed || progress
-		r.rollback()
 		if o.finished() {
 			return attempt{fuel: try.fuel}, glimpsed
 		}
@@ -240,8 +246,9 @@ func (r *run) unfinished(o [2]outcome, final bool) (retry int64) {
 		}
 		outOfFuel := errors.Is(other.err, interp.ErrFuel)
 		if !final && (outOfFuel || errors.Is(other.err, interp.ErrStack)) {
-			// The first few such calls get a good part of the budget on top.
-			return oneSidedStep*(done.fuel+firstFuel) + r.budget/peakShare>>r.report.OneSided
+			// A bonus from the budget halves with each call that still ends on one side only.
+			bonus := (r.budget / peakShare) >> r.report.OneSided
+			return oneSidedStep*(done.fuel+firstFuel) + bonus
 		}
 		// A later call of the same trial may lie just at the new limit.
 		if !outOfFuel || other.fuel/oneSidedStep >= done.fuel {

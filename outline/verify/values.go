@@ -11,6 +11,7 @@ import (
 	"math"
 	"math/bits"
 	"math/rand/v2"
+	"slices"
 
 	"wasm-outline/ir"
 	"wasm-outline/ir/interp"
@@ -73,7 +74,8 @@ func (s *source) integerOfKind(part, r uint64) uint64 {
 	case part < m.zeros:
 		return 0
 	case part < m.zeros+m.small:
-		return r >> 3 & (2<<(r%8) - 1) // below 2, 4, ... or 256
+		bound := uint64(2) << (r % 8) // 2, 4, ... or 256
+		return r / 8 % bound
 	case part < m.zeros+m.small+m.constants:
 		return s.constant(r)
 	case part < m.zeros+m.small+m.constants+m.pointers:
@@ -81,7 +83,9 @@ func (s *source) integerOfKind(part, r uint64) uint64 {
 	case r%2 == 0:
 		return s.Uint64()
 	}
-	extremes := [...]uint64{math.MaxUint64, math.MaxInt32, 1 << 31, math.MaxUint32, math.MaxInt64, 1 << 63, math.MaxUint64 - 1, 1 << 16}
+	extremes := [...]uint64{
+		math.MaxUint64, math.MaxInt32, 1 << 31, math.MaxUint32, math.MaxInt64, 1 << 63, math.MaxUint64 - 1, 1 << 16,
+	}
 	return extremes[r/2%uint64(len(extremes))]
 }
 
@@ -94,7 +98,8 @@ func (s *source) constant(r uint64) uint64 {
 		return r % 4
 	}
 	constants := s.clues.constants
-	return constants[scaleDown(r<<4, len(constants))] + [8]uint64{1, math.MaxUint64}[r%8]
+	nudges := [8]uint64{1, math.MaxUint64} // +1, -1, and six zeros
+	return constants[scaleDown(r<<4, len(constants))] + nudges[r%8]
 }
 
 // word draws what a load of so many bytes might expect, which could be a float.
@@ -112,7 +117,9 @@ func (s *source) word(width int) uint64 {
 func (s *source) float() float64 {
 	switch s.below(8) {
 	case 0:
-		return [...]float64{math.Inf(1), math.Inf(-1), math.Copysign(0, -1), 1 << 31, 1 << 63, math.SmallestNonzeroFloat32}[s.below(6)]
+		negativeZero := math.Copysign(0, -1)
+		edges := [...]float64{math.Inf(1), math.Inf(-1), negativeZero, 1 << 31, 1 << 63, math.SmallestNonzeroFloat32}
+		return edges[s.below(len(edges))]
 	case 1, 2:
 		return float64(s.below(4))
 	}
@@ -204,10 +211,7 @@ func (s *side) object(from *source, t ir.ValType, depth int) (interp.Value, erro
 		types = append(types, f.Type)
 	}
 	if s.Types[h].Kind == ir.ArrayKind {
-		for n := from.below(8); len(types) <= n; {
-			types = append(types, types[0])
-		}
-		types = types[1:]
+		types = slices.Repeat(types, from.below(8))
 	}
 	s.drawn += 1 + len(types)
 	s.work += objectWork
@@ -228,7 +232,8 @@ func (s *side) narrow(from *source, h ir.HeapType) ir.HeapType {
 		return h
 	}
 	for range tries {
-		if sub := from.clues.types[from.below(len(from.clues.types))]; sub != h && s.env.Matches(ir.Ref(sub, false), ir.Ref(h, false)) {
+		sub := from.clues.types[from.below(len(from.clues.types))]
+		if sub != h && s.env.Matches(ir.Ref(sub, false), ir.Ref(h, false)) {
 			return sub
 		}
 	}

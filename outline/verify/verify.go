@@ -63,7 +63,8 @@ func Compare(ctx context.Context, a, b []byte, opts Options) (*Report, error) {
 	}
 	report := new(Report)
 	if na, nb := len(parts[0]), len(parts[1]); na != nb {
-		report.Difference = &Difference{What: "the number of core modules", Names: opts.Names, Found: [2]string{fmt.Sprint(na), fmt.Sprint(nb)}}
+		report.Difference = differ(na, nb, "the number of core modules")
+		report.Difference.Names = opts.Names
 		return report, nil
 	}
 	rest := opts.Funcs

@@ -117,7 +117,7 @@ func (g *generator) writable(t ir.ValType, taken ...uint32) uint32 {
 
 // readable returns a local that can be read as a t. A motif makes one up.
 func (g *generator) readable(t ir.ValType) (uint32, bool) {
-	index, ok := g.pickIndex(len(g.locals), func(i int) bool { return g.locals[i].ready && g.env.Matches(g.locals[i].t, t) })
+	index, ok := pickWhere(g, g.locals, func(l local) bool { return l.ready && g.env.Matches(l.t, t) })
 	if g.isMotif && (!ok || g.oneIn(6)) {
 		g.locals = append(g.locals, local{t: t, ready: true, input: !t.Defaultable()})
 		return uint32(len(g.locals) - 1), true
@@ -148,7 +148,7 @@ func (g *generator) open(op ir.Opcode, params, results []ir.ValType, catches ...
 
 // labelFor returns the place of a label that takes a branch with these types.
 func (g *generator) labelFor(types []ir.ValType) (int, bool) {
-	return g.pickIndex(len(g.labels), func(i int) bool { return g.labels[i].open && slices.Equal(g.labels[i].types, types) })
+	return pickWhere(g, g.labels, func(l label) bool { return l.open && slices.Equal(l.types, types) })
 }
 
 // beginFunc starts on the body of a function.
@@ -182,9 +182,16 @@ func unmark(instrs []ir.Instr) {
 	}
 }
 
-// initializer returns the constant expression that write emits.
-func (g *generator) initializer(write func()) ir.Code {
+// someInitializer returns a random constant expression.
+func (g *generator) someInitializer(t ir.ValType) ir.Code {
 	g.body = new(body)
-	write()
+	g.constant(t)
 	return g.finished()
+}
+
+// initializer returns the constant expression for an integer.
+func initializer(t ir.ValType, v int64) ir.Code {
+	var b body
+	b.integer(t, v)
+	return b.finished()
 }

@@ -34,10 +34,7 @@ func (g *generator) statement(depth int) {
 	case n == 6 || n == 7:
 		g.jump()
 	case n == 8:
-		g.condition(8)
-		g.open(ir.OpIf, nil, nil)
-		g.leave()
-		g.op(ir.OpEnd)
+		g.mayLeave(8)
 	case n == 9 && depth > 0:
 		g.cases(depth - 1)
 	case n == 10:
@@ -183,9 +180,12 @@ func (g *generator) whileLoop(carried []ir.ValType, inner func()) {
 
 func (g *generator) payload(tag uint32) []ir.ValType { return g.m.Types[g.m.Tags[tag].Type].Params }
 
+// An arm writes the code of a handler, which finds an exception's payload on the stack.
+type arm func(payload []ir.ValType)
+
 // try wraps inner in either kind of try. With mustHandle there is just one
 // handler, and it takes valueTag.
-func (g *generator) try(params, results []ir.ValType, inner func(), handler func(payload []ir.ValType), mustHandle bool) {
+func (g *generator) try(params, results []ir.ValType, inner func(), handler arm, mustHandle bool) {
 	guarded := func() {
 		g.tries++
 		inner()
@@ -218,7 +218,7 @@ func (g *generator) try(params, results []ir.ValType, inner func(), handler func
 	g.op(ir.OpEnd)
 }
 
-func (g *generator) tryTable(params, results []ir.ValType, inner func(), handler func([]ir.ValType), mustHandle bool) {
+func (g *generator) tryTable(params, results []ir.ValType, inner func(), handler arm, mustHandle bool) {
 	// A clause may go straight to a label further out, in place of a handler or before one.
 	var clauses []ir.Catch
 	direct := ir.Catch{All: !mustHandle && g.oneIn(3), Tag: pick[uint32](g, otherTag, valueTag)}
@@ -298,9 +298,10 @@ func (g *generator) table(place int, near bool) {
 
 // someLabel returns the place of a label to branch to. The function's own is the last resort.
 func (g *generator) someLabel() (int, bool) {
-	place, ok := g.pickIndex(len(g.labels), func(i int) bool { return g.labels[i].open })
+	isOpen := func(l label) bool { return l.open }
+	place, ok := pickWhere(g, g.labels, isOpen)
 	if ok && place == 0 && !g.isMotif {
-		place, _ = g.pickIndex(len(g.labels), func(i int) bool { return g.labels[i].open })
+		place, _ = pickWhere(g, g.labels, isOpen)
 	}
 	return place, ok
 }
@@ -355,10 +356,18 @@ func (g *generator) jumpWithRef(place int, t ir.ValType) []ir.ValType {
 	return []ir.ValType{ir.Ref(ir.HeapAny, !t.Nullable())}
 }
 
+// mayLeave emits code that leaves about once in n times.
+func (g *generator) mayLeave(n int64) {
+	g.condition(n)
+	g.open(ir.OpIf, nil, nil)
+	g.leave()
+	g.op(ir.OpEnd)
+}
+
 // leave emits code that never falls through.
 func (g *generator) leave() {
 	place, branches := g.someLabel()
-	handler, rethrows := g.pickIndex(len(g.labels), func(i int) bool { return g.labels[i].handler })
+	handler, rethrows := pickWhere(g, g.labels, func(l label) bool { return l.handler })
 	switch n := g.rng.IntN(12); {
 	case rethrows && n%2 == 0:
 		g.index(ir.OpRethrow, g.relative(handler))

@@ -59,8 +59,8 @@ func (g *generator) leaf(t ir.ValType) {
 		}
 	}
 	if n < 7 {
-		globals := g.m.Globals
-		if index, ok := g.pickIndex(len(globals), func(i int) bool { return i != allowanceGlobal && g.env.Matches(globals[i].Type, t) }); ok {
+		fits := func(i int) bool { return i != allowanceGlobal && g.env.Matches(g.m.Globals[i].Type, t) }
+		if index, ok := g.pickIndex(len(g.m.Globals), fits); ok {
 			g.index(ir.OpGlobalGet, uint32(index))
 			return
 		}
@@ -74,16 +74,19 @@ func (g *generator) constant(t ir.ValType) {
 		g.reference(t)
 		return
 	}
-	bits := pick(g, g.rng.Uint64N(8), g.rng.Uint64N(200), -g.rng.Uint64N(70), g.rng.Uint64(), pick(g, g.long[:]...), g.long[0])
+	tiny, short, negative := g.rng.Uint64N(8), g.rng.Uint64N(200), -g.rng.Uint64N(70)
+	bits := pick(g, tiny, short, negative, g.rng.Uint64(), pick(g, g.long[:]...), g.long[0])
 	in := ir.Instr{Op: ir.OpI64Const, Imm: bits}
 	// Floats that compare equal, or unequal to themselves, differ only by their bits.
 	switch value := float64(int16(bits)) / 4; t {
 	case ir.I32:
 		in = ir.New(ir.OpI32Const, uint32(bits))
 	case ir.F32:
-		in = ir.New(ir.OpF32Const, pick(g, math.Float32bits(float32(value)), uint32(bits), g.rng.Uint32()&(1<<31), 0x7fc00000|uint32(bits)))
+		zero, nan := g.rng.Uint32()&(1<<31), 0x7fc00000|uint32(bits)
+		in = ir.New(ir.OpF32Const, pick(g, math.Float32bits(float32(value)), uint32(bits), zero, nan))
 	case ir.F64:
-		in = ir.Instr{Op: ir.OpF64Const, Imm: pick(g, math.Float64bits(value), bits, g.rng.Uint64()&(1<<63), 0x7ff8<<48|bits)}
+		zero, nan := g.rng.Uint64()&(1<<63), 0x7ff8<<48|bits
+		in = ir.Instr{Op: ir.OpF64Const, Imm: pick(g, math.Float64bits(value), bits, zero, nan)}
 	case ir.V128:
 		in = g.code.NewWide(ir.OpV128Const, uint32(bits), uint32(bits>>32), uint32(g.long[1]), uint32(bits>>7))
 	}
@@ -162,7 +165,8 @@ func (g *generator) callUnary() {
 // call calls a function with these results, and reports whether there is one.
 // It may be the very function that is being written.
 func (g *generator) call(results []ir.ValType, tail bool) bool {
-	i, ok := g.pickIndex(len(g.funcs), func(i int) bool { return slices.Equal(g.m.FuncType(g.funcs[i].index).Results, results) })
+	fits := func(f function) bool { return slices.Equal(g.m.FuncType(f.index).Results, results) }
+	i, ok := pickWhere(g, g.funcs, fits)
 	if !ok {
 		return false
 	}

@@ -136,6 +136,11 @@ func (g *generator) pickIndex(n int, fits func(int) bool) (index int, ok bool) {
 	return index, found > 0
 }
 
+// pickWhere is pickIndex for the elements of a list.
+func pickWhere[T any](g *generator, list []T, fits func(T) bool) (index int, ok bool) {
+	return g.pickIndex(len(list), func(i int) bool { return fits(list[i]) })
+}
+
 // someTypes returns from low to high value types.
 func (g *generator) someTypes(low, high int) []ir.ValType {
 	types := make([]ir.ValType, g.between(low, high))

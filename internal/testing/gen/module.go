@@ -67,7 +67,12 @@ func (g *generator) declareTypes() {
 		g.palette = append(g.palette, pick(g, others...))
 	}
 	if g.has(ir.FeatureGC) {
-		fields := []ir.Field{{Type: ir.I32, Mutable: true}, {Type: ir.I8, Mutable: true}, {Type: ref(baseStruct, true)}, {Type: ir.I64, Mutable: true}}
+		fields := []ir.Field{
+			{Type: ir.I32, Mutable: true},
+			{Type: ir.I8, Mutable: true},
+			{Type: ref(baseStruct, true)},
+			{Type: ir.I64, Mutable: true},
+		}
 		// The function types have likely signatures of helpers, yet equal no plain type.
 		m.Types = append(m.Types,
 			ir.Type{Kind: ir.StructKind, Open: true, Sub: true, Fields: fields[:3]},
@@ -128,7 +133,7 @@ func (g *generator) declareData() {
 	add := func(passive bool, address int, bytes []byte) {
 		d := ir.Data{Mode: ir.Passive, Bytes: bytes}
 		if !passive {
-			d.Mode, d.Offset = ir.Active, g.initializer(func() { g.integer(g.m.Memories[0].AddrType(), int64(address)) })
+			d.Mode, d.Offset = ir.Active, initializer(g.m.Memories[0].AddrType(), int64(address))
 		}
 		g.m.Datas = append(g.m.Datas, d)
 	}
@@ -170,18 +175,18 @@ func (g *generator) declareTables() {
 	}
 	limits := ir.Limits{Min: uint64(len(entries)), Max: 16, HasMax: true}
 	g.m.Tables = []ir.Table{{Limits: limits, Elem: ir.FuncRef}}
-	g.m.Elems = []ir.Elem{{Type: ir.Ref(ir.HeapFunc, false), Funcs: entries, Offset: g.initializer(func() { g.integer(ir.I32, 0) })}}
+	g.m.Elems = []ir.Elem{{Type: ir.Ref(ir.HeapFunc, false), Funcs: entries, Offset: initializer(ir.I32, 0)}}
 	if g.has(ir.FeatureReferenceTypes) {
 		limits.Is64 = g.features&Memory64 != 0 && g.oneIn(2)
 		g.m.Tables = append(g.m.Tables, ir.Table{Limits: limits, Elem: ir.FuncRef})
 		passive := ir.Elem{Mode: ir.Passive, Type: ir.FuncRef, UsesExprs: true}
 		for range arrayLength + smallMask {
-			passive.Exprs = append(passive.Exprs, g.initializer(func() { g.constant(ir.FuncRef) }))
+			passive.Exprs = append(passive.Exprs, g.someInitializer(ir.FuncRef))
 		}
 		g.m.Elems = append(g.m.Elems, passive)
 	}
 	for _, t := range g.someTypes(2, 3) {
-		g.m.Globals = append(g.m.Globals, ir.Global{Type: t, Mutable: !g.oneIn(4), Init: g.initializer(func() { g.constant(t) })})
+		g.m.Globals = append(g.m.Globals, ir.Global{Type: t, Mutable: !g.oneIn(4), Init: g.someInitializer(t)})
 	}
 }
 

@@ -61,12 +61,7 @@ func (g *generator) newMotif() *motif {
 		}
 	}
 	if g.returns && !m.ends || slices.ContainsFunc(m.exits, func(l label) bool { return l.handler }) {
-		steps = append(steps, func() {
-			g.condition(4)
-			g.open(ir.OpIf, nil, nil)
-			g.leave()
-			g.op(ir.OpEnd)
-		})
+		steps = append(steps, func() { g.mayLeave(4) })
 	}
 	if g.has(ir.FeatureTags) && g.oneIn(4) {
 		steps = append(steps, g.mayThrow)
@@ -148,10 +143,10 @@ func (g *generator) readMany() {
 }
 
 func (g *generator) someKnobs(b *body) (knobs []int) {
-	instrs := b.code.Instrs
 	for range pick(g, 0, 0, 1, 1, 2, 4) {
 		constant := !g.oneIn(3)
-		if i, ok := g.pickIndex(len(instrs), func(i int) bool { return instrs[i].Pos == free && instrs[i].Op.IsNumberConst() == constant }); ok {
+		fits := func(in ir.Instr) bool { return in.Pos == free && in.Op.IsNumberConst() == constant }
+		if i, ok := pickWhere(g, b.code.Instrs, fits); ok {
 			knobs = append(knobs, i)
 		}
 	}
@@ -230,8 +225,7 @@ func relabel(code *ir.Code, in ir.Instr, to func(uint32) uint32) ir.Instr {
 		words = code.Wide(in)[:1]
 	case ir.ImmTryTable:
 		words = code.Wide(in)
-		first = 3
-		step = 3
+		first, step = 3, 3 // past the block type, each clause is a kind, a tag and a label
 	}
 	for i := first; i < len(words); i += step {
 		words[i] = to(words[i])

@@ -36,10 +36,10 @@ func (g *generator) listOperations() {
 		switch {
 		case !info.Fixed || !g.has(info.Features) || len(info.In) == 0 && op.Has(ir.EffectConst):
 		case info.Imm == ir.ImmMem || info.Imm == ir.ImmMemLane || info.Imm == ir.ImmMemory:
-			memory := g.rng.IntN(len(g.m.Memories))
-			o := operation{ir.NewMem(op, ir.MemArg{Memory: uint32(memory)}), info.In, info.Out, g.m.Memories[memory].AddrType()}
+			memory := uint32(g.rng.IntN(len(g.m.Memories)))
+			o := operation{ir.NewMem(op, ir.MemArg{Memory: memory}), info.In, info.Out, g.m.Memories[memory].AddrType()}
 			if info.Imm == ir.ImmMemory {
-				o.instr = ir.New(op, uint32(memory))
+				o.instr = ir.New(op, memory)
 			}
 			if slices.Contains(o.out, ir.Addr) {
 				o.out = []ir.ValType{o.addr}
@@ -156,7 +156,8 @@ func (g *generator) producer(t ir.ValType) *operation {
 	list, ok := g.producers[t]
 	if !ok {
 		for i := range g.operations {
-			if o := &g.operations[i]; t == 0 && len(o.out) != 1 || t != 0 && len(o.out) == 1 && g.env.Matches(o.out[0], t) {
+			o := &g.operations[i]
+			if t == 0 && len(o.out) != 1 || t != 0 && len(o.out) == 1 && g.env.Matches(o.out[0], t) {
 				list = append(list, o)
 			}
 		}

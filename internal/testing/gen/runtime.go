@@ -47,7 +47,7 @@ func (g *generator) declareRuntime() {
 	g.declareMemories()
 	g.declareData()
 	for _, v := range []int64{hashGlobal: int64(g.rng.Uint32()), allowanceGlobal: allowance} {
-		g.m.Globals = append(g.m.Globals, ir.Global{Type: ir.I32, Mutable: true, Init: g.initializer(func() { g.integer(ir.I32, v) })})
+		g.m.Globals = append(g.m.Globals, ir.Global{Type: ir.I32, Mutable: true, Init: initializer(ir.I32, v)})
 	}
 	g.export("hash", ir.ExternGlobal, hashGlobal)
 

@@ -28,8 +28,7 @@ func (g *generator) sites() {
 		}
 	}
 	// A motif that can be the function's last code mostly is.
-	last, ok := g.pickIndex(len(g.motifs), func(i int) bool {
-		m := g.motifs[i]
+	last, ok := pickWhere(g, g.motifs, func(m *motif) bool {
 		return m.returns && slices.Equal(m.results, g.results) && (m.ends || slices.Equal(m.outs, g.results)) &&
 			!slices.ContainsFunc(m.exits, func(l label) bool { return !l.open || !slices.Equal(l.types, g.results) })
 	})
@@ -53,7 +52,8 @@ func (g *generator) bind(m *motif) (locals, written []uint32) {
 		}
 		known := len(g.locals)
 		index := g.writable(hole.t, locals...)
-		if i, ok := g.pickIndex(len(locals), func(i int) bool { return locals[i] != noLocal && m.locals[i].t == hole.t }); ok && aliased && g.oneIn(2) {
+		alike := func(other local) bool { return !other.reserved && other.t == hole.t }
+		if i, ok := pickWhere(g, m.locals[:len(locals)], alike); ok && aliased && g.oneIn(2) {
 			index = locals[i]
 		}
 		if hole.input && !g.locals[index].ready || int(index) >= known && !g.oneIn(4) {

@@ -36,12 +36,13 @@ func Trace(ctx context.Context, m *ir.Module) ([]string, error) {
 		if i.Kind != ir.ExternFunc {
 			return nil
 		}
-		return inst.NewFunc(m.Funcs[i.Index].Type, func(_ context.Context, args []interp.Value) ([]interp.Value, error) {
+		stub := func(_ context.Context, args []interp.Value) ([]interp.Value, error) {
 			for _, v := range args {
 				answer = Answer(answer, digest(v))
 			}
 			return values(inst.Funcs[i.Index].Results(), answer), nil
-		})
+		}
+		return inst.NewFunc(m.Funcs[i.Index].Type, stub)
 	})
 	if err == nil {
 		err = inst.Start(ctx)

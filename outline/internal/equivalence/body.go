@@ -1,8 +1,7 @@
 package equivalence
 
 import (
-	"slices"
-
+	"wasm-outline/internal/scratch"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/validate"
@@ -53,11 +52,11 @@ func (b *body) resolve(m *ir.Module) {
 	b.locals = m.LocalTypes(&b.Func, b.locals)
 	b.links = b.Links(b.links)
 	b.targets = b.targets[:0]
-	b.firstTarget = slices.Grow(b.firstTarget[:0], n)[:n]
-	b.guard = slices.Grow(b.guard[:0], n)[:n]
-	b.partner = slices.Grow(b.partner[:0], n)[:n]
-	b.passed = append(b.passed[:0], make([]bool, n)...)
-	b.writesIn = slices.Grow(b.writesIn[:0], n)[:n]
+	b.firstTarget = scratch.Resize(b.firstTarget, n)
+	b.guard = scratch.Resize(b.guard, n)
+	b.partner = scratch.Resize(b.partner, n)
+	b.passed = scratch.Zeroed(b.passed, n)
+	b.writesIn = scratch.Resize(b.writesIn, n)
 	b.partner[n-1] = outermost
 	type construct struct {
 		start, guard int32

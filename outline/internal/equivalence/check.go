@@ -1,18 +1,20 @@
 // Package equivalence proves that an outlined module behaves as its original.
 //
-// It reads both from their bytes and shares no analysis with the outliner. All
-// but the code and the data (data.go) must be equal under the map of function indices. For each function
-// whose code differs, the old and the new are run side by side over symbolic
-// values, the new with its helpers expanded (paths.go, try.go). Moving values between the
-// stack, locals, arguments and results is silent (side.go, stack.go). Every other
-// instruction must come on both sides in the same order, with equal operands, and
-// both must branch and meet at the same points. An if and a br_if are the same choice
-// between two ways, and the witness names the labels that only one side has.
+// It reads both from their bytes and shares no analysis with the outliner. Everything
+// but the code and the data (data.go) must be equal under the map of function indices.
+//
+// Where a function's code differs, the old and the new are run side by side on symbolic
+// values, the new with its helpers inlined (paths.go, try.go). An instruction is silent
+// if it only moves a value between the stack, locals, arguments and results, and each
+// side runs its silent instructions alone (side.go, stack.go). Every other instruction
+// must come on both sides in the same order, with equal operands, and both sides must
+// branch and join at the same points. An if and a br_if count as the same two-way branch.
+// The witness names the labels that only one side has.
 //
 // Locals are not matched by name. A read gives "what that local held where this
-// stretch of code began", and the claim that two such values are equal is carried
-// back along every way there, until it rests on writes (proof.go). So a write that
-// was lost fails the check exactly if some path can still use it.
+// stretch of code began". The claim that two such values are equal is carried back along
+// every path that leads there, until it reaches writes (proof.go). So a write that was
+// lost fails the check exactly if some path can still use it.
 package equivalence
 
 import (
@@ -51,13 +53,14 @@ type Error struct {
 }
 
 func (e *Error) Error() string {
-	return fmt.Sprintf("function %d: %s (input offset %#x, output offset %#x)", e.Func, e.Cause, e.OldOffset, e.NewOffset)
+	return fmt.Sprintf("function %d: %s (input offset %#x, output offset %#x)",
+		e.Func, e.Cause, e.OldOffset, e.NewOffset)
 }
 
 // Check returns nil if after is valid and behaves as before, a valid module,
 // does. A function that differs gives an *Error.
 func Check(ctx context.Context, before, after []byte, witness Witness) error {
-	c := &comparison{before: before, after: after, funcs: witness.Funcs, respelt: witness.Respelt, mirrors: mirrors(), complements: complements()}
+	c := &comparison{before: before, after: after, funcs: witness.Funcs, respelt: witness.Respelt}
 	var err error
 	if c.old, err = binary.Skim(before); err != nil {
 		return err
@@ -93,8 +96,6 @@ type comparison struct {
 	env           *validate.Env // of new
 	funcs         []uint32
 	respelt       []Respellings
-	mirrors       map[ir.Opcode]ir.Opcode
-	complements   map[ir.Opcode]ir.Opcode
 	numScratch    uint32
 	helpers       []*body // by new index; nil for a function that has an old one
 }
@@ -171,7 +172,8 @@ func (c *comparison) compareDeclarations(dataRewritten bool) error {
 	}
 	keptTypes := len(c.new.Types) >= len(old.Types) && slices.Equal(c.new.RecGroups, old.RecGroups)
 	keptGlobals := len(c.new.Globals) >= len(old.Globals)
-	keptImports := len(c.new.Imports) == len(old.Imports) && c.new.NumImported(ir.ExternGlobal) == old.NumImported(ir.ExternGlobal)
+	keptImports := len(c.new.Imports) == len(old.Imports) &&
+		c.new.NumImported(ir.ExternGlobal) == old.NumImported(ir.ExternGlobal)
 	if !keptTypes || !keptGlobals || !keptImports {
 		return errors.New("types, globals or imports were lost or added")
 	}

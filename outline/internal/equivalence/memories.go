@@ -15,7 +15,7 @@ import (
 	"wasm-outline/ir/interp"
 )
 
-// A trial instantiates what two modules do to one memory, and compares the bytes.
+// A trial does to one memory what instantiating each module would, and compares the bytes.
 type trial struct {
 	memory        ir.Memory
 	before, after []activeSegment
@@ -64,7 +64,7 @@ func (t *trial) run(ctx context.Context) error {
 func (t *trial) closeGaps() {
 	all := slices.Concat(t.before, t.after)
 	slices.SortFunc(all, func(a, b activeSegment) int { return cmp.Compare(a.address, b.address) })
-	skipped := make([]uint64, len(all)) // the bytes below each activeSegment that none covers
+	skipped := make([]uint64, len(all)) // the bytes below each segment that none covers
 	end, gaps, unknown := uint64(0), uint64(0), uint64(0)
 	for i, w := range all {
 		gaps += w.address - min(w.address, end)
@@ -83,64 +83,59 @@ func (t *trial) closeGaps() {
 }
 
 func (t *trial) compare(ctx context.Context, filling byte) error {
-	want, err := t.instantiate(ctx, t.before, nil, filling)
+	_, want, err := t.write(t.before, filling)
 	if err != nil {
 		return err
 	}
-	got, err := t.instantiate(ctx, t.after, t.unpacker, filling)
+	store, got, err := t.write(t.after, filling)
+	if err == nil && t.unpacker != nil {
+		err = t.unpack(ctx, store, got)
+	}
 	if err != nil {
 		return fmt.Errorf("unpacking failed: %w", err)
 	}
-	if !bytes.Equal(want, got) {
+	if !bytes.Equal(want.Bytes(), got.Bytes()) {
 		return errors.New("it begins with other bytes")
 	}
 	return nil
 }
 
-// instantiate returns the memory as some segments, and then any unpacker, leave it.
-func (t *trial) instantiate(ctx context.Context, segments []activeSegment, unpacker *ir.Module, filling byte) ([]byte, error) {
-	m := ir.Module{}
-	if unpacker != nil {
-		m = *unpacker
-		m.Imports = []ir.Import{{Kind: ir.ExternFunc}}
-	}
-	m.Imports = append(m.Imports, ir.Import{Kind: ir.ExternMemory})
-	m.Memories = []ir.Memory{t.memory}
-	constant := ir.OpI32Const
-	if t.memory.Is64 {
-		constant = ir.OpI64Const
-	}
-	for _, w := range segments {
-		offset := ir.Code{Instrs: []ir.Instr{{Op: constant, Imm: w.address}, {Op: ir.OpEnd}}}
-		m.Datas = append(m.Datas, ir.Data{Offset: offset, Bytes: w.bytes})
-	}
-
-	fuel := fuelPerMemoryByte * (t.memory.Min*t.memory.PageSize() + 1)
-	for _, w := range t.before {
-		fuel += fuelPerDataByte * uint64(len(w.bytes))
-	}
-	store := interp.NewStore(interp.Limits{Fuel: int64(fuel), Memory: maxTrialBytes})
+// write returns a new memory as some segments leave it.
+func (t *trial) write(segments []activeSegment, filling byte) (*interp.Store, *interp.Memory, error) {
+	store := interp.NewStore(interp.Limits{Memory: maxTrialBytes})
 	memory, err := store.NewMemory(t.memory)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	contents := memory.Bytes()
 	for i := range contents[:min(t.unknown, uint64(len(contents)))] {
 		contents[i] = byte(i%251+1) ^ filling // with a prime period, so that a shift shows
 	}
-	finished := unpacker == nil
+	for _, w := range segments {
+		copy(contents[w.address:w.end()], w.bytes)
+	}
+	return store, memory, nil
+}
+
+// unpack runs the unpacker on a memory, up to its last call.
+func (t *trial) unpack(ctx context.Context, store *interp.Store, memory *interp.Memory) error {
+	fuel := fuelPerMemoryByte * int64(len(memory.Bytes())+1)
+	for _, w := range t.before {
+		fuel += fuelPerDataByte * int64(len(w.bytes))
+	}
+	store.SetFuel(fuel)
+	unfinished := errors.New("it returned early")
 	finish := store.NewFunc(nil, nil, func(context.Context, []interp.Value) ([]interp.Value, error) {
-		finished = true
+		unfinished = nil
 		return nil, nil
 	})
-	_, err = store.Instantiate(ctx, &m, func(imp ir.Import) interp.Extern {
+	m := *t.unpacker
+	m.Imports, m.Memories = []ir.Import{{Kind: ir.ExternFunc}, {Kind: ir.ExternMemory}}, []ir.Memory{t.memory}
+	_, err := store.Instantiate(ctx, &m, func(imp ir.Import) interp.Extern {
 		if imp.Kind == ir.ExternFunc {
 			return finish
 		}
 		return memory
 	})
-	if err == nil && !finished {
-		err = errors.New("it returned early")
-	}
-	return contents, err
+	return cmp.Or(err, unfinished)
 }

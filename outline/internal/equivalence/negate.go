@@ -1,11 +1,11 @@
 package equivalence
 
-// Conditions the other way round. "A br_if" does what "A eqz br_unless" would, if there
-// were such an instruction. The old code is given one, and the proof matches it with an if.
+// Negated conditions. "A br_if" does what "A eqz br_unless" would, if there were such an
+// instruction. The check rewrites the old code to that form, which then matches an if.
 
 import (
 	"fmt"
-	"strings"
+	"sync"
 
 	"wasm-outline/ir"
 )
@@ -13,29 +13,27 @@ import (
 // unless, as the Aux of a br_if, says that it branches on zero. No decoded instruction has it.
 const unless = 1
 
-// integerPairs returns a table of opcodes, for i32 and for i64, from one of names without the type.
-func integerPairs(pairs map[string]string) map[ir.Opcode]ir.Opcode {
-	byName := map[string]ir.Opcode{}
-	for op := range ir.NumOpcodes {
-		byName[op.String()] = op
-	}
-	table := map[ir.Opcode]ir.Opcode{}
-	for name, op := range byName {
-		if typ, operator, _ := strings.Cut(name, "."); (typ == "i32" || typ == "i64") && pairs[operator] != "" {
-			table[op] = byName[typ+"."+pairs[operator]]
+// integerPairs turns a table of operators' names into one of opcodes, for i32 and for i64.
+func integerPairs(pairs map[string]string) func() map[ir.Opcode]ir.Opcode {
+	return sync.OnceValue(func() map[ir.Opcode]ir.Opcode {
+		byName, table := map[string]ir.Opcode{}, map[ir.Opcode]ir.Opcode{}
+		for op := range ir.NumOpcodes {
+			byName[op.String()] = op
 		}
-	}
-	return table
+		for from, to := range pairs {
+			table[byName["i32."+from]] = byName["i32."+to]
+			table[byName["i64."+from]] = byName["i64."+to]
+		}
+		return table
+	})
 }
 
 // complements gives, for each comparison of integers, the one that holds where it does not.
 // Floats have none: with a NaN, both of two orders fail.
-func complements() map[ir.Opcode]ir.Opcode {
-	return integerPairs(map[string]string{
-		"eq": "ne", "lt_s": "ge_s", "lt_u": "ge_u", "gt_s": "le_s", "gt_u": "le_u",
-		"ne": "eq", "ge_s": "lt_s", "ge_u": "lt_u", "le_s": "gt_s", "le_u": "gt_u",
-	})
-}
+var complements = integerPairs(map[string]string{
+	"eq": "ne", "lt_s": "ge_s", "lt_u": "ge_u", "gt_s": "le_s", "gt_u": "le_u",
+	"ne": "eq", "ge_s": "lt_s", "ge_u": "lt_u", "le_s": "gt_s", "le_u": "gt_u",
+})
 
 // negate turns round the br_ifs at some offsets of the old body, and their conditions.
 func (p *prover) negate(offsets []uint32) *Error {
@@ -52,7 +50,7 @@ func (p *prover) negate(offsets []uint32) *Error {
 			return &Error{OldOffset: in.Pos, Cause: fmt.Sprintf("%s has no condition to negate", in.Op)}
 		}
 		last := &out[len(out)-1]
-		if complement, ok := p.complements[last.Op]; ok {
+		if complement, ok := complements()[last.Op]; ok {
 			last.Op = complement
 		} else if last.Op == ir.OpI32Eqz {
 			out = out[:len(out)-1]

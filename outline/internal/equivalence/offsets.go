@@ -1,8 +1,9 @@
 package equivalence
 
-// Accesses whose offsets have become lower. The new address must then be the old one
-// plus the difference, as an adder gives it: a sum that stops at 2^32-1. Where it stops
-// short, the old access lay past 2^32 and trapped. So does the new one, if it ends past 2^32.
+// Accesses whose offsets have become lower. The difference, the displacement, must then
+// have been added to the address by an adder: a helper whose sum saturates at 2^32-1.
+// Where it saturates, the old access lay past 2^32 and trapped. The new one traps too,
+// provided that its offset and width take it past 2^32.
 
 import (
 	"fmt"
@@ -44,7 +45,8 @@ func (s *side) add() {
 func (p *prover) sameAccess(a, b ir.Instr, operands int) bool {
 	info, old, new := a.Op.Info(), a.MemArg(), b.MemArg()
 	switch {
-	case info.Imm != ir.ImmMem || info.Features&ir.FeatureThreads != 0 || old.Memory != new.Memory || old.Align < new.Align:
+	case info.Imm != ir.ImmMem || info.Features&ir.FeatureThreads != 0,
+		old.Memory != new.Memory || old.Align < new.Align:
 		return false
 	case old.Offset == new.Offset:
 		p.sameOperands(operands)
@@ -53,15 +55,14 @@ func (p *prover) sameAccess(a, b ir.Instr, operands int) bool {
 		return false
 	}
 	p.sameOperands(operands - 1)
-	p.claims = append(p.claims, claim{a: p.a.pop(), b: p.b.pop(), displaced: uint32(old.Offset - new.Offset), posA: a.Pos, posB: b.Pos})
+	displaced := uint32(old.Offset - new.Offset)
+	p.claims = append(p.claims, claim{a: p.a.pop(), b: p.b.pop(), displaced: displaced, posA: a.Pos, posB: b.Pos})
 	return true
 }
 
 // splitSum replaces a claim whose new value is a sum by claims about its operands.
 func (p *prover) splitSum(c claim) {
 	operands := p.sums[c.b.number()]
-	base, displacement := c, c
-	base.b, base.displaced = operands.base, 0
-	displacement.a, displacement.b, displacement.displaced = makeValue(constI32, noSegment, c.displaced), operands.displacement, 0
-	p.claims = append(p.claims, base, displacement)
+	p.require(c.a, operands.base, c.posA, c.posB)
+	p.require(makeValue(constI32, noSegment, c.displaced), operands.displacement, c.posA, c.posB)
 }

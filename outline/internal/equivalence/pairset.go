@@ -1,6 +1,10 @@
 package equivalence
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"wasm-outline/internal/scratch"
+)
 
 // A pairSet is a hash set of pairs that are not both zero, with linear probing.
 type pairSet struct {
@@ -17,7 +21,7 @@ const (
 
 // reset empties the set, and makes room for about so many pairs.
 func (s *pairSet) reset(room int) {
-	s.slots = append(s.slots[:0], make([][2]value, 1<<bits.Len(uint(room)))...)
+	s.slots = scratch.Zeroed(s.slots, 1<<bits.Len(uint(room)))
 	s.n = 0
 }
 
@@ -25,7 +29,8 @@ func (s *pairSet) insert(a, b value) (added bool) {
 	if 4*(s.n+1) > 3*len(s.slots) {
 		s.grow()
 	}
-	hash := ((a^a>>29)*goldenRatio64 + b ^ b>>31) * murmurMix
+	hash := (a ^ a>>29) * goldenRatio64
+	hash = ((hash + b) ^ b>>31) * murmurMix
 	for i := int(hash >> 33); ; i++ {
 		switch slot := &s.slots[i&(len(s.slots)-1)]; *slot {
 		case [2]value{}:

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"wasm-outline/internal/scratch"
 	"wasm-outline/ir"
 	"wasm-outline/ir/interp"
 	"wasm-outline/ir/validate"
@@ -77,12 +78,13 @@ func (p *prover) prove() *Error {
 	p.reset()
 	p.err = nil
 	p.results = uint32(len(p.oldBody.signature.Params))
-	p.labels = append(p.labels[:0], make([]meeting, len(p.oldBody.Instrs))...)
-	p.tabled = append(p.tabled[:0], make([]tableEntry, len(p.oldBody.Instrs))...)
+	p.labels = scratch.Zeroed(p.labels, len(p.oldBody.Instrs))
+	p.tabled = scratch.Zeroed(p.tabled, len(p.oldBody.Instrs))
 	p.a.begin(&p.oldBody)
 	p.b.begin(&p.newBody)
 	p.b.addScratch()
-	p.pending = append(p.pending[:0], path{segment: p.newSegment(), a: way{position: p.a.position}, b: way{position: p.b.position}})
+	p.pending = p.pending[:0]
+	p.queue(p.newSegment())
 	var skipped []segment
 	for len(p.pending) > 0 && p.err == nil {
 		next := p.pending[len(p.pending)-1]
@@ -234,15 +236,15 @@ func (p *prover) instr() bool {
 	return true
 }
 
-// later queues a path that follows a segment, from where the sides stand.
-func (p *prover) later(from segment) *path {
-	p.pending = append(p.pending, path{segment: p.follow(from), a: way{position: p.a.position}, b: way{position: p.b.position}})
+// queue adds a path to be run in a segment, from where the sides stand.
+func (p *prover) queue(s segment) *path {
+	p.pending = append(p.pending, path{segment: s, a: way{position: p.a.position}, b: way{position: p.b.position}})
 	return &p.pending[len(p.pending)-1]
 }
 
 // fork queues the path that takes the n-th label of the current instruction.
-func (p *prover) fork(from segment, n int) {
-	next := p.later(from)
+func (p *prover) fork(n int) {
+	next := p.queue(p.follow(p.here))
 	next.a, next.b = p.a.toLabel(n), p.b.toLabel(n)
 }
 
@@ -267,7 +269,7 @@ func (p *prover) branch(a, b ir.Instr) bool {
 			next := tableEntry{segment: p.here + 1, toB: cb.target(p.b.pc, i)}
 			if *last != next {
 				*last = next
-				p.fork(p.here, i)
+				p.fork(i)
 			}
 		}
 		return false
@@ -281,7 +283,7 @@ func (p *prover) branch(a, b ir.Instr) bool {
 	if a.Op != ir.OpBrOnNull {
 		p.pushResults(1)
 	}
-	p.fork(p.here, 0)
+	p.fork(0)
 	p.a.top, p.b.top = topA, topB
 	p.split()
 	if a.Op != ir.OpBrOnNonNull {

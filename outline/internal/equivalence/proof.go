@@ -198,7 +198,7 @@ func (s *side) before(v value, at, from segment, w *writeList) value {
 	name := v.number()
 	if w.filter&filterOf(name) != 0 {
 		writes := s.writes[w.from:w.to]
-		if i, ok := slices.BinarySearchFunc(writes, name, func(w write, name uint32) int { return int(w.variable) - int(name) }); ok {
+		if i, ok := slices.BinarySearchFunc(writes, write{variable: name}, byVariable); ok {
 			return writes[i].value
 		}
 	}

@@ -1,8 +1,8 @@
 package equivalence
 
-// Other spellings of a few neighbouring instructions. The witness says where the old
-// code was respelt. Each claim is checked by itself and made in the old code, and
-// the proof goes on from there.
+// Peephole rewrites, such as swapped operands and folded constants. The witness says
+// where each was made. The check confirms that the rewrite is sound there, makes it in
+// its own copy of the old code, and then proves the new code equal to that copy.
 
 import (
 	"errors"
@@ -33,14 +33,12 @@ type Fold struct {
 
 // mirrors gives, for each integer operator that has one, the operator that takes its
 // operands the other way round. Floats have none: the order can show in a NaN.
-func mirrors() map[ir.Opcode]ir.Opcode {
-	return integerPairs(map[string]string{
-		"add": "add", "mul": "mul", "and": "and", "or": "or", "xor": "xor", "eq": "eq", "ne": "ne",
-		"gt_s": "lt_s", "gt_u": "lt_u", "ge_s": "le_s", "ge_u": "le_u",
-	})
-}
+var mirrors = integerPairs(map[string]string{
+	"add": "add", "mul": "mul", "and": "and", "or": "or", "xor": "xor", "eq": "eq", "ne": "ne",
+	"gt_s": "lt_s", "gt_u": "lt_u", "ge_s": "le_s", "ge_u": "le_u",
+})
 
-// respell makes the claims about the old body, or says which is false.
+// respell makes the swaps and folds in the old body, or says which of them is unsound.
 func (p *prover) respell(claims Respellings) *Error {
 	code := &p.oldBody.Code
 	swaps, folds := claims.Swaps, claims.Folds
@@ -53,7 +51,7 @@ func (p *prover) respell(claims Respellings) *Error {
 		var err error
 		switch {
 		case len(swaps) > 0 && swaps[0] == in.Pos:
-			in.Op, err = p.swap(out, in.Op)
+			in.Op, err = swap(out, in.Op)
 			swaps = swaps[1:]
 		case len(folds) > 0 && folds[0].Offset == in.Pos:
 			err = p.checkFold(code, code.Instrs[i:], folds[0])
@@ -73,8 +71,8 @@ func (p *prover) respell(claims Respellings) *Error {
 }
 
 // swap exchanges the last two instructions, and returns the operator that then does the work of op.
-func (p *prover) swap(before []ir.Instr, op ir.Opcode) (ir.Opcode, error) {
-	mirror, ok := p.mirrors[op]
+func swap(before []ir.Instr, op ir.Opcode) (ir.Opcode, error) {
+	mirror, ok := mirrors()[op]
 	n := len(before)
 	if !ok || n < 2 || before[n-2].Op != ir.OpLocalGet || before[n-1].Op != ir.OpLocalGet {
 		return op, fmt.Errorf("the operands of %s cannot change places", op)
@@ -97,9 +95,9 @@ func (p *prover) checkFold(code *ir.Code, rest []ir.Instr, fold Fold) (err error
 			return err
 		}
 	}
-	old, oldIsConstant := p.evaluator.Eval(&ir.Code{Instrs: rest[:fold.Length], Words: code.Words}, interp.Known{})
-	new, newIsConstant := p.evaluator.Eval(&fold.Value, interp.Known{})
-	if !oldIsConstant || !newIsConstant || !slices.Equal(old.Values, new.Values) {
+	old, oldIsConstant := p.evaluator.Eval(&ir.Code{Instrs: rest[:fold.Length], Words: code.Words})
+	new, newIsConstant := p.evaluator.Eval(&fold.Value)
+	if !oldIsConstant || !newIsConstant || !slices.Equal(old, new) {
 		return errors.New("a constant was folded wrongly")
 	}
 	return nil

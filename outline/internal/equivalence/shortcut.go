@@ -16,13 +16,16 @@ type variableFilter uint64
 
 func filterOf(name uint32) variableFilter { return 1 << (name % 64) }
 
-// shortcut returns the one for the label at which both sides have halted. They may have entered
-// their constructs in different segments. Both dominate the label, so the later is within the other's construct.
+// shortcut returns the one for the label at which both sides have halted. The sides may
+// have entered their constructs in different segments. Both of those dominate the label,
+// so the later one lies within both constructs.
 func (p *prover) shortcut() shortcut {
-	return shortcut{to: max(p.a.entry(p.a.label()).segment, p.b.entry(p.b.label()).segment), old: p.a.writtenWithin(), new: p.b.writtenWithin()}
+	entered := max(p.a.entry(p.a.label()).segment, p.b.entry(p.b.label()).segment)
+	return shortcut{to: entered, old: p.a.writtenWithin(), new: p.b.writtenWithin()}
 }
 
-// writtenWithin covers the frame's own variables. Its callers' are out of its reach, and a helper's die as it returns.
+// writtenWithin returns the variables that the construct at the label writes. Only the
+// frame's own count: it cannot reach its callers', and those of a helper die as that returns.
 func (s *side) writtenWithin() variableFilter {
 	f := s.code()
 	return variableFilter(bits.RotateLeft64(uint64(f.writesIn[s.label()]), int(f.variables%64)))

@@ -40,6 +40,8 @@ type write struct {
 	value    value
 }
 
+func byVariable(a, b write) int { return cmp.Compare(a.variable, b.variable) }
+
 type variable struct {
 	value   value
 	segment segment // 1 + the segment in which it was last written
@@ -113,9 +115,7 @@ func (s *side) seal() (w writeList) {
 		w.filter |= filterOf(name)
 	}
 	w.to = int32(len(s.writes))
-	if len(s.written) > 1 {
-		slices.SortFunc(s.writes[w.from:], func(a, b write) int { return cmp.Compare(a.variable, b.variable) })
-	}
+	slices.SortFunc(s.writes[w.from:], byVariable)
 	w.called = s.called
 	s.written, s.spilled, s.called = s.written[:0], s.spilled[:0], false
 	return w

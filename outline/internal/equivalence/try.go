@@ -50,7 +50,7 @@ func (p *prover) catchClauses() uncaught {
 	for i, clause := range clausesA {
 		rest.none = rest.none || clause.All
 		p.pushPayload(clause)
-		p.fork(p.here, i)
+		p.fork(i)
 	}
 	return rest
 }
@@ -73,7 +73,7 @@ func (p *prover) catchArms() uncaught {
 			clause := ir.Catch{All: x.Op == ir.OpCatchAll, Tag: x.Index()}
 			rest.none = rest.none || clause.All
 			p.pushPayload(clause)
-			arm := p.later(p.here)
+			arm := p.queue(p.follow(p.here))
 			arm.a.pc, arm.b.pc = armA+1, armB+1
 		}
 	}

@@ -75,13 +75,13 @@ func (p *prover) constant(in ir.Instr) value {
 }
 
 func zero(t ir.ValType) value {
-	if ir.F64 <= t && t <= ir.I32 {
+	if ir.F64 <= t && t <= ir.I32 { // their codes fall in the order in which the kinds rise
 		return makeValue(valueKind(ir.I32-t), noSegment, 0)
 	}
 	return makeValue(constZero, noSegment, 0)
 }
 
-// maxResults leaves the highest numbers to settle.
+// maxResults leaves the highest numbers to the values that side.unknown makes.
 const maxResults = math.MaxUint32 - 1<<16
 
 // fresh returns the first of n consecutive values that equal no other.

@@ -51,8 +51,9 @@ const (
 // log returns the level of x, taking 0 for 1.
 func log(x uint64) level {
 	x = max(x, 1)
-	n := bits.Len64(x) - 1
-	return level(n)*doubling + level(x<<(63-n)>>(63-levelBits))&(doubling-1)
+	whole := bits.Len64(x) - 1
+	topBits := x << (63 - whole) >> (63 - levelBits) // the leading one, and then the fraction
+	return level(whole-1)*doubling + level(topBits)
 }
 
 func (l level) squareRoot() level { return l / 2 }
@@ -64,5 +65,6 @@ func (l level) exp() uint64 {
 	if l < 0 {
 		return 0
 	}
-	return uint64(doubling+l&(doubling-1)) << (l >> levelBits) >> levelBits
+	whole, fraction := l/doubling, l%doubling
+	return uint64(doubling+fraction) << whole >> levelBits
 }

@@ -1,14 +1,14 @@
 package heat
 
-// From what a profile saw to what the next run will do. Other input takes other
-// paths, mostly near those that were seen, and samples miss whatever is brief or
-// inlined. So a function gets, callers first:
+// From what a profile saw to what the next run will do. Other input takes other paths,
+// mostly near those that were seen, and samples miss whatever is brief or inlined. So
+// each function, callers first, gets two kinds of heat:
 //
-//   - the counts of its blocks, where there are any;
-//   - work that has no known place in it: its samples, an allowance for its other
-//     paths, and what its callers now ask of it beyond what was measured.
+//   - the counts of its blocks, where the profile has any;
+//   - unplaced work, which is spread over all its blocks. That is its samples, an
+//     allowance for its other paths, and the calls to it that the profile did not count.
 //
-// Profiles are then averaged, and a little is left to the static estimate.
+// The profiles are then averaged, and a small share is left to the static estimate.
 
 import (
 	"slices"
@@ -17,16 +17,15 @@ import (
 	"wasm-outline/ir"
 )
 
-// Each of these is "one part in so many".
 const (
-	// Of a function's counted work, what may fall on any of its paths next time.
+	// One part in nearbyShare of a function's counted work may fall on any of its paths next time.
 	nearbyShare = 8
-	// Of all work, what is left to the static estimate.
+	// One part in staticShare of all work is left to the static estimate.
 	staticShare = 32
-	// Of all work, the most that callers can ask of one function. That is a
-	// guess, and would otherwise grow with every call in a chain.
+	// Callers can ask at most one part in askedShare of all work of one function. That
+	// work is a guess, and would otherwise grow with every call in a chain.
 	askedShare = 256
-	// Of one sample, the most that a function can be owed that got none.
+	// A function without samples gets at most one part in unseenShare of one sample.
 	unseenShare = 8
 )
 
@@ -148,5 +147,6 @@ func (o observation) believed(expected, sample uint64) uint64 {
 	if o.onStack {
 		samples++ // it did run, which most functions never do
 	}
-	return scale(scale(expected, sample, sample/unseenShare+expected+1), unseenShare*samples+1, unseenShare)
+	perSample := scale(expected, sample, sample/unseenShare+expected+1)
+	return scale(perSample, unseenShare*samples+1, unseenShare)
 }

@@ -1,8 +1,6 @@
 package heat
 
 import (
-	"slices"
-
 	"wasm-outline/ir"
 	"wasm-outline/ir/flow"
 )
@@ -19,11 +17,4 @@ const none = flow.None
 func (g *cfg) build(f *ir.Func) {
 	g.f = f
 	g.Build(&f.Code)
-}
-
-// reset returns n zero values, reusing buf.
-func reset[T any](buf []T, n int32) []T {
-	buf = slices.Grow(buf[:0], int(n))[:n]
-	clear(buf)
-	return buf
 }

@@ -56,5 +56,6 @@ const highestAddress = 1 << 24
 
 // looksLikeAddress leaves out small numbers, large ones, single bits and masks.
 func looksLikeAddress(x uint64) bool {
-	return fingerprint.LowestAddress <= x && x < highestAddress && x&(x-1) != 0 && x&(x+1) != 0
+	isBit, isMask := x&(x-1) == 0, x&(x+1) == 0
+	return fingerprint.LowestAddress <= x && x < highestAddress && !isBit && !isMask
 }

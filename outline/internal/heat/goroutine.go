@@ -59,7 +59,8 @@ func (g *cfg) threadGoJumps() {
 		}
 		// The result 1 unwinds the stack for a switch of goroutines, which is rare.
 		if len(successors) == 2 && g.Last(b).Op == ir.OpBrIf && successors[1] == g.Label(min(1, opened)) {
-			if unwind := g.Instrs(successors[1]); len(unwind) == 2 && unwind[0].Op == ir.OpI32Const && unwind[0].Imm == 1 {
+			unwind := g.Instrs(successors[1])
+			if len(unwind) == 2 && unwind[0].Op == ir.OpI32Const && unwind[0].Imm == 1 {
 				successors[1] = successors[0]
 			}
 		}

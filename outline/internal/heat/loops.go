@@ -7,7 +7,11 @@ package heat
 // header, innermost first, claims the blocks that lead to its back edges; a
 // union-find skips those already claimed, so the whole is nearly linear.
 
-import "slices"
+import (
+	"slices"
+
+	"wasm-outline/internal/scratch"
+)
 
 // maxDepth bounds the nesting that is told apart, and so each walk up a nest.
 const maxDepth = 8
@@ -57,15 +61,15 @@ func (n *nest) findLoops() {
 		end += n.nodes[b].edges
 		n.nodes[b].preds, n.nodes[b].leader = end, int32(b)
 	}
-	n.preds = reset(n.preds, end)
+	n.preds = scratch.Zeroed(n.preds, int(end))
 	for _, b := range n.order {
 		for _, s := range n.Successors(b) {
 			n.nodes[s].preds--
 			n.preds[n.nodes[s].preds] = b
 		}
 	}
-	for i := len(n.order) - 1; i >= 0; i-- {
-		if b := n.order[i]; n.nodes[b].header {
+	for _, b := range slices.Backward(n.order) {
+		if n.nodes[b].header {
 			n.claim(b)
 		}
 	}
@@ -85,7 +89,7 @@ func (n *nest) findLoops() {
 // search orders the blocks, marks the headers, and reports whether there are any.
 func (n *nest) search() (loops bool) {
 	const onPath, finished = -1, -2
-	n.nodes = reset(n.nodes, n.Exit()+1)
+	n.nodes = scratch.Zeroed(n.nodes, int(n.Exit())+1)
 	n.order = n.order[:0]
 	n.path = n.path[:0]
 	enter := func(b int32) {

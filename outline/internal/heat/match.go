@@ -3,7 +3,6 @@ package heat
 // Applying a file of block counts to a module, which may be a later build.
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -30,55 +29,47 @@ type pairing struct {
 
 func pairUp(records []recording.Record, prints []fingerprint.Profile) pairing {
 	p := pairing{make([]*recording.Record, len(prints)), make([]*recording.Record, len(prints))}
-	if slices.EqualFunc(records, prints, func(r recording.Record, p fingerprint.Profile) bool { return r.Profile == p }) {
+	unchanged := func(r recording.Record, p fingerprint.Profile) bool { return r.Profile == p }
+	if slices.EqualFunc(records, prints, unchanged) {
 		for i := range records {
 			p.same[i] = &records[i]
 		}
 		return p
 	}
 
-	var all, gone []int // the records, and those whose shape no function has now
-	alive, work := shapes(prints), make([]uint64, len(records))
-	for i := range records {
-		all = append(all, i)
-		work[i] = workOf(&records[i])
-		if !alive.Contains(records[i].Shape) {
-			gone = append(gone, i)
-		}
-	}
-
-	// join visits each function that has no record yet with the one that shares its
-	// key. Where several do, the busiest stands for all: to take hot code for cold
-	// costs far more than the reverse.
-	join := func(offered []int, key func(fingerprint.Profile) uint64, visit func(f int, r *recording.Record)) {
-		var old, new []fingerprint.Entry[int]
-		for _, i := range offered {
-			old = append(old, fingerprint.Entry[int]{Key: key(records[i].Profile), ID: i})
+	// match gives each function that has no record yet the one that shares its key, if their
+	// lengths are within a factor of two. Where several do, the busiest stands for all:
+	// to take hot code for cold costs far more than the reverse.
+	match := func(into, offered []*recording.Record, key func(fingerprint.Profile) uint64) {
+		busiest, most := map[uint64]*recording.Record{}, map[uint64]uint64{}
+		for _, r := range offered {
+			if k, work := key(r.Profile), workOf(r); busiest[k] == nil || work > most[k] {
+				busiest[k], most[k] = r, work
+			}
 		}
 		for f, print := range prints {
-			if p.same[f] == nil && p.edited[f] == nil {
-				new = append(new, fingerprint.Entry[int]{Key: key(print), ID: f})
+			r := busiest[key(print)]
+			isFree := p.same[f] == nil && p.edited[f] == nil
+			if isFree && r != nil && r.Instrs/2 <= print.Instrs && print.Instrs/2 <= r.Instrs {
+				into[f] = r
 			}
 		}
-		fingerprint.Join(old, new, func(old, new []fingerprint.Entry[int]) {
-			busiest := slices.MaxFunc(old, func(a, b fingerprint.Entry[int]) int { return cmp.Compare(work[a.ID], work[b.ID]) })
-			for _, e := range new {
-				visit(e.ID, &records[busiest.ID])
-			}
-		})
 	}
-	pairSame := func(f int, r *recording.Record) { p.same[f] = r }
-	join(all, func(p fingerprint.Profile) uint64 { return fingerprint.Mix(p.Shape, uint64(p.Flavour)) }, pairSame)
-	join(all, func(p fingerprint.Profile) uint64 { return p.Shape }, pairSame)
-
-	// Any two of the four min-hashes make a resemblance, if the lengths are near.
+	var all, gone []*recording.Record // gone are those whose shape no function has now
+	alive := shapes(prints)
+	for i := range records {
+		all = append(all, &records[i])
+		if !alive.Contains(records[i].Shape) {
+			gone = append(gone, &records[i])
+		}
+	}
+	match(p.same, all, func(p fingerprint.Profile) uint64 { return fingerprint.Mix(p.Shape, uint64(p.Flavour)) })
+	match(p.same, all, func(p fingerprint.Profile) uint64 { return p.Shape })
+	// Any two of the four min-hashes make a resemblance.
 	for a := range len(fingerprint.Profile{}.Sketch) {
 		for b := range a {
-			join(gone, func(p fingerprint.Profile) uint64 { return fingerprint.Band(p.Sketch[a], p.Sketch[b]) }, func(f int, r *recording.Record) {
-				if r.Instrs/2 <= prints[f].Instrs && prints[f].Instrs/2 <= r.Instrs {
-					p.edited[f] = r
-				}
-			})
+			band := func(p fingerprint.Profile) uint64 { return fingerprint.Band(p.Sketch[a], p.Sketch[b]) }
+			match(p.edited, gone, band)
 		}
 	}
 	return p
@@ -120,7 +111,9 @@ func (p pairing) related(records []recording.Record, prints []fingerprint.Profil
 }
 
 // applyCounts turns records into evidence about m.
-func applyCounts(ctx context.Context, records []recording.Record, m *ir.Module, prints []fingerprint.Profile) (*evidence, error) {
+func applyCounts(
+	ctx context.Context, records []recording.Record, m *ir.Module, prints []fingerprint.Profile,
+) (*evidence, error) {
 	p := pairUp(records, prints)
 	e, first := newEvidence(m), m.NumImported(ir.ExternFunc)
 	err := parallel.For(ctx, len(prints), func() func(int) error {
@@ -139,8 +132,8 @@ func applyCounts(ctx context.Context, records []recording.Record, m *ir.Module, 
 		}
 	})
 	if err == nil && !p.related(records, prints) {
-		return nil, fmt.Errorf("%w: only %d of the module's %d functions match the profile's %d; profile this build again",
-			profile.ErrUnrelated, matched(e), len(prints), len(records))
+		return nil, fmt.Errorf("%w: only %d of the module's %d functions match the profile's %d; "+
+			"profile this build again", profile.ErrUnrelated, matched(e), len(prints), len(records))
 	}
 	return e, err
 }

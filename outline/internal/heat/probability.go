@@ -7,7 +7,11 @@ package heat
 // by the odds below. A loop's header keeps all of its probability for the body, and
 // divides it again among the exits, so what follows a loop is as likely as what precedes it.
 
-import "wasm-outline/ir"
+import (
+	"slices"
+
+	"wasm-outline/ir"
+)
 
 // certain is the level of the entry's probability.
 const certain = 24 * doubling
@@ -136,8 +140,7 @@ func comparison(left ir.Opcode, constant uint64, op ir.Opcode) level {
 // findDeadEnds marks the blocks from which every path ends in a trap or a throw, given
 // those that call a function that never returns. A loop is no dead end: it may be the program's main one.
 func (w *weigher) findDeadEnds() {
-	for i := len(w.order) - 1; i >= 0; i-- {
-		b := w.order[i]
+	for _, b := range slices.Backward(w.order) {
 		all := b != w.Exit()
 		for _, s := range w.Successors(b) {
 			all = all && w.blocks[s].deadEnd && !w.isBackEdge(b, s)

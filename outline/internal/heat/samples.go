@@ -38,7 +38,8 @@ func applySamples(scripts []recording.Script, m *ir.Module) (*evidence, error) {
 		}
 	}
 	if !found {
-		return nil, fmt.Errorf("%w: its frames match no functions here; profile this very file, or keep the name section in both builds", profile.ErrUnrelated)
+		return nil, fmt.Errorf("%w: its frames match no functions here; "+
+			"profile this very file, or keep the name section in both builds", profile.ErrUnrelated)
 	}
 	for f := m.NumImported(ir.ExternFunc); f < len(m.Funcs); f++ {
 		e.funcs[f].matched = sameBuild || e.funcs[f].onStack
@@ -51,8 +52,9 @@ const unknown = ^uint32(0)
 
 // byOffset finds each frame's function, if all of them begin where one of m does.
 func byOffset(s recording.Script, m *ir.Module) (funcs []uint32, ok bool) {
+	byBody := func(f ir.Func, offset int64) int { return cmp.Compare(int64(f.Body), offset) }
 	for _, fr := range s {
-		f, ok := slices.BinarySearchFunc(m.Funcs, fr.Offset, func(f ir.Func, offset int64) int { return cmp.Compare(int64(f.Body), offset) })
+		f, ok := slices.BinarySearchFunc(m.Funcs, fr.Offset, byBody)
 		numbered := strings.HasPrefix(fr.Name, "wasm-function[")
 		if !ok || numbered && fr.Name != fmt.Sprintf("wasm-function[%d]", f) {
 			return nil, false

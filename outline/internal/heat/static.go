@@ -3,9 +3,11 @@ package heat
 // The static estimate. A block's heat is its heat within its function (weigh.go)
 // times the square root of the function's weight, which flows down the call graph.
 //
-// A caller passes on only a root of its own weight. What is known of code fades
-// with each call between, and that way neither recursion nor a long chain of
-// loops can make one corner of the module look like all of the work.
+// A caller passes on only its own weight to the power 2/3, since the guess gets less
+// certain with each call. That way neither recursion nor a long chain of loops can
+// make one corner of the module look like all of the work.
+//
+// Heat is then normalised, so that the module's average instruction has Mean.
 
 import (
 	"context"

@@ -9,6 +9,7 @@ package heat
 
 import (
 	"wasm-outline/internal/callgraph"
+	"wasm-outline/internal/scratch"
 	"wasm-outline/ir"
 )
 
@@ -18,8 +19,8 @@ const (
 	deepestLoop = 4
 	// Each loop around a call. It counts for more, since only a root of it arrives.
 	perLoopOfCall = 3 * doubling / 2
-	// A loop around a wide switch is an interpreter or a parser, and turns so
-	// often that a case is no colder for having many siblings, beyond this many.
+	// A loop around a wide switch is an interpreter or a parser, which turns very often.
+	// So a switch with more cases than this makes each no colder than this many would.
 	plainCases = 4
 	// A block that calls is glue, and the work is elsewhere.
 	withCall = -doubling / 2
@@ -121,7 +122,7 @@ func (w *weigher) weigh(f *ir.Func) weighed {
 
 // read looks at the instructions of each block.
 func (w *weigher) read() {
-	w.blocks = reset(w.blocks, w.Exit()+1)
+	w.blocks = scratch.Zeroed(w.blocks, int(w.Exit())+1)
 	w.calls = w.calls[:0]
 	for b := range w.Exit() {
 		v, code := &w.blocks[b], w.Instrs(b)

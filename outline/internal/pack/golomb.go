@@ -92,7 +92,8 @@ func packGolomb(ctx context.Context, img *image, texts []*text, weight int32) ([
 	if err != nil {
 		return nil, err
 	}
-	s := step{program: "golomb", values: map[string]int64{"order": int64(order), "bias": int64(bias(order))}, turns: turns{}}
+	values := map[string]int64{"order": int64(order), "bias": int64(bias(order))}
+	s := step{program: "golomb", values: values, turns: turns{}}
 	var packed []span
 	var streams []run
 	// The unpacker reads a whole word at the stream's last byte.

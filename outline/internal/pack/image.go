@@ -231,7 +231,9 @@ func (img *image) joinShortest(spans []span, accept func(gap uint64, count int) 
 			candidates = append(candidates, i)
 		}
 	}
-	slices.SortStableFunc(candidates, func(i, j int) int { return cmp.Compare(gapBefore(i).size(), gapBefore(j).size()) })
+	slices.SortStableFunc(candidates, func(i, j int) int {
+		return cmp.Compare(gapBefore(i).size(), gapBefore(j).size())
+	})
 	joinsLast := make([]bool, len(spans))
 	for done, i := range candidates {
 		if !accept(gapBefore(i).size(), len(spans)-done) {
