@@ -170,6 +170,22 @@ func (c *Code) BlockType(in Instr) BlockType {
 	return BlockType(in.Imm)
 }
 
+// Blocks yields each instruction that opens a block, with the number that the name
+// section gives its label.
+func (c *Code) Blocks() iter.Seq2[uint32, Instr] {
+	return func(yield func(uint32, Instr) bool) {
+		label := uint32(0)
+		for _, in := range c.Instrs {
+			if in.Op.Has(EffectOpens) {
+				if !yield(label, in) {
+					return
+				}
+				label++
+			}
+		}
+	}
+}
+
 // Labels yields each label that in names. Those of try_table and delegate count
 // from outside the block that the instruction opens or closes.
 func (c *Code) Labels(in Instr) iter.Seq[uint32] {

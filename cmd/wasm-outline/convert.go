@@ -3,18 +3,19 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
+	"os"
+	"os/signal"
 	"path/filepath"
-	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
-	"wasm-outline/internal/debuginfo"
 	"wasm-outline/internal/infile"
+	"wasm-outline/internal/outfile"
 	"wasm-outline/ir"
-	"wasm-outline/ir/binary"
-	"wasm-outline/ir/text"
-	"wasm-outline/ir/validate"
+	"wasm-outline/ir/convert"
 )
 
 type moduleFormat uint8
@@ -26,11 +27,10 @@ const (
 )
 
 type convertFlags struct {
-	out               string
-	to                moduleFormat
-	folded, noCheck   bool
-	stripDebug, quiet bool
-	rewrites          codeRewrites
+	convert.Options
+	out   string
+	to    moduleFormat
+	quiet bool
 }
 
 func newConvertCommand() *cobra.Command {
@@ -53,12 +53,14 @@ DWARF, and say so.`,
 	flags := cmd.Flags()
 	flags.StringVarP(&f.out, "output", "o", stdio, "write the module to `OUT`")
 	addChoiceFlag(cmd, &f.to, "to", "", "the output's format, whatever its name", "auto", "text", "binary")
-	flags.BoolVarP(&f.folded, "folded", "f", false, "nest operands inside their instructions")
-	flags.BoolVar(&f.noCheck, "no-check", false, "print a binary module even if it is invalid")
-	flags.BoolVar(&f.stripDebug, "strip-debug", false, "leave out names and all other debug information")
-	flags.BoolVar(&f.rewrites.foldConstants, "fold-constants", false, "replace code that computes a constant by the constant, where that is shorter")
-	flags.BoolVar(&f.rewrites.blockParams, "lower-block-params", false, "pass the inputs of blocks, loops and ifs in locals")
-	flags.BoolVar(&f.rewrites.flatten, "flatten", false, "make every operand a constant or a local.get")
+	flags.BoolVarP(&f.Folded, "folded", "f", false, "nest operands inside their instructions")
+	flags.BoolVar(&f.Unchecked, "no-check", false, "print a binary module even if it is invalid")
+	flags.BoolVar(&f.StripDebug, "strip-debug", false, "leave out names and all other debug information")
+	flags.BoolVar(&f.FoldConstants, "fold-constants", false,
+		"replace code that computes a constant by the constant, where that is shorter")
+	flags.BoolVar(&f.LowerBlockParams, "lower-block-params", false,
+		"pass the inputs of blocks, loops and ifs in locals")
+	flags.BoolVar(&f.Flatten, "flatten", false, "make every operand a constant or a local.get")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "do not say which sections were left out")
 	return cmd
 }
@@ -81,87 +83,46 @@ func (f *convertFlags) run(cmd *cobra.Command, in string) error {
 	if err != nil {
 		return err
 	}
-	toText := f.writesText(infile.IsText(in, data))
-	if !toText && (f.folded || f.noCheck) {
+	f.Text = f.writesText(infile.IsText(in, data))
+	if !f.Text && (f.Folded || f.Unchecked) {
 		return usageError(cmd, "--folded and --no-check are for text, and the output is binary")
 	}
-	if f.noCheck && f.rewrites.any() {
+	if f.Unchecked && f.Rewrites.Any() {
 		return usageError(cmd, "--no-check is for printing: only valid code can be rewritten")
 	}
-	out := output{path: f.out, binary: !toText, replaces: in}
+	out := output{path: f.out, binary: !f.Text, replaces: in}
 	if err := checkOutputs([]string{in}, out); err != nil {
 		return err
 	}
 	if data, err = infile.AsBinary(in, data); err != nil {
 		return err
 	}
-	m, dropped, err := f.prepare(cmd.Context(), data, toText)
+	converted, err := convert.Module(cmd.Context(), data, f.Options)
 	if err != nil {
 		return infile.Error(in, err)
 	}
-	switch {
-	case toText:
-		err = writeText(cmd.Context(), in, out, m, text.Options{Folded: f.folded})
-	case f.changesBinary():
-		out.data = binary.Encode(m)
-		err = writeOutputs(cmd.Context(), []string{in}, out)
-	default:
-		out.data = data
-		err = writeOutputs(cmd.Context(), []string{in}, out)
-	}
-	if err != nil {
+	if err := writeConverted(cmd.Context(), in, out, converted); err != nil {
 		return err
 	}
-	if len(dropped) > 0 && !f.quiet {
-		fmt.Fprintln(cmd.ErrOrStderr(), "note: left out what would no longer be true:", ir.Printable(strings.Join(dropped, ", ")))
+	if len(converted.Dropped) > 0 && !f.quiet {
+		dropped := ir.Printable(strings.Join(converted.Dropped, ", "))
+		fmt.Fprintln(cmd.ErrOrStderr(), "note: left out what would no longer be true:", dropped)
 	}
 	return nil
 }
 
-func (f *convertFlags) changesBinary() bool { return f.rewrites.any() || f.stripDebug }
-
-// prepare returns the module to write, and the names of the sections that it dropped unasked.
-func (f *convertFlags) prepare(ctx context.Context, data []byte, toText bool) (_ *ir.Module, dropped []string, _ error) {
-	m, err := binary.Decode(ctx, data)
-	if err == nil && !f.noCheck {
-		err = validate.Module(ctx, m)
-	}
-	if err != nil {
-		return nil, nil, err
-	}
-	if !toText && !f.changesBinary() {
-		return m, nil, nil
-	}
-	m.Customs = slices.DeleteFunc(m.Customs, func(c ir.Custom) bool {
-		if f.stripDebug && debuginfo.IsDebug(c.Name) {
-			return true
+// writeConverted streams a module to its file. Where it has to be compressed, or may
+// have compressed copies, it is held in memory first.
+func writeConverted(ctx context.Context, in string, out output, converted *convert.Output) (err error) {
+	if out.binary || infile.CompressionOf(out.path) != infile.Uncompressed || out.inPlace() {
+		if out.data, err = converted.Bytes(ctx); err != nil {
+			return out.errorf("%w", err)
 		}
-		// Text holds branch hints as annotations.
-		stale := describesBytes(c.Name) && (c.Name != binary.BranchHintSection || f.rewrites.any() || !toText && moves(m))
-		if stale {
-			dropped = append(dropped, c.Name)
-		}
-		return stale
-	})
-	return m, dropped, f.rewrites.apply(m)
-}
-
-// describesBytes reports whether a custom section is true only of the very bytes that it came with.
-func describesBytes(name string) bool {
-	switch {
-	case name == "name", name == "__wasm_bindgen_unstable":
-		return false
-	case name == "build_id", name == "go:buildid", strings.HasPrefix(name, "metadata.code."), strings.HasPrefix(name, "binaryen."):
-		return true
+		return writeOutputs(ctx, []string{in}, out)
 	}
-	return debuginfo.IsDebug(name) || debuginfo.Refusal(name) != nil
-}
-
-// moves reports whether encoding a decoded module shortens any of its functions.
-func moves(m *ir.Module) bool {
-	var body []byte
-	return slices.ContainsFunc(m.Funcs, func(f ir.Func) bool {
-		body = binary.AppendBody(body[:0], &f)
-		return !f.Imported() && len(body) != int(f.Span.End-f.Body)
-	})
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	file := asFiles([]output{out})[0]
+	file.Contents = func(w io.Writer) error { return converted.Write(ctx, w) }
+	return writeError(outfile.Write(ctx, []string{in}, file))
 }

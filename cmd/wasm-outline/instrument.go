@@ -9,6 +9,7 @@ import (
 	"wasm-outline/internal/display"
 	"wasm-outline/internal/infile"
 	"wasm-outline/internal/instrument"
+	"wasm-outline/ir/convert"
 )
 
 func newInstrumentCommand() *cobra.Command {
@@ -47,7 +48,7 @@ little-endian. docs/profiles.md has the lines for JavaScript and C.`,
 			}
 			out.data = result.Module
 			if infile.HasTextName(path) {
-				if out.data, _, err = new(convertFlags).convert(cmd.Context(), out.data, true); err != nil {
+				if out.data, _, err = convert.Text(cmd.Context(), out.data); err != nil {
 					return infile.Error(path, err)
 				}
 			}

@@ -16,6 +16,7 @@ import (
 	"wasm-outline/internal/debuginfo"
 	"wasm-outline/internal/display"
 	"wasm-outline/internal/infile"
+	"wasm-outline/ir/convert"
 	"wasm-outline/outline"
 )
 
@@ -175,7 +176,7 @@ func (r *moduleRun) inOutputFormat(ctx context.Context, module []byte) ([]byte, 
 	if !infile.HasTextName(r.out) {
 		return module, nil
 	}
-	text, dropped, err := new(convertFlags).convert(ctx, module, true)
+	text, dropped, err := convert.Text(ctx, module)
 	if len(dropped) > 0 {
 		note := "left out of the text, which has no byte offsets: " + strings.Join(dropped, ", ")
 		r.summary.Notes = append(r.summary.Notes, note)

@@ -5,7 +5,6 @@ package debuginfo
 // now belong to something new.
 
 import (
-	"iter"
 	"maps"
 	"slices"
 	"strconv"
@@ -137,31 +136,16 @@ func (w *writer) localNames(old map[uint32]binary.NameMap) (map[uint32]binary.Na
 // labelNames renumbers labels, which count the blocks of a function in order.
 func labelNames(before, after *ir.Func, old binary.NameMap) binary.NameMap {
 	byPos := make(binary.NameMap, len(old))
-	for label, pos := range labels(before) {
+	for label, in := range before.Blocks() {
 		if name, ok := old[label]; ok {
-			byPos[pos] = name
+			byPos[in.Pos] = name
 		}
 	}
 	names := make(binary.NameMap, len(old))
-	for label, pos := range labels(after) {
-		if name, ok := byPos[pos]; ok {
+	for label, in := range after.Blocks() {
+		if name, ok := byPos[in.Pos]; ok {
 			names[label] = name
 		}
 	}
 	return names
-}
-
-// labels yields the number and the Pos of each instruction that opens a block.
-func labels(f *ir.Func) iter.Seq2[uint32, uint32] {
-	return func(yield func(uint32, uint32) bool) {
-		label := uint32(0)
-		for _, in := range f.Instrs {
-			if in.Op.Has(ir.EffectOpens) {
-				if !yield(label, in.Pos) {
-					return
-				}
-				label++
-			}
-		}
-	}
 }

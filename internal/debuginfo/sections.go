@@ -17,6 +17,7 @@ const (
 	sourceMapSection     = "sourceMappingURL"
 	externalDWARFSection = "external_debug_info"
 	buildIDSection       = "build_id"
+	bindgenSection       = "__wasm_bindgen_unstable"
 )
 
 // headerSize is that of a module's magic and version.
@@ -90,6 +91,15 @@ func IsDebug(name string) bool {
 	return (&Options{StripDebug: true, StripDWARF: true}).strips(kindOf(name))
 }
 
+// DescribesBytes reports whether a custom section is true only of the very bytes that it came with.
+func DescribesBytes(name string) bool {
+	switch kindOf(name) {
+	case kindDWARF, kindSourceMap, kindExternalDWARF, kindHints, kindOffsets, kindBuildID, kindGoBuildID:
+		return true
+	}
+	return name != bindgenSection && Refusal(name) != nil
+}
+
 func (o *Options) strips(k kind) bool {
 	switch k {
 	case kindNames, kindSourceMap:
@@ -105,11 +115,13 @@ func (o *Options) strips(k kind) bool {
 func Refusal(name string) error {
 	switch {
 	case name == "linking", strings.HasPrefix(name, "reloc."):
-		return fmt.Errorf("the section %q marks an object file: link it with wasm-ld first, into a module without relocations", name)
-	case name == "__wasm_bindgen_unstable":
+		return fmt.Errorf("the section %q marks an object file: "+
+			"link it with wasm-ld first, into a module without relocations", name)
+	case name == bindgenSection:
 		return fmt.Errorf("the section %q is still there: run wasm-bindgen first", name)
 	case strings.HasPrefix(name, "signature"), name == "jwt", name == "wasmcloud_jwt":
-		return fmt.Errorf("the section %q holds a signature, which any change would break: outline the unsigned file and sign afterwards", name)
+		return fmt.Errorf("the section %q holds a signature, which any change would break: "+
+			"outline the unsigned file and sign afterwards", name)
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -61,6 +62,9 @@ func dwarfOrigins(ctx context.Context, file []byte, m *ir.Module, external []byt
 	if lines == nil {
 		return nil, err
 	}
+	// An optimiser may leave the end of a sequence in the middle of its function.
+	isEnd := func(s debuginfo.Segment) bool { return s.Source() == debuginfo.None }
+	lines.Segments = slices.DeleteFunc(lines.Segments, isEnd)
 	origins, err := originsOf(m, lines)
 	if err != nil || !withNames {
 		return origins, err

@@ -127,7 +127,10 @@ func (p *printer) readNames() {
 			p.inlineNames = false
 		}
 	}
-	counts := [...]int{len(m.Funcs), len(m.Tables), len(m.Memories), len(m.Globals), len(m.Tags), len(m.Types), len(m.Elems), len(m.Datas)}
+	counts := [...]int{
+		len(m.Funcs), len(m.Tables), len(m.Memories), len(m.Globals), len(m.Tags),
+		len(m.Types), len(m.Elems), len(m.Datas),
+	}
 	for kind, space := range moduleNames(names) {
 		prune(*space, counts[kind])
 		p.ids[kind] = identify(*space)
@@ -174,10 +177,8 @@ func countLocals(m *ir.Module, index uint32) int {
 
 func countLabels(m *ir.Module, index uint32) (n int) {
 	if uint64(index) < uint64(len(m.Funcs)) {
-		for _, in := range m.Funcs[index].Instrs {
-			if in.Op.Has(ir.EffectOpens) {
-				n++
-			}
+		for range m.Funcs[index].Blocks() {
+			n++
 		}
 	}
 	return n

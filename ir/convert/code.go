@@ -1,6 +1,6 @@
-package main
+package convert
 
-// The flags of convert that rewrite code.
+// The rewrites of code.
 
 import (
 	"fmt"
@@ -13,23 +13,27 @@ import (
 	"wasm-outline/ir/validate"
 )
 
-type codeRewrites struct {
-	foldConstants, blockParams, flatten bool
+// Rewrites say what to do to the code.
+type Rewrites struct {
+	FoldConstants    bool // replace code that computes a constant by that, where it is shorter
+	LowerBlockParams bool // see [lower.BlockParams]
+	Flatten          bool // see [lower.Flatten]
 }
 
-func (r codeRewrites) any() bool { return r != codeRewrites{} }
+// Any reports whether there is something to do.
+func (r Rewrites) Any() bool { return r != Rewrites{} }
 
 // apply rewrites the code of a valid module.
-func (r codeRewrites) apply(m *ir.Module) error {
-	if r.foldConstants {
+func (r Rewrites) apply(m *ir.Module) error {
+	if r.FoldConstants {
 		if err := foldConstants(m); err != nil {
 			return err
 		}
 	}
 	switch {
-	case r.flatten: // which leaves no block with inputs either
+	case r.Flatten: // which leaves no block with inputs either
 		return keepingLabelNames(m, flatten)
-	case r.blockParams:
+	case r.LowerBlockParams:
 		return keepingLabelNames(m, lower.BlockParams)
 	}
 	return nil
@@ -53,7 +57,7 @@ func flatten(m *ir.Module) error {
 		return err
 	}
 	if err := lower.CheckFlat(m); err != nil {
-		return checkFailed(fmt.Errorf("flattening failed, which is a bug in this tool: %w", err))
+		return fmt.Errorf("internal error: flattening failed: %w", err)
 	}
 	return nil
 }
@@ -65,11 +69,12 @@ func keepingLabelNames(m *ir.Module, pass func(*ir.Module) error) error {
 	if len(names.Labels) == 0 {
 		return pass(m)
 	}
+	// A block is known by its opcode and position.
 	byBlock := map[ir.Instr]string{}
 	for index := range m.Funcs {
-		for label, block := range labelledBlocks(&m.Funcs[index]) {
-			if name, ok := names.Labels[uint32(index)][uint32(label)]; ok {
-				byBlock[block] = name
+		for label, in := range m.Funcs[index].Blocks() {
+			if name, ok := names.Labels[uint32(index)][label]; ok {
+				byBlock[ir.Instr{Op: in.Op, Pos: in.Pos}] = name
 			}
 		}
 	}
@@ -79,9 +84,10 @@ func keepingLabelNames(m *ir.Module, pass func(*ir.Module) error) error {
 	for index := range m.Funcs {
 		labels := names.Labels[uint32(index)]
 		clear(labels)
-		for label, block := range labelledBlocks(&m.Funcs[index]) {
+		for label, in := range m.Funcs[index].Blocks() {
+			block := ir.Instr{Op: in.Op, Pos: in.Pos}
 			if name, ok := byBlock[block]; ok {
-				labels[uint32(label)] = name
+				labels[label] = name
 				delete(byBlock, block)
 			}
 		}
@@ -95,13 +101,3 @@ func keepingLabelNames(m *ir.Module, pass func(*ir.Module) error) error {
 }
 
 func isNameSection(c ir.Custom) bool { return c.Name == "name" }
-
-// labelledBlocks lists the opcode and position of each instruction that binds a label.
-func labelledBlocks(f *ir.Func) (list []ir.Instr) {
-	for _, in := range f.Instrs {
-		if in.Op.Has(ir.EffectOpens) {
-			list = append(list, ir.Instr{Op: in.Op, Pos: in.Pos})
-		}
-	}
-	return list
-}
