@@ -57,7 +57,9 @@ func packingCases(t *testing.T) map[string]packingCase {
 		"embedded":    {module: own, opts: outline.Options{PackData: true, Target: outline.Embedded}},
 		"imported":    {module: imported, opts: outline.Options{PackData: true}, filling: 0xa5, filled: page},
 		"zero-filled": {module: imported, opts: outline.Options{PackData: true, ZeroFilledMemory: true}},
-		"wasm4":       {module: imported, opts: outline.Options{Target: outline.WASM4}, filling: 0x5a, filled: registers},
+		"wasm4": {
+			module: imported, opts: outline.Options{Target: outline.WASM4}, filling: 0x5a, filled: registers,
+		},
 	}
 }
 

@@ -44,7 +44,8 @@ func readOut(t *testing.T, module []byte, export string) (file []byte) {
 	t.Helper()
 	engine := wazero.NewRuntimeWithConfig(t.Context(), wazero.NewRuntimeConfigInterpreter())
 	defer engine.Close(t.Context())
-	instance, err := engine.InstantiateWithConfig(t.Context(), module, wazero.NewModuleConfig().WithStartFunctions(export))
+	config := wazero.NewModuleConfig().WithStartFunctions(export)
+	instance, err := engine.InstantiateWithConfig(t.Context(), module, config)
 	require.NoError(t, err)
 	read := instance.ExportedFunction(instrument.Export)
 	word := func(i uint32) uint32 {
@@ -89,8 +90,11 @@ func TestNoFeatureIsAdded(t *testing.T) {
 	result, _ := instrumented(t, binary.Encode(gen.Module(1, 0)))
 	path := filepath.Join(t.TempDir(), "m.wasm")
 	require.NoError(t, os.WriteFile(path, result.Module, 0o644))
-	out, err := exec.Command(testenv.Tool(t, "wasm-validate"), path, "--disable-saturating-float-to-int", "--disable-sign-extension",
-		"--disable-simd", "--disable-multi-value", "--disable-bulk-memory", "--disable-reference-types").CombinedOutput()
+	onlyVersion1 := []string{
+		path, "--disable-saturating-float-to-int", "--disable-sign-extension", "--disable-simd",
+		"--disable-multi-value", "--disable-bulk-memory", "--disable-reference-types",
+	}
+	out, err := exec.Command(testenv.Tool(t, "wasm-validate"), onlyVersion1...).CombinedOutput()
 	assert.NoError(t, err, "%s", out)
 }
 
@@ -133,7 +137,8 @@ func TestCustomSectionsStayTrue(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	illTyped := &ir.Module{Types: []ir.Type{{}}, Funcs: []ir.Func{{Code: ir.Code{Instrs: []ir.Instr{{Op: ir.OpDrop}, {Op: ir.OpEnd}}}}}}
+	dropsNothing := ir.Code{Instrs: []ir.Instr{{Op: ir.OpDrop}, {Op: ir.OpEnd}}}
+	illTyped := &ir.Module{Types: []ir.Type{{}}, Funcs: []ir.Func{{Code: dropsNothing}}}
 	once, _ := instrumented(t, assemble(t, `(module)`))
 	for module, want := range map[string]string{
 		string(once.Module):                                    "already exports",

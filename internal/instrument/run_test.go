@@ -45,7 +45,8 @@ func TestTheProfileOutlivesTheProgram(t *testing.T) {
 }
 
 func TestCompactImportsRun(t *testing.T) {
-	module := assemble(t, `(import "wasi_snapshot_preview1" (item "proc_exit") (func (param i32))) (func (export "_start") (call 0 (i32.const 7)))`)
+	module := assemble(t, `(import "wasi_snapshot_preview1" (item "proc_exit") (func (param i32))) `+
+		`(func (export "_start") (call 0 (i32.const 7)))`)
 	outcome, err := instrument.Run(t.Context(), module, instrument.System{})
 	require.NoError(t, err)
 	assert.EqualValues(t, 7, outcome.ExitCode)
@@ -57,7 +58,8 @@ func TestWASIUnstable(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "input"), []byte("0123456789"), 0o644))
 	wat, err := os.ReadFile("testdata/unstable.wat")
 	require.NoError(t, err)
-	outcome, err := instrument.Run(t.Context(), assemble(t, string(wat)), instrument.System{Folders: []instrument.Folder{{Host: dir, Guest: "/"}}})
+	system := instrument.System{Folders: []instrument.Folder{{Host: dir, Guest: "/"}}}
+	outcome, err := instrument.Run(t.Context(), assemble(t, string(wat)), system)
 	require.NoError(t, err)
 	assert.NoError(t, outcome.Trap)
 	assert.Zero(t, outcome.ExitCode)
@@ -86,10 +88,12 @@ func TestOnlyCommandsRun(t *testing.T) {
 func onPath(t *testing.T, call, path string) []byte {
 	name := fmt.Sprintf(`(i32.const 8) (i32.const %d)`, len(path))
 	open := func(flags, rights int) string {
-		return fmt.Sprintf(`(call $open (i32.const 3) (i32.const 1) %s (i32.const %d) (i64.const %d) (i64.const 0) (i32.const 0) (i32.const 0))`, name, flags, rights)
+		return fmt.Sprintf(`(call $open (i32.const 3) (i32.const 1) %s (i32.const %d) (i64.const %d) (i64.const 0) `+
+			`(i32.const 0) (i32.const 0))`, name, flags, rights)
 	}
 	return assemble(t, fmt.Sprintf(`(module %s
-		(import "wasi_snapshot_preview1" "path_open" (func $open (param i32 i32 i32 i32 i32 i64 i64 i32 i32) (result i32)))
+		(import "wasi_snapshot_preview1" "path_open"
+			(func $open (param i32 i32 i32 i32 i32 i64 i64 i32 i32) (result i32)))
 		(import "wasi_snapshot_preview1" "path_unlink_file" (func $unlink (param i32 i32 i32) (result i32)))
 		(import "wasi_snapshot_preview1" "path_create_directory" (func $mkdir (param i32 i32 i32) (result i32)))
 		(memory (export "memory") 1) (data (i32.const 8) %q)
@@ -105,7 +109,10 @@ func TestOnlyGrantedFoldersAreReached(t *testing.T) {
 	require.NoError(t, os.Mkdir(granted, 0o755))
 	require.NoError(t, os.WriteFile(filepath.Join(granted, "input"), nil, 0o644))
 	require.NoError(t, os.WriteFile(filepath.Join(outside, "private"), nil, 0o644))
-	for link, target := range map[string]string{"in": "input", "up": "..", "out": filepath.Join(outside, "private"), "dangling": "../new"} {
+	links := map[string]string{
+		"in": "input", "up": "..", "out": filepath.Join(outside, "private"), "dangling": "../new",
+	}
+	for link, target := range links {
 		if err := os.Symlink(target, filepath.Join(granted, link)); err != nil {
 			t.Skip("no symbolic links here:", err)
 		}
@@ -116,7 +123,8 @@ func TestOnlyGrantedFoldersAreReached(t *testing.T) {
 		require.NoError(t, outcome.Trap)
 		return outcome.ExitCode == 0
 	}
-	writable, readOnly := instrument.Folder{Host: granted, Guest: "/"}, instrument.Folder{Host: granted, Guest: "/", ReadOnly: true}
+	writable := instrument.Folder{Host: granted, Guest: "/"}
+	readOnly := instrument.Folder{Host: granted, Guest: "/", ReadOnly: true}
 
 	assert.False(t, allowed("read", "input"))
 	assert.True(t, allowed("read", "input", readOnly))
@@ -129,7 +137,8 @@ func TestOnlyGrantedFoldersAreReached(t *testing.T) {
 	} {
 		assert.False(t, allowed(call[0], call[1], writable), call)
 	}
-	for _, call := range [][2]string{{"read", "."}, {"read", "in"}, {"create", "output"}, {"mkdir", "folder"}, {"unlink", "out"}} {
+	inside := [][2]string{{"read", "."}, {"read", "in"}, {"create", "output"}, {"mkdir", "folder"}, {"unlink", "out"}}
+	for _, call := range inside {
 		assert.True(t, allowed(call[0], call[1], writable), call)
 	}
 	assert.NoFileExists(t, filepath.Join(outside, "new"))

@@ -56,20 +56,24 @@ func TestLimits(t *testing.T) {
 		body   string
 		want   error
 	}{
-		"loop":          {fuel, `(loop (br 0))`, interp.ErrFuel},
-		"table loop":    {fuel, `(loop (br_table 0 0 (i32.const 5)))`, interp.ErrFuel},
-		"tail calls":    {fuel, `(return_call $f)`, interp.ErrFuel},
-		"throws":        {fuel, `(loop (try_table (catch_all 0) (throw $e)))`, interp.ErrFuel},
-		"one long fill": {interp.Limits{Fuel: 1000}, `(memory.fill (i32.const 0) (i32.const 0) (i32.const 65536))`, interp.ErrFuel},
-		"recursion":     {interp.Limits{}, `(call $f)`, interp.ErrStack},
-		"huge frames":   {interp.Limits{}, "(local" + strings.Repeat(" v128", 40_000) + ") (call $f)", interp.ErrStack},
-		"huge array":    {interp.Limits{}, `(drop (array.new_default $a (i32.const -1)))`, interp.ErrMemory},
+		"loop":       {fuel, `(loop (br 0))`, interp.ErrFuel},
+		"table loop": {fuel, `(loop (br_table 0 0 (i32.const 5)))`, interp.ErrFuel},
+		"tail calls": {fuel, `(return_call $f)`, interp.ErrFuel},
+		"throws":     {fuel, `(loop (try_table (catch_all 0) (throw $e)))`, interp.ErrFuel},
+		"one long fill": {
+			interp.Limits{Fuel: 1000}, `(memory.fill (i32.const 0) (i32.const 0) (i32.const 65536))`, interp.ErrFuel,
+		},
+		"recursion":   {interp.Limits{}, `(call $f)`, interp.ErrStack},
+		"huge frames": {interp.Limits{}, "(local" + strings.Repeat(" v128", 40_000) + ") (call $f)", interp.ErrStack},
+		"huge array":  {interp.Limits{}, `(drop (array.new_default $a (i32.const -1)))`, interp.ErrMemory},
 		"endless list": {
-			interp.Limits{Heap: 1 << 20}, `(local anyref) (loop (local.set 0 (array.new_fixed $a 1 (local.get 0))) (br 0))`, interp.ErrMemory,
+			interp.Limits{Heap: 1 << 20}, `(local anyref) ` +
+				`(loop (local.set 0 (array.new_fixed $a 1 (local.get 0))) (br 0))`, interp.ErrMemory,
 		},
 		"wait": {fuel, `(drop (memory.atomic.wait32 (i32.const 0) (i32.const 0) (i64.const -1)))`, interp.ErrDeadlock},
 	} {
-		inst := instantiate(t, interp.NewStore(c.limits), `(type $a (array anyref)) (memory 1 1 shared) (tag $e) (func $f (export "f") `+c.body+")")
+		source := `(type $a (array anyref)) (memory 1 1 shared) (tag $e) (func $f (export "f") ` + c.body + ")"
+		inst := instantiate(t, interp.NewStore(c.limits), source)
 		for range 2 { // and the store stays usable
 			_, err := inst.Invoke(t.Context(), "f")
 			assert.Equal(t, c.want, err, name)
@@ -82,7 +86,8 @@ func TestMemoryAndTablesShareOneLimit(t *testing.T) {
 		(func (export "memory") (param i32) (result i32) (memory.grow (local.get 0)))
 		(func (export "table") (param i32) (result i32) (table.grow (ref.null func) (local.get 0)))`)
 	assert.Equal(t, []int32{-1, 1, -1, 0},
-		[]int32{call(t, inst, "memory", 3), call(t, inst, "memory", 2), call(t, inst, "table", 11), call(t, inst, "table", 10)})
+		[]int32{call(t, inst, "memory", 3), call(t, inst, "memory", 2), call(t, inst, "table", 11),
+			call(t, inst, "table", 10)})
 	for _, huge := range []string{`(memory i64 0x1000000000000)`, `(table i64 0xffffffffffffffff funcref)`} {
 		_, err := interp.NewStore(interp.Limits{}).Instantiate(t.Context(), parse(t, huge), nil)
 		assert.Equal(t, interp.ErrMemory, err)
@@ -104,14 +109,16 @@ func TestContextStopsARun(t *testing.T) {
 		cancel()
 		return nil, nil
 	})
-	_, err := instantiate(t, s, `(import "" "" (func)) (func (export "f") (call 0) (loop (br 0)))`, stop).Invoke(ctx, "f")
+	endless := `(import "" "" (func)) (func (export "f") (call 0) (loop (br 0)))`
+	_, err := instantiate(t, s, endless, stop).Invoke(ctx, "f")
 	assert.ErrorIs(t, err, context.Canceled)
 }
 
 func TestDepth(t *testing.T) {
 	const countdown = `(func $f (export "f") (param i32) (result i32)
 		(if (result i32) (local.get 0) (then (%s $f (i32.sub (local.get 0) (i32.const 1)))) (else (i32.const 7))))`
-	assert.EqualValues(t, 7, call(t, instantiate(t, interp.NewStore(interp.Limits{Depth: 1}), fmt.Sprintf(countdown, "return_call")), "f", 1_000_000))
+	oneFrame := instantiate(t, interp.NewStore(interp.Limits{Depth: 1}), fmt.Sprintf(countdown, "return_call"))
+	assert.EqualValues(t, 7, call(t, oneFrame, "f", 1_000_000))
 	inst := instantiate(t, interp.NewStore(interp.Limits{Depth: 500_000}), fmt.Sprintf(countdown, "call"))
 	assert.EqualValues(t, 7, call(t, inst, "f", 499_999))
 	_, err := inst.Invoke(t.Context(), "f", interp.I32(500_000))
@@ -122,10 +129,13 @@ func TestDeepAndWideCode(t *testing.T) {
 	const n = 100_000
 	many := strings.Repeat(" i32", 20)
 	inst := instantiate(t, interp.NewStore(interp.Limits{}),
-		`(func (export "deep") (result i32)`+strings.Repeat(" block (result i32)", n)+fmt.Sprintf(" i32.const 3 br %d", n/2)+strings.Repeat(" end", n)+")"+
-			`(func (export "tall") (param i32) (result i32)`+strings.Repeat(" local.get 0 i32.const 1 local.set 0", n)+strings.Repeat(" i32.add", n-1)+")"+
+		`(func (export "deep") (result i32)`+strings.Repeat(" block (result i32)", n)+
+			fmt.Sprintf(" i32.const 3 br %d", n/2)+strings.Repeat(" end", n)+")"+
+			`(func (export "tall") (param i32) (result i32)`+
+			strings.Repeat(" local.get 0 i32.const 1 local.set 0", n)+strings.Repeat(" i32.add", n-1)+")"+
 			`(func (export "wide") (param i32) (result i32) (block (result`+many+`) i32.const 1000`+
-			strings.Repeat(" local.get 0 i32.const 2", 10)+" local.get 0 br_if 0 unreachable)"+strings.Repeat(" i32.add", 19)+")")
+			strings.Repeat(" local.get 0 i32.const 2", 10)+" local.get 0 br_if 0 unreachable)"+
+			strings.Repeat(" i32.add", 19)+")")
 	assert.EqualValues(t, 3, call(t, inst, "deep"))
 	assert.EqualValues(t, n+4, call(t, inst, "tall", 5))
 	assert.EqualValues(t, 70, call(t, inst, "wide", 5))
@@ -135,13 +145,18 @@ func TestGarbageIsFreedAndTheRestKept(t *testing.T) {
 	s := interp.NewStore(interp.Limits{Heap: 1 << 16})
 	inst := instantiate(t, s, `(type $box (struct (field i32) (field (ref null $box))))
 		(global $g (mut (ref null $box)) (ref.null $box)) (table 1 (ref null $box)) (tag $e (param (ref $box)))
-		(func $box (export "box") (param i32) (result (ref $box)) (struct.new $box (i32.const 0) (struct.new $box (local.get 0) (ref.null $box))))
-		(func $open (export "open") (param (ref null $box)) (result i32) (struct.get $box 0 (struct.get $box 1 (local.get 0))))
-		(func $churn (local i32) (loop (drop (call $box (i32.const -1))) (br_if 0 (i32.lt_u (local.tee 0 (i32.add (local.get 0) (i32.const 1))) (i32.const 10000)))))
+		(func $box (export "box") (param i32) (result (ref $box))
+			(struct.new $box (i32.const 0) (struct.new $box (local.get 0) (ref.null $box))))
+		(func $open (export "open") (param (ref null $box)) (result i32)
+			(struct.get $box 0 (struct.get $box 1 (local.get 0))))
+		(func $churn (local i32) (loop (drop (call $box (i32.const -1)))
+			(br_if 0 (i32.lt_u (local.tee 0 (i32.add (local.get 0) (i32.const 1))) (i32.const 10000)))))
 		(func (export "f") (result i32) (local (ref $box))
-			(global.set $g (call $box (i32.const 1))) (table.set (i32.const 0) (call $box (i32.const 2))) (local.set 0 (call $box (i32.const 4)))
+			(global.set $g (call $box (i32.const 1))) (table.set (i32.const 0) (call $box (i32.const 2)))
+				(local.set 0 (call $box (i32.const 4)))
 			(call $box (i32.const 8))
-			try (result (ref $box)) try (throw $e (call $box (i32.const 16))) catch_all (call $churn) rethrow 0 end unreachable catch $e end
+			try (result (ref $box)) try (throw $e (call $box (i32.const 16))) catch_all
+				(call $churn) rethrow 0 end unreachable catch $e end
 			(call $open) (local.set 0 (struct.new $box (local.get 0))) (call $open)
 			(i32.add (struct.get $box 0 (local.get 0))) (i32.add (call $open (struct.get $box 1 (local.get 0))))
 			(i32.add (call $open (global.get $g))) (i32.add (call $open (table.get (i32.const 0)))))`)
@@ -171,8 +186,10 @@ func TestHostFunctions(t *testing.T) {
 		return []interp.Value{interp.I64(0)}, nil
 	})
 	inst = instantiate(t, s, `(import "" "" (func $host (param i32) (result i32))) (import "" "" (tag $e (param i32)))
-		(func (export "tail") (param i32) (result i32) (try_table (result i32) (catch $e 0) (return_call $host (local.get 0))))
-		(func (export "catch") (param i32) (result i32) (try_table (result i32) (catch $e 0) (call $host (local.get 0))))`, host, tag)
+		(func (export "tail") (param i32) (result i32)
+			(try_table (result i32) (catch $e 0) (return_call $host (local.get 0))))
+		(func (export "catch") (param i32) (result i32)
+			(try_table (result i32) (catch $e 0) (call $host (local.get 0))))`, host, tag)
 	assert.EqualValues(t, 40, call(t, inst, "catch", 0))
 	assert.EqualValues(t, 40, call(t, inst, "catch", 1), "thrown through the host")
 	invoke := func(name string, args ...interp.Value) error {
@@ -182,13 +199,15 @@ func TestHostFunctions(t *testing.T) {
 	assert.Equal(t, &interp.Exception{Tag: tag, Values: []interp.Value{interp.I32(40)}}, invoke("tail", interp.I32(0)))
 	assert.Equal(t, interp.ErrStack, invoke("catch", interp.I32(2)))
 	assert.Equal(t, broken, invoke("catch", interp.I32(3)))
-	assert.EqualError(t, invoke("catch", interp.I32(4)), "the answer of a host function: expected i32, found (i64.const 0)")
+	assert.EqualError(t, invoke("catch", interp.I32(4)),
+		"the answer of a host function: expected i32, found (i64.const 0)")
 	assert.EqualError(t, invoke("catch"), "arguments: expected 1 values, found 0")
 	assert.EqualError(t, invoke("other"), `no function is exported as "other"`)
 }
 
 func TestValuesOfAnotherStoreAreRefused(t *testing.T) {
-	const source = `(type $s (struct)) (func (export "new") (result anyref) (struct.new $s)) (func (export "take") (param anyref))`
+	const source = `(type $s (struct)) (func (export "new") (result anyref) (struct.new $s)) ` +
+		`(func (export "take") (param anyref))`
 	foreign, err := instantiate(t, interp.NewStore(interp.Limits{}), source).Invoke(t.Context(), "new")
 	require.NoError(t, err)
 	inst := instantiate(t, interp.NewStore(interp.Limits{}), source)
@@ -269,7 +288,8 @@ func TestTrackBlocks(t *testing.T) {
 func TestForgetBlocks(t *testing.T) {
 	s := interp.NewStore(interp.Limits{})
 	s.TrackBlocks()
-	inst := instantiate(t, s, `(func (export "f") (param i32) (result i32) (if (result i32) (local.get 0) (then (i32.const 2)) (else (i32.const 3))))`)
+	inst := instantiate(t, s, `(func (export "f") (param i32) (result i32) `+
+		`(if (result i32) (local.get 0) (then (i32.const 2)) (else (i32.const 3))))`)
 	s.Checkpoint()
 	for _, isNew := range []bool{true, false} {
 		call(t, inst, "f", 1)
@@ -281,7 +301,8 @@ func TestForgetBlocks(t *testing.T) {
 
 func TestChangedGlobals(t *testing.T) {
 	s := interp.NewStore(interp.Limits{})
-	inst := instantiate(t, s, `(global (mut i32) (i32.const 1)) (global (mut i32) (i32.const 2)) (global i32 (i32.const 3))
+	inst := instantiate(t, s, `(global (mut i32) (i32.const 1)) (global (mut i32) (i32.const 2)) `+
+		`(global i32 (i32.const 3))
 		(func (export "f") (result i32) (global.set 1 (i32.const 7)) (global.set 1 (global.get 2)) (global.get 1))`)
 	s.Checkpoint()
 	for range 2 {

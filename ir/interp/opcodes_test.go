@@ -61,7 +61,12 @@ func wrap(op ir.Opcode) *ir.Module {
 		Funcs:    []ir.Func{f},
 		Memories: []ir.Memory{{Limits: ir.Limits{Min: 1, Max: 2, HasMax: true}}},
 		Exports:  []ir.Export{{Name: "f"}},
-		Datas:    []ir.Data{{Offset: ir.Code{Instrs: []ir.Instr{{Op: ir.OpI32Const}, {Op: ir.OpEnd}}}, Bytes: []byte(strings.Repeat("\x81\x02\xf3\x74\x00", 20))}},
+		Datas: []ir.Data{
+			{
+				Offset: ir.Code{Instrs: []ir.Instr{{Op: ir.OpI32Const}, {Op: ir.OpEnd}}},
+				Bytes:  []byte(strings.Repeat("\x81\x02\xf3\x74\x00", 20)),
+			},
+		},
 	}
 }
 
@@ -105,14 +110,18 @@ func TestEveryInstructionRuns(t *testing.T) {
 
 // edgy returns 64 bits whose lanes of some width are often at a limit of their type.
 func edgy(r *rand.Rand) uint64 {
-	floats := []float64{0, math.Copysign(0, -1), .5, -.5, 1.5, -2.5, -1, 1 << 31, -(1 << 31), -(1<<31 + 1), 1 << 32, 1 << 63, -(1 << 63), 1 << 64, math.Inf(1), math.Inf(-1), math.NaN()}
+	floats := []float64{
+		0, math.Copysign(0, -1), .5, -.5, 1.5, -2.5, -1, 1 << 31, -(1 << 31), -(1<<31 + 1), 1 << 32, 1 << 63,
+		-(1 << 63), 1 << 64, math.Inf(1), math.Inf(-1), math.NaN(),
+	}
 	switch r.IntN(6) {
 	case 0:
 		return r.Uint64()
 	case 1:
 		return math.Float64bits(floats[r.IntN(len(floats))])
 	case 2:
-		return uint64(math.Float32bits(float32(floats[r.IntN(len(floats))])))<<32 | uint64(math.Float32bits(float32(floats[r.IntN(len(floats))])))
+		lane := func() uint64 { return uint64(math.Float32bits(float32(floats[r.IntN(len(floats))]))) }
+		return lane()<<32 | lane()
 	case 3:
 		return uint64(r.IntN(72))
 	}
@@ -156,7 +165,8 @@ func words(values []interp.Value) (out []uint64) {
 
 func TestInstructionsAgreeWithWazero(t *testing.T) {
 	ctx, r := t.Context(), rand.New(rand.NewPCG(1, 2))
-	runtime := wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfig().WithCoreFeatures(api.CoreFeaturesV2|experimental.CoreFeaturesThreads))
+	config := wazero.NewRuntimeConfig().WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesThreads)
+	runtime := wazero.NewRuntimeWithConfig(ctx, config)
 	defer runtime.Close(ctx)
 	for op := ir.OpInvalid + 1; op < ir.NumOpcodes; op++ {
 		if !typedByTable(op) || op.Info().Features&(ir.FeatureRelaxedSIMD|ir.FeatureWideArithmetic) != 0 {
@@ -212,7 +222,8 @@ func TestFloatsAreAlikeOnEveryMachine(t *testing.T) {
 	assert.Equal(t, uint64(0x7ff8<<48), run(ir.OpF64PromoteF32, odd).Bits)
 	assert.Equal(t, uint64(0x7ff8<<48), run(ir.OpF64Div, interp.F64(0), interp.F64(0)).Bits)
 	// Rounded once: through an f64 it would come out one lower.
-	assert.EqualValues(t, 0x5f000001, run(ir.OpF32ConvertI64U, interp.Value{Type: ir.I64, Bits: 0x8000008000000001}).Bits)
+	pastHalfway := interp.Value{Type: ir.I64, Bits: 0x8000008000000001}
+	assert.EqualValues(t, 0x5f000001, run(ir.OpF32ConvertI64U, pastHalfway).Bits)
 
 	splat := func(f float64) interp.Value {
 		var b [16]byte

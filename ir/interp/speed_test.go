@@ -30,7 +30,8 @@ func engines(t testing.TB) (ours, theirs func(name string, size int32) int32) {
 	m := parseFile(t, "testdata/compute.wat")
 	inst, err := interp.NewStore(interp.Limits{}).Instantiate(t.Context(), m, nil)
 	require.NoError(t, err)
-	peer, err := wazero.NewRuntimeWithConfig(t.Context(), wazero.NewRuntimeConfigInterpreter()).Instantiate(t.Context(), binary.Encode(m))
+	runtime := wazero.NewRuntimeWithConfig(t.Context(), wazero.NewRuntimeConfigInterpreter())
+	peer, err := runtime.Instantiate(t.Context(), binary.Encode(m))
 	require.NoError(t, err)
 	return func(name string, size int32) int32 { return call(t, inst, name, size) },
 		func(name string, size int32) int32 {

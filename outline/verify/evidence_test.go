@@ -22,7 +22,8 @@ func file(t testing.TB, name string) []byte {
 
 // variants assembles a module twice, with 1234 and with 1235 for each X.
 func variants(source string) (a, b []byte) {
-	return assemble(strings.ReplaceAll(source, "X", "(i32.const 1234)")), assemble(strings.ReplaceAll(source, "X", "(i32.const 1235)"))
+	return assemble(strings.ReplaceAll(source, "X", "(i32.const 1234)")),
+		assemble(strings.ReplaceAll(source, "X", "(i32.const 1235)"))
 }
 
 // The secondary modules of wasm-split import their stack pointer under another name.
@@ -36,22 +37,29 @@ func TestSplitModulesThatDiffer(t *testing.T) {
 func TestCallsGetToTheChange(t *testing.T) {
 	const f = `(func (export "f") (param $p i32) (result i32) `
 	for name, source := range map[string]string{
-		"a stack from an immutable import": `(import "" "top" (global $top i32)) (memory 1) (global $sp (mut i32) (global.get $top))` +
+		"a stack from an immutable import": `(import "" "top" (global $top i32)) (memory 1) ` +
+			`(global $sp (mut i32) (global.get $top))` +
 			f + `(i32.store (i32.sub (global.get $sp) (i32.const 4000)) (i32.const 1)) X)`,
 		"a 64-bit stack": `(import "" "a" (global $sp (mut i64))) (import "" "m" (memory i64 1))` +
 			f + `(i32.store (i64.sub (global.get $sp) (i64.const 4000)) (i32.const 1)) X)`,
-		"an imported index of a table": `(import "" "base" (global $base i32)) (memory 1) (table 4 funcref) (elem (i32.const 2) $g) (func $g)` +
+		"an imported index of a table": `(import "" "base" (global $base i32)) (memory 1) (table 4 funcref) ` +
+			`(elem (i32.const 2) $g) (func $g)` +
 			f + `(call_indirect (global.get $base)) X)`,
 		"an imported flag": `(import "" "ready" (global $ready (mut i32))) (memory 1)` +
 			f + `(if (i32.ne (global.get $ready) (i32.const 77)) (then unreachable)) X)`,
-		"a segment placed through a global": `(import "" "base" (global $base i32)) (global $at i32 (global.get $base)) (memory 1) (table 1 funcref)
+		"a segment placed through a global": `(import "" "base" (global $base i32)) ` +
+			`(global $at i32 (global.get $base)) (memory 1) (table 1 funcref)
 			(elem (global.get $at) $g) (func $g)` + f + `X)`,
-		"a value that no constant gives": f + `(if (i32.ne (local.get $p) (i32.mul (i32.const 1001) (i32.const 77777))) (then unreachable)) X)`,
-		"a flag in static data":          `(memory 1)` + f + `(if (i32.ne (i32.load (i32.const 64)) (i32.const 0xc0ffee)) (then unreachable)) X)`,
+		"a value that no constant gives": f +
+			`(if (i32.ne (local.get $p) (i32.mul (i32.const 1001) (i32.const 77777))) (then unreachable)) X)`,
+		"a flag in static data": `(memory 1)` + f +
+			`(if (i32.ne (i32.load (i32.const 64)) (i32.const 0xc0ffee)) (then unreachable)) X)`,
 		"a virtual call": `(memory 1) (table 9000 funcref) (elem (i32.const 8123) $g) (func $g)` +
 			f + `(call_indirect (i32.load (i32.load (local.get $p)))) X)`,
-		"floats behind tests": `(memory 1)` + f + `(if (i32.ne (i32.load (local.get $p)) (i32.const 7)) (then unreachable))
-			(i32.mul X (i32.trunc_sat_f32_s (f32.mul (f32.mul (f32.load offset=4 (local.get $p)) (f32.load offset=8 (local.get $p)))
+		"floats behind tests": `(memory 1)` + f +
+			`(if (i32.ne (i32.load (local.get $p)) (i32.const 7)) (then unreachable))
+			(i32.mul X (i32.trunc_sat_f32_s (f32.mul
+				(f32.mul (f32.load offset=4 (local.get $p)) (f32.load offset=8 (local.get $p)))
 				(f32.mul (f32.load offset=12 (local.get $p)) (f32.load offset=16 (local.get $p)))))))`,
 		"a cast": `(type $base (sub (struct))) (type $leaf (sub $base (struct (field i32))))
 			(func (export "f") (param (ref $base)) (result i32) (drop (ref.cast (ref $leaf) (local.get 0))) X)`,
@@ -124,7 +132,8 @@ func TestMemoryPastTheLimitIsRefused(t *testing.T) {
 		assemble(`(import "" "" (memory 16385))`), assemble(`(table 0xffffffff funcref)`),
 	} {
 		_, err := verify.Compare(t.Context(), m, m, verify.Options{})
-		assert.ErrorContains(t, err, "A cannot be run: its memories and tables begin larger than the limit of 1073741824 bytes")
+		assert.ErrorContains(t, err,
+			"A cannot be run: its memories and tables begin larger than the limit of 1073741824 bytes")
 	}
 }
 
@@ -135,7 +144,8 @@ func TestIdleStateTakesNoneOfTheBudget(t *testing.T) {
 		for i := range n {
 			fmt.Fprintf(&idle, `(global (export "g%d") (mut i32) (i32.const 0)) (table 1 funcref)`, i)
 		}
-		m := assemble(`(import "" "f" (func $f))` + idle.String() + `(func (export "f") (call $f) (if (i32.const 0) (then nop)))`)
+		m := assemble(`(import "" "f" (func $f))` + idle.String() +
+			`(func (export "f") (call $f) (if (i32.const 0) (then nop)))`)
 		return compare(t, m, m, verify.Options{}).Compared
 	}
 	assert.Equal(t, calls(1), calls(10_000))

@@ -53,7 +53,8 @@ func shuffle(t testing.TB, file []byte, seed uint64) ([]byte, []uint32) {
 		moved[i] = uint32(i)
 	}
 	defined := moved[first:]
-	rand.New(rand.NewPCG(seed, 0)).Shuffle(len(defined), func(i, j int) { defined[i], defined[j] = defined[j], defined[i] })
+	swap := func(i, j int) { defined[i], defined[j] = defined[j], defined[i] }
+	rand.New(rand.NewPCG(seed, 0)).Shuffle(len(defined), swap)
 	codes := slices.Collect(m.Initializers())
 	for i, to := range moved {
 		m.Funcs[to] = old[i]
@@ -116,24 +117,41 @@ func TestATrueOutliningAgrees(t *testing.T) {
 func TestDamageIsFound(t *testing.T) {
 	a, outlined := assemble(source(t, "original")), source(t, "outlined")
 	for _, c := range []struct{ name, old, new, what string }{
-		{"arguments swapped", "$scale (local.get $a) (local.get $b)", "$scale (local.get $b) (local.get $a)", "result 0"},
+		{
+			"arguments swapped", "$scale (local.get $a) (local.get $b)", "$scale (local.get $b) (local.get $a)",
+			"result 0",
+		},
 		{"write-back dropped", "(local.set $a (call", "(drop (call", "result 0"},
 		{"wrong helper", "(call $scale (local.get $a)", "(call $unused (local.get $a)", "result 0"},
 		{"constant in a helper", "(i32.const 3)", "(i32.const 4)", "result 0"},
 		{"constant behind two pointers", "(local.get $p) (i32.const 1))", "(local.get $p) (i32.const 2))", "result 0"},
-		{"import calls reordered", "(call $log (local.get 0)) (call $log (i32.const 7))", "(call $log (i32.const 7)) (call $log (local.get 0))", "import call 1"},
+		{
+			"import calls reordered", "(call $log (local.get 0)) (call $log (i32.const 7))",
+			"(call $log (i32.const 7)) (call $log (local.get 0))", "import call 1",
+		},
 		{"import call dropped", " (call $log (i32.const 7))", "", "import call 2"},
 		{
-			"store moved past an import call", "(i32.store offset=4 (local.get $p) (call $read))\n    (call $report (local.get $p))",
-			"(local.get $p) (call $read) (drop (i32.load offset=4 (local.get $p))) (call $report (local.get $p)) (i32.store offset=4)", "what import call 1",
+			"store moved past an import call",
+			"(i32.store offset=4 (local.get $p) (call $read))\n    (call $report (local.get $p))",
+			"(local.get $p) (call $read) (drop (i32.load offset=4 (local.get $p))) (call $report (local.get $p)) " +
+				"(i32.store offset=4)", "what import call 1",
 		},
-		{"stray store", "(drop (memory.grow", "(i32.store8 (i32.const 5000) (i32.const 255)) (drop (memory.grow", "memory 0 at 0x1388"},
+		{
+			"stray store", "(drop (memory.grow", "(i32.store8 (i32.const 5000) (i32.const 255)) (drop (memory.grow",
+			"memory 0 at 0x1388",
+		},
 		{"growth", "(memory.grow (i32.const 1))", "(memory.grow (i32.const 0))", "the size of memory 0"},
 		{"global", "(i32.const 5)", "(i32.const 6)", "global 0"},
 		{"table", "(ref.func $one)", "(ref.func $two)", "table 0 at 1"},
 		{"object", "(i32.const 11)", "(i32.const 12)", "field 0 of an object"},
-		{"object identity", "(i32.const 11) (global.get $root)", "(i32.const 11) (struct.new_default $cell)", "field 1 of an object"},
-		{"trap lost", "(i32.div_u (local.get $a) (local.get $b))", "(i32.div_u (local.get $a) (select (local.get $b) (i32.const 1) (local.get $b)))", "the outcome"},
+		{
+			"object identity", "(i32.const 11) (global.get $root)", "(i32.const 11) (struct.new_default $cell)",
+			"field 1 of an object",
+		},
+		{
+			"trap lost", "(i32.div_u (local.get $a) (local.get $b))",
+			"(i32.div_u (local.get $a) (select (local.get $b) (i32.const 1) (local.get $b)))", "the outcome",
+		},
 		{"tag, in a handler", "(throw $oops", "(throw $other", "the exception"},
 		{"payload", "(throw $oops (local.get $x))", "(throw $oops (i32.const 0))", "the exception's value 0"},
 		{"start function", "(i32.const 100)", "(i32.const 101)", "global 0"},
@@ -176,9 +194,11 @@ func TestLimitsAreNoDifference(t *testing.T) {
 				(br_if 0 (local.tee $n (i32.sub (local.get $n) (i32.const %d))))))
 		(func $down (export "recurse") (param i32) (result i32)
 			(i32.store (i32.const 4) (local.get 0))
-			(if (result i32) (local.get 0) (then (call %s (i32.sub (local.get 0) (i32.const 1)))) (else (i32.const 700))))
+			(if (result i32) (local.get 0) (then (call %s (i32.sub (local.get 0) (i32.const 1))))
+				(else (i32.const 700))))
 		(func $step (param i32) (result i32) (call $down (local.get 0)))`
-	const dawdle = `(local.set $i (i32.const 200)) (loop (br_if 0 (local.tee $i (i32.sub (local.get $i) (i32.const 1)))))`
+	const dawdle = `(local.set $i (i32.const 200)) ` +
+		`(loop (br_if 0 (local.tee $i (i32.sub (local.get $i) (i32.const 1)))))`
 	a := assemble(fmt.Sprintf(work, "", 1, "$down"))
 	report := compare(t, a, assemble(fmt.Sprintf(work, dawdle, 1, "$step")), verify.Options{})
 	require.NoError(t, report.Err())
@@ -186,7 +206,8 @@ func TestLimitsAreNoDifference(t *testing.T) {
 	assert.Zero(t, report.OneSided)
 	assert.Equal(t, verify.Share{Ran: 2, Total: 2}, report.Exports)
 
-	const endless = `(import "" "tick" (func $tick (param i32))) (func (export "f") (loop (call $tick (i32.const %d)) (br 0)))`
+	const endless = `(import "" "tick" (func $tick (param i32))) ` +
+		`(func (export "f") (loop (call $tick (i32.const %d)) (br 0)))`
 	d := compare(t, assemble(fmt.Sprintf(endless, 1)), assemble(fmt.Sprintf(endless, 2)), verify.Options{}).Difference
 	require.NotNil(t, d, "what both did before the limit still counts")
 	assert.Equal(t, "import call 0", d.What)
@@ -201,8 +222,10 @@ func TestAHangOnOneSideIsCounted(t *testing.T) {
 
 func TestALongCallGetsItsFuel(t *testing.T) {
 	const long = `(func (export "f") (result i32) (local i32)
-		(loop (br_if 0 (i32.ne (local.tee 0 (i32.add (local.get 0) (i32.const 1))) (i32.const 3000000)))) (i32.const %d))`
-	assert.NotNil(t, compare(t, assemble(fmt.Sprintf(long, 1)), assemble(fmt.Sprintf(long, 2)), verify.Options{}).Difference)
+		(loop (br_if 0 (i32.ne (local.tee 0 (i32.add (local.get 0) (i32.const 1))) (i32.const 3000000))))
+			(i32.const %d))`
+	late := compare(t, assemble(fmt.Sprintf(long, 1)), assemble(fmt.Sprintf(long, 2)), verify.Options{})
+	assert.NotNil(t, late.Difference)
 }
 
 func TestInconclusive(t *testing.T) {
@@ -224,14 +247,16 @@ func TestInconclusive(t *testing.T) {
 }
 
 func TestEveryKindOfImportAndArgumentIsMadeUp(t *testing.T) {
-	const imports = `(type $f (func)) (type $list (struct (field i8) (field (ref null $list)) (field (ref $f)))) (type $row (array (ref $list)))
+	const imports = `(type $f (func)) (type $list (struct (field i8) (field (ref null $list)) (field (ref $f)))) ` +
+		`(type $row (array (ref $list)))
 		(import "" "memory" (memory i64 1 1 shared)) (import "" "table" (table 1 (ref i31))) (import "" "tag" (tag))
 		(import "" "base" (global $base i64)) (import "" "g" (global (mut v128))) (import "" "r" (global (ref extern)))
 		(import "" "callback" (global (ref $f))) (import "" "other" (global (ref func)))
 		(import "" "f" (func $f (result (ref $row) f32 f64 eqref)))
 		(data (global.get $base) "x") (func (export "e") (type $f))
 		(func (export "g") (param (ref $row) anyref (ref func) v128) (result (ref $row) f32 f64 eqref i32)
-			(call_ref $f (global.get 3)) (call $f) (struct.get_%s $list 0 (array.get $row (local.get 0) (i32.const 2))))`
+			(call_ref $f (global.get 3)) (call $f)
+				(struct.get_%s $list 0 (array.get $row (local.get 0) (i32.const 2))))`
 	a := assemble(fmt.Sprintf(imports, "u"))
 	report := compare(t, a, a, verify.Options{})
 	require.NoError(t, report.Err())
@@ -251,11 +276,14 @@ func TestComponents(t *testing.T) {
 	a, b, empty := assemble(source(t, "original")), assemble(source(t, "outlined")), assemble("(module)")
 	damaged := assemble(strings.Replace(source(t, "outlined"), "(i32.const 5)", "(i32.const 6)", 1))
 	renumbered, moved := shuffle(t, b, 3)
-	report := compare(t, wrapInComponent(a, empty, a), wrapInComponent(renumbered, empty, renumbered), verify.Options{Funcs: slices.Repeat(moved[:len(moved)-3], 2)})
+	opts := verify.Options{Funcs: slices.Repeat(moved[:len(moved)-3], 2)}
+	report := compare(t, wrapInComponent(a, empty, a), wrapInComponent(renumbered, empty, renumbered), opts)
 	require.NoError(t, report.Err())
 	assert.Equal(t, verify.Share{Ran: 4, Total: 6}, report.Helpers)
-	assert.ErrorContains(t, compare(t, wrapInComponent(a, a), wrapInComponent(b, damaged), verify.Options{}).Err(), "module 1: global 0 differs")
-	assert.ErrorContains(t, compare(t, wrapInComponent(a, a), wrapInComponent(b), verify.Options{}).Err(), "the number of core modules")
+	secondDamaged := compare(t, wrapInComponent(a, a), wrapInComponent(b, damaged), verify.Options{})
+	assert.ErrorContains(t, secondDamaged.Err(), "module 1: global 0 differs")
+	secondMissing := compare(t, wrapInComponent(a, a), wrapInComponent(b), verify.Options{})
+	assert.ErrorContains(t, secondMissing.Err(), "the number of core modules")
 }
 
 func TestBadInput(t *testing.T) {

@@ -39,7 +39,8 @@ func TestValidAndEveryInstruction(t *testing.T) {
 }
 
 func TestOnlyAllowedFeatures(t *testing.T) {
-	for _, allowed := range []gen.Features{0, gen.Wazero, gen.V8, gen.All &^ gen.Features(ir.FeatureMultiValue), gen.Features(ir.FeatureGC)} {
+	oneResult := gen.All &^ gen.Features(ir.FeatureMultiValue)
+	for _, allowed := range []gen.Features{0, gen.Wazero, gen.V8, oneResult, gen.Features(ir.FeatureGC)} {
 		for seed := range uint64(200) {
 			m := gen.Module(seed, allowed)
 			require.NoError(t, validate.Module(t.Context(), m), "seed %d", seed)

@@ -48,7 +48,8 @@ func TestMemoryGrowsWithCodeAndNotWithArity(t *testing.T) {
 			runtime.ReadMemStats(&start)
 			require.NoError(t, equivalence.Check(t.Context(), before, after, wideClaim))
 			runtime.ReadMemStats(&end)
-			assert.Less(t, end.TotalAlloc-start.TotalAlloc, uint64(8*times*ir.MaxParams), "less than one word for each value")
+			allocated := end.TotalAlloc - start.TotalAlloc
+			assert.Less(t, allocated, uint64(8*times*ir.MaxParams), "less than one word for each value")
 		})
 	}
 }
@@ -65,8 +66,14 @@ func TestEachOfManyValuesIsCompared(t *testing.T) {
 		{"call $make call $make drop return", "call $make local.tee 0 call $make drop return", true},
 		{"call $make call $make drop return", "call $make drop local.get 0 call $make drop return", false},
 		{"local.get 0 " + reads, "local.get 1 " + reads, false},
-		{"block (type $make) local.get 0 " + reads + "end", "block (type $make) local.get 1 local.get 0 " + reads + "br 0 end", true},
-		{"block (type $make) local.get 0 " + reads + "end", "block (type $make) local.get 0 local.get 1 " + reads + "br 0 end", false},
+		{
+			"block (type $make) local.get 0 " + reads + "end",
+			"block (type $make) local.get 1 local.get 0 " + reads + "br 0 end", true,
+		},
+		{
+			"block (type $make) local.get 0 " + reads + "end",
+			"block (type $make) local.get 0 local.get 1 " + reads + "br 0 end", false,
+		},
 	} {
 		err := equivalence.Check(t.Context(), wideModule(c.old), wideModule(c.new), wideClaim)
 		if c.equal {

@@ -36,18 +36,23 @@ var subtleties = []subtlety{{
 	old:     `loop (local.set $x (call $f (local.get $x))) (br_if 0 (call $f (i32.const 1))) end i32.const 0`,
 	new:     `loop (local.set $x (call $h (local.get $x))) (br_if 0 (call $f (i32.const 1))) end i32.const 0`,
 	helpers: `(func $h (type 0) (local i32) (call $f (local.get 0)))`,
-	wrong:   [][2]string{{"local.set $x", "drop"}, {"local.set $x", "local.set $y"}, {"(local.get 0)", "(local.get 1)"}},
+	wrong: [][2]string{
+		{"local.set $x", "drop"}, {"local.set $x", "local.set $y"}, {"(local.get 0)", "(local.get 1)"},
+	},
 }, {
-	name:  "values of two turns of a loop",
-	old:   `loop (local.set $y (local.get $x)) (local.set $x (call $f (local.get 0))) (br_if 0 (local.get $x)) end local.get $y`,
-	new:   `loop (local.set $x (local.get $y)) (local.set $y (call $f (local.get 0))) (br_if 0 (local.get $y)) end local.get $x`,
+	name: "values of two turns of a loop",
+	old: `loop (local.set $y (local.get $x)) (local.set $x (call $f (local.get 0))) ` +
+		`(br_if 0 (local.get $x)) end local.get $y`,
+	new: `loop (local.set $x (local.get $y)) (local.set $y (call $f (local.get 0))) ` +
+		`(br_if 0 (local.get $y)) end local.get $x`,
 	wrong: [][2]string{{"end local.get $x", "end local.get $y"}, {"end local.get $x", "end i32.const 0"}},
 }, {
-	name:    "a write on one path only",
-	old:     `(local.set $x (i32.const 5)) (if (local.get 0) (then (local.set $x (i32.const 7)))) local.get $x`,
-	new:     `(call $h (local.get 0) (i32.const 5))`,
-	helpers: `(func $h (param i32 i32) (result i32) (local i32) (if (local.get 0) (then (local.set 1 (i32.const 7)))) local.get 1)`,
-	wrong:   [][2]string{{"(local.set 1 (i32.const 7)))) local.get 1", "(local.set 2 (i32.const 7)))) local.get 2"}},
+	name: "a write on one path only",
+	old:  `(local.set $x (i32.const 5)) (if (local.get 0) (then (local.set $x (i32.const 7)))) local.get $x`,
+	new:  `(call $h (local.get 0) (i32.const 5))`,
+	helpers: `(func $h (param i32 i32) (result i32) (local i32) ` +
+		`(if (local.get 0) (then (local.set 1 (i32.const 7)))) local.get 1)`,
+	wrong: [][2]string{{"(local.set 1 (i32.const 7)))) local.get 1", "(local.set 2 (i32.const 7)))) local.get 2"}},
 }, {
 	name: "a handler reads a write",
 	old:  `try (local.set $x (i32.const 7)) (drop (call $f (local.get 0))) catch $e end local.get $x`,
@@ -60,8 +65,10 @@ var subtleties = []subtlety{{
 	},
 }, {
 	name: "a try_table's label reads a write",
-	old:  `block try_table (catch $e 0) (local.set $x (i32.const 7)) (drop (call $f (local.get 0))) end end local.get $x`,
-	new:  `block try_table (catch $e 0) (local.set $x (i32.const 7)) (drop (call $h (local.get 0))) end end local.get $x`,
+	old: `block try_table (catch $e 0) (local.set $x (i32.const 7)) ` +
+		`(drop (call $f (local.get 0))) end end local.get $x`,
+	new: `block try_table (catch $e 0) (local.set $x (i32.const 7)) ` +
+		`(drop (call $h (local.get 0))) end end local.get $x`,
 	helpers: `(func $h (type 0) (call $f (local.get 0)))
 		(func $late (type 0) (drop (call $f (local.get 0))) i32.const 7)`,
 	wrong: [][2]string{
@@ -87,26 +94,32 @@ var subtleties = []subtlety{{
 	helpers: scratch + `(func $h (param i32) (global.set $s (i32.load (local.get 0))))`,
 	wrong:   [][2]string{{"(local.get $x)", "(global.get $s)"}, {"global.set $s", "drop"}},
 }, {
-	name:    "scratch lasts past a branch, but not past a call on any way",
-	old:     `(local.set $x (i32.load (local.get 0))) (if (local.get 0) (then (drop (call $f (i32.const 1))) unreachable)) local.get $x`,
-	new:     `(call $h (local.get 0)) (if (local.get 0) (then (drop (call $f (i32.const 1))) unreachable)) global.get $s`,
+	name: "scratch lasts past a branch, but not past a call on any way",
+	old: `(local.set $x (i32.load (local.get 0))) ` +
+		`(if (local.get 0) (then (drop (call $f (i32.const 1))) unreachable)) local.get $x`,
+	new: `(call $h (local.get 0)) (if (local.get 0) ` +
+		`(then (drop (call $f (i32.const 1))) unreachable)) global.get $s`,
 	helpers: scratch + `(func $h (param i32) (global.set $s (i32.load (local.get 0))))`,
 	wrong:   [][2]string{{"(if (local.get 0)", "(global.set $s (i32.const 0)) (if (local.get 0)"}},
 }, {
-	name:    "a call in an earlier segment overwrites scratch",
-	old:     `(local.set $x (i32.load (local.get 0))) (if (local.get 0) (then (drop (call $f (i32.const 1))))) local.get $x`,
-	new:     `(call $h (local.get 0)) (local.set $x (global.get $s)) (if (local.get 0) (then (drop (call $f (i32.const 1))))) local.get $x`,
+	name: "a call in an earlier segment overwrites scratch",
+	old: `(local.set $x (i32.load (local.get 0))) ` +
+		`(if (local.get 0) (then (drop (call $f (i32.const 1))))) local.get $x`,
+	new: `(call $h (local.get 0)) (local.set $x (global.get $s)) ` +
+		`(if (local.get 0) (then (drop (call $f (i32.const 1))))) local.get $x`,
 	helpers: scratch + `(func $h (param i32) (global.set $s (i32.load (local.get 0))))`,
 	wrong:   [][2]string{{"local.get $x", "global.get $s"}},
 }, {
 	name: "a displacement",
-	old:  `(if (i32.load offset=24 (local.get 0)) (then (i32.store8 offset=17 (local.get 0) (local.get 0)))) local.get 0`,
-	new:  `(call $h (local.get 0) (i32.const 16)) local.get 0`,
+	old: `(if (i32.load offset=24 (local.get 0)) ` +
+		`(then (i32.store8 offset=17 (local.get 0) (local.get 0)))) local.get 0`,
+	new: `(call $h (local.get 0) (i32.const 16)) local.get 0`,
 	helpers: adder + `(func $h (param i32 i32) (local.set 1 (call $add (local.get 0) (local.get 1)))
 		(if (i32.load offset=8 (local.get 1)) (then (i32.store8 offset=1 (local.get 1) (local.get 0)))))`,
 	adders: []uint32{2},
 	wrong: [][2]string{
-		{"i32.const 16", "i32.const 15"}, {"offset=1 ", "offset=2 "}, {"call $add", "i32.add"}, {"ge_u", "gt_u"}, {"ge_u", "ge_s"},
+		{"i32.const 16", "i32.const 15"}, {"offset=1 ", "offset=2 "}, {"call $add", "i32.add"}, {"ge_u", "gt_u"},
+		{"ge_u", "ge_s"},
 		{"offset=1 (local.get 1)", "offset=1 (local.get 0)"}, {"offset=1 (local.get 1)", "offset=17 (local.get 1)"},
 		{"(local.get 1) (local.get 0))", "(local.get 1) (local.get 1))"}, {"$add (local.get 0)", "$add (i32.const 0)"},
 	},
@@ -117,17 +130,28 @@ var subtleties = []subtlety{{
 	helpers: adder, adders: []uint32{2},
 	wrong: [][2]string{{"offset=1 (call $add (local.get 0) (i32.const 15", "(call $add (local.get 0) (i32.const 16"}},
 }, {
-	name:    "a base that a loop changes",
-	old:     `loop (br_if 0 (local.tee 0 (i32.load offset=16 (local.get 0)))) end local.get 0`,
-	new:     `loop (local.set $x (call $add (local.get 0) (i32.const 16))) (br_if 0 (local.tee 0 (i32.load (local.get $x)))) end local.get 0`,
+	name: "a base that a loop changes",
+	old:  `loop (br_if 0 (local.tee 0 (i32.load offset=16 (local.get 0)))) end local.get 0`,
+	new: `loop (local.set $x (call $add (local.get 0) (i32.const 16))) ` +
+		`(br_if 0 (local.tee 0 (i32.load (local.get $x)))) end local.get 0`,
 	helpers: adder, adders: []uint32{2},
-	wrong: [][2]string{{"loop (local.set $x (call $add (local.get 0) (i32.const 16)))", "(local.set $x (call $add (local.get 0) (i32.const 16))) loop"}},
+	wrong: [][2]string{
+		{
+			"loop (local.set $x (call $add (local.get 0) (i32.const 16)))",
+			"(local.set $x (call $add (local.get 0) (i32.const 16))) loop",
+		},
+	},
 }, {
 	name:    "an alignment may fall, but an atomic access stays",
 	old:     `(i32.atomic.load offset=16 (i32.load align=2 (local.get 0)))`,
 	new:     `(i32.atomic.load offset=16 (i32.load align=1 (local.get 0)))`,
 	helpers: adder, adders: []uint32{2},
-	wrong: [][2]string{{"align=1", "align=4"}, {"offset=16 (i32.load align=1 (local.get 0))", "(call $add (i32.load align=1 (local.get 0)) (i32.const 16))"}},
+	wrong: [][2]string{
+		{"align=1", "align=4"},
+		{
+			"offset=16 (i32.load align=1 (local.get 0))", "(call $add (i32.load align=1 (local.get 0)) (i32.const 16))",
+		},
+	},
 }, {
 	name:    "only an immutable global is a constant",
 	old:     `i32.const 1000`,
@@ -141,9 +165,10 @@ var subtleties = []subtlety{{
 	helpers: `(global i32 (i32.const 0))`,
 	wrong:   [][2]string{{"i32 (i32.const 0)", "anyref (array.new_default $bytes (i32.const -1))"}},
 }, {
-	name:  "floats are their bits",
-	old:   `(f64.store (local.get 0) (f64.const 0)) (f64.store (local.get 0) (f64.const nan:0x1)) local.get 0`,
-	new:   `(local f64) (f64.store (local.get 0) (local.get 3)) (f64.store (local.get 0) (f64.const nan:0x1)) local.get 0`,
+	name: "floats are their bits",
+	old:  `(f64.store (local.get 0) (f64.const 0)) (f64.store (local.get 0) (f64.const nan:0x1)) local.get 0`,
+	new: `(local f64) (f64.store (local.get 0) (local.get 3)) ` +
+		`(f64.store (local.get 0) (f64.const nan:0x1)) local.get 0`,
 	wrong: [][2]string{{"(local.get 3)", "(f64.const -0)"}, {"nan:0x1", "nan:0x2"}},
 }, {
 	name:  "a trap counts though its value is dropped",
@@ -167,7 +192,10 @@ var subtleties = []subtlety{{
 	new:     `block (br_if 0 (call $h (local.get 0))) unreachable end local.get 0`,
 	helpers: `(func $h (type 0) block (br_if 0 (i32.load (local.get 0))) i32.const 0 return end i32.const 1)`,
 	wrapped: []uint32{2}, flagged: []uint32{2},
-	wrong: [][2]string{{"i32.const 0", "i32.const 2"}, {"i32.const 1", "i32.const 0"}, {"i32.const 1", "local.get 0"}, {"return", "drop"}},
+	wrong: [][2]string{
+		{"i32.const 0", "i32.const 2"}, {"i32.const 1", "i32.const 0"}, {"i32.const 1", "local.get 0"},
+		{"return", "drop"},
+	},
 }, {
 	name:    "a helper that never returns",
 	old:     `local.get 0`,
@@ -184,7 +212,9 @@ func (s subtlety) check(t *testing.T, change [2]string, claim equivalence.Witnes
 func TestSubtleties(t *testing.T) {
 	for _, s := range subtleties {
 		t.Run(s.name, func(t *testing.T) {
-			claim := equivalence.Witness{Funcs: []uint32{0, 1}, Wrapped: s.wrapped, Flagged: s.flagged, Adders: s.adders}
+			claim := equivalence.Witness{
+				Funcs: []uint32{0, 1}, Wrapped: s.wrapped, Flagged: s.flagged, Adders: s.adders,
+			}
 			require.NoError(t, s.check(t, [2]string{}, claim))
 			for _, change := range s.wrong {
 				err := s.check(t, change, claim)
@@ -203,7 +233,9 @@ func TestFalseClaims(t *testing.T) {
 		for _, change := range s.wrong {
 			for _, wrapped := range lists {
 				for _, flagged := range lists {
-					claim := equivalence.Witness{Funcs: []uint32{0, 1}, Wrapped: wrapped, Flagged: flagged, Adders: s.adders}
+					claim := equivalence.Witness{
+						Funcs: []uint32{0, 1}, Wrapped: wrapped, Flagged: flagged, Adders: s.adders,
+					}
 					assert.Error(t, s.check(t, change, claim), "%s: %v under %v", s.name, change, claim)
 				}
 			}
@@ -214,7 +246,8 @@ func TestFalseClaims(t *testing.T) {
 func TestFalseMapsOfFunctions(t *testing.T) {
 	m := module(`local.get 0`, `(func (type 0) local.get 0) (func (type 1)) (export "a" (func 1))`)
 	require.NoError(t, equivalence.Check(t.Context(), m, m, equivalence.Witness{Funcs: []uint32{0, 1, 2, 3}}))
-	for _, funcs := range [][]uint32{nil, {0, 1, 2}, {0, 1, 1, 3}, {1, 0, 2, 3}, {0, 1, 3, 2}, {0, 2, 1, 3}, {0, 1, 2, 4}} {
+	wrongMaps := [][]uint32{nil, {0, 1, 2}, {0, 1, 1, 3}, {1, 0, 2, 3}, {0, 1, 3, 2}, {0, 2, 1, 3}, {0, 1, 2, 4}}
+	for _, funcs := range wrongMaps {
 		assert.Error(t, equivalence.Check(t.Context(), m, m, equivalence.Witness{Funcs: funcs}), funcs)
 	}
 }

@@ -35,7 +35,8 @@ func outlined(t testing.TB, module []byte, goal cost.Goal) *pair {
 	u, err := unit.New(t.Context(), input, model)
 	require.NoError(t, err)
 	for _, run := range []func(context.Context, *unit.Unit) error{
-		pass.SplitLocals, pass.FoldConstants, pass.OrderOperands, pass.SimplifyBranches, pass.DropZeroWrites, pass.ForeseeConstants,
+		pass.SplitLocals, pass.FoldConstants, pass.OrderOperands, pass.SimplifyBranches, pass.DropZeroWrites,
+		pass.ForeseeConstants,
 		pass.Outline, pass.ForwardSpills, pass.KeepOnStack, pass.Tidy, pass.ShareConstants, pass.Order, pass.NameLocals,
 	} {
 		require.NoError(t, run(t.Context(), u))

@@ -79,7 +79,8 @@ var codeDamages = map[string]func(s spot) []ir.Instr{
 		return nil
 	},
 	"drop a write-back": func(s spot) []ir.Instr {
-		if s.instr(0).Op == ir.OpLocalSet && (s.callsHelper(-1) || s.callsHelper(-2) && s.instr(-1).Op == ir.OpGlobalGet) {
+		if s.instr(0).Op == ir.OpLocalSet &&
+			(s.callsHelper(-1) || s.callsHelper(-2) && s.instr(-1).Op == ir.OpGlobalGet) {
 			return []ir.Instr{{Op: ir.OpDrop}}
 		}
 		return nil
@@ -224,7 +225,8 @@ func (c tally) damage(t *testing.T, p *pair, each int) {
 			require.NoError(t, report.Err(), "the check accepted edit %d of the kind %q", i, kind)
 		}
 	}
-	require.NoError(t, equivalence.Check(t.Context(), p.before, binary.Encode(p.new), p.claim), "the edits were not taken back")
+	restored := equivalence.Check(t.Context(), p.before, binary.Encode(p.new), p.claim)
+	require.NoError(t, restored, "the edits were not taken back")
 }
 
 func (c tally) requireRejected(t *testing.T, least int, kinds ...string) {

@@ -22,11 +22,13 @@ func TestDataMustLeaveTheSameState(t *testing.T) {
 		old = head + `(start $old) (data (i32.const 8) "aaaa\00") (data "passive")`
 		// The unpacker copies the one "a" that is stored.
 		copies = `(i32.store (i32.const 8) (i32.mul (i32.load8_u (i32.const 11)) (i32.const 0x01010101)))`
-		packed = head + `(func $new ` + copies + ` (call $old)) (start $new) (data (i32.const 11) "a\00") (data "passive")`
+		packed = head + `(func $new ` + copies +
+			` (call $old)) (start $new) (data (i32.const 11) "a\00") (data "passive")`
 	)
 	check := func(before, after string, w equivalence.DataWitness) error {
 		w.Rewritten = true
-		return equivalence.Check(t.Context(), assemble(before), assemble(after), equivalence.Witness{Funcs: []uint32{0, 1}, Data: w})
+		witness := equivalence.Witness{Funcs: []uint32{0, 1}, Data: w}
+		return equivalence.Check(t.Context(), assemble(before), assemble(after), witness)
 	}
 	witness := equivalence.DataWitness{Unpackers: []uint32{2}}
 	require.NoError(t, check(old, packed, witness))
@@ -63,12 +65,15 @@ func TestDataMustLeaveTheSameState(t *testing.T) {
 
 	assert.ErrorContains(t, check(old, packed, equivalence.DataWitness{}), "not the start function")
 	assert.ErrorContains(t, check(old, old, equivalence.DataWitness{Unpackers: []uint32{1}}), "not new")
-	assert.ErrorContains(t, equivalence.Check(t.Context(), assemble(old), assemble(packed), equivalence.Witness{Funcs: []uint32{0, 1}}), "outside their code")
+	unclaimed := equivalence.Check(t.Context(), assemble(old), assemble(packed),
+		equivalence.Witness{Funcs: []uint32{0, 1}})
+	assert.ErrorContains(t, unclaimed, "outside their code")
 
 	trimmed := strings.Replace(old, `aaaa\00`, `aaaa`, 1)
 	assert.ErrorContains(t, check(old, trimmed, equivalence.DataWitness{}), "other bytes")
 	assert.NoError(t, check(old, trimmed, equivalence.DataWitness{ZeroFilled: true, Registers: 12}))
-	assert.ErrorContains(t, check(old, trimmed, equivalence.DataWitness{ZeroFilled: true, Registers: 13}), "other bytes")
+	lastByteUnknown := equivalence.DataWitness{ZeroFilled: true, Registers: 13}
+	assert.ErrorContains(t, check(old, trimmed, lastByteUnknown), "other bytes")
 
 	own := strings.NewReplacer(`(import "env" "memory" (memory 1))`, `(memory 1)`)
 	assert.NoError(t, check(own.Replace(old), own.Replace(trimmed), equivalence.DataWitness{}))
@@ -77,7 +82,8 @@ func TestDataMustLeaveTheSameState(t *testing.T) {
 
 	for _, memories := range []string{`(memory 1 1 shared))`, `(memory 1)) (import "env" "other" (memory 1))`} {
 		reach := strings.NewReplacer(`(memory 1))`, memories)
-		assert.ErrorContains(t, check(reach.Replace(old), reach.Replace(trimmed), equivalence.DataWitness{ZeroFilled: true}), "others can reach")
+		err := check(reach.Replace(old), reach.Replace(trimmed), equivalence.DataWitness{ZeroFilled: true})
+		assert.ErrorContains(t, err, "others can reach")
 	}
 }
 

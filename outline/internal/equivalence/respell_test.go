@@ -28,8 +28,10 @@ const (
 
 var respellings = []respelling{{
 	name: "two values that are live at once need two locals",
-	old:  `(local.set $x (call $f (local.get 0))) (local.set $y (call $f (local.get 0))) (i32.sub (local.get $x) (local.get $y))`,
-	new:  `(local.set 2 (call $f (local.get 0))) (local.set 0 (call $f (local.get 0))) (i32.sub (local.get 2) (local.get 0))`,
+	old: `(local.set $x (call $f (local.get 0))) (local.set $y (call $f (local.get 0))) ` +
+		`(i32.sub (local.get $x) (local.get $y))`,
+	new: `(local.set 2 (call $f (local.get 0))) (local.set 0 (call $f (local.get 0))) ` +
+		`(i32.sub (local.get 2) (local.get 0))`,
 	wrong: [][2]string{{
 		"(local.set 0 (call $f (local.get 0))) (i32.sub (local.get 2) (local.get 0))",
 		"(local.set 2 (call $f (local.get 0))) (i32.sub (local.get 2) (local.get 2))",
@@ -40,9 +42,11 @@ var respellings = []respelling{{
 	new:   `(if (memory.size) (then (local.set 2 (i32.const 7)))) local.get 2`,
 	wrong: [][2]string{{"(local.set 2 (i32.const 7)))) local.get 2", "(local.set 0 (i32.const 7)))) local.get 0"}},
 }, {
-	name:  "a handler's local is live all through the try",
-	old:   `(local.set $x (memory.size)) try (drop (call $f (local.tee $y (i32.const 7)))) catch_all (return (local.get $x)) end i32.const 0`,
-	new:   `(local.set 0 (memory.size)) try (drop (call $f (local.tee 1 (i32.const 7)))) catch_all (return (local.get 0)) end i32.const 0`,
+	name: "a handler's local is live all through the try",
+	old: `(local.set $x (memory.size)) try (drop (call $f (local.tee $y (i32.const 7)))) catch_all ` +
+		`(return (local.get $x)) end i32.const 0`,
+	new: `(local.set 0 (memory.size)) try (drop (call $f (local.tee 1 (i32.const 7)))) catch_all ` +
+		`(return (local.get 0)) end i32.const 0`,
 	wrong: [][2]string{{"local.tee 1", "local.tee 0"}},
 }, {
 	name:  "a write of zero is needed in a loop",
@@ -71,9 +75,12 @@ var respellings = []respelling{{
 	wrong: [][2]string{{"i64", "f64"}},
 }, {
 	name: "a fold", foldLength: 3, value: 12,
-	old:   `i32.const 3 i32.const 4 i32.mul`,
-	new:   `i32.const 12`,
-	wrong: [][2]string{{"mul", "add"}, {"const 12", "const 13"}, {"i32.const 4", "local.get 0"}, {"i32.const 4 i32.mul", "i32.const 0 i32.div_u"}},
+	old: `i32.const 3 i32.const 4 i32.mul`,
+	new: `i32.const 12`,
+	wrong: [][2]string{
+		{"mul", "add"}, {"const 12", "const 13"}, {"i32.const 4", "local.get 0"},
+		{"i32.const 4 i32.mul", "i32.const 0 i32.div_u"},
+	},
 }, {
 	name: "a br_if loses its eqz", negations: []int{3},
 	old:   `block local.get 0 i32.eqz br_if 0` + effect + `end i32.const 0`,
@@ -121,12 +128,15 @@ func (r respelling) check(t *testing.T, change [2]string) error {
 		}
 		return offsets
 	}
-	claims := equivalence.Respellings{Passed: offsets(r.passed), Negations: offsets(r.negations), Swaps: offsets(r.swaps)}
+	claims := equivalence.Respellings{
+		Passed: offsets(r.passed), Negations: offsets(r.negations), Swaps: offsets(r.swaps),
+	}
 	if r.foldLength > 0 {
 		value := ir.Code{Instrs: []ir.Instr{ir.New(ir.OpI32Const, uint32(r.value))}}
 		claims.Folds = []equivalence.Fold{{Offset: instrs[r.foldAt].Pos, Length: r.foldLength, Value: value}}
 	}
-	return equivalence.Check(t.Context(), before, after, equivalence.Witness{Funcs: []uint32{0, 1}, Respelt: []equivalence.Respellings{1: claims}})
+	witness := equivalence.Witness{Funcs: []uint32{0, 1}, Respelt: []equivalence.Respellings{1: claims}}
+	return equivalence.Check(t.Context(), before, after, witness)
 }
 
 func TestRespellings(t *testing.T) {

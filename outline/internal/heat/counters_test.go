@@ -25,7 +25,8 @@ func countEverything(m *ir.Module) {
 		for _, in := range m.Funcs[f].Instrs {
 			g := uint32(len(m.Globals))
 			m.Globals = append(m.Globals, ir.Global{Type: ir.I64, Mutable: true, Init: zero})
-			code = append(code, ir.New(ir.OpGlobalGet, g), ir.New(ir.OpI64Const, 1), ir.Instr{Op: ir.OpI64Add}, ir.New(ir.OpGlobalSet, g), in)
+			code = append(code, ir.New(ir.OpGlobalGet, g), ir.New(ir.OpI64Const, 1), ir.Instr{Op: ir.OpI64Add},
+				ir.New(ir.OpGlobalSet, g), in)
 		}
 		m.Funcs[f].Instrs = code
 	}

@@ -22,7 +22,8 @@ func filler(seed uint64, n int) string {
 	ops := strings.Fields("add sub mul and or xor shl shr_u rotl eq ne lt_u gt_s")
 	code := x
 	for range n {
-		code += " " + x + " i32." + ops[random.IntN(len(ops))] + " i32." + []string{"clz", "ctz", "eqz", "popcnt"}[random.IntN(4)]
+		unary := []string{"clz", "ctz", "eqz", "popcnt"}
+		code += " " + x + " i32." + ops[random.IntN(len(ops))] + " i32." + unary[random.IntN(4)]
 	}
 	return code + " drop "
 }
@@ -60,7 +61,8 @@ func TestAProfileOverridesTheEstimate(t *testing.T) {
 
 func TestPathsNearHotCodeStayWarm(t *testing.T) {
 	untaken := `(if (i32.eqz ` + x + `) (then (drop (i32.const 103)) (call $near)))`
-	p := parse(t, module(worker("a", 101, untaken), `(func $near (drop (i32.const 104)))`, `(func $far (drop (i32.const 105)))`, library(20)))
+	p := parse(t, module(worker("a", 101, untaken), `(func $near (drop (i32.const 104)))`,
+		`(func $far (drop (i32.const 105)))`, library(20)))
 	marked := p.heat(t, read(t, p.run(t, "a", 1000)))
 	assert.Less(t, marked[103], marked[101]/2)
 	assert.Greater(t, marked[103], heat.Mean)
@@ -72,11 +74,13 @@ func TestAProfileOfAnOlderBuild(t *testing.T) {
 		return fmt.Sprintf(`(drop (i32.load offset=%d (i32.const %d))) (call $twin1)`, address, address)
 	}
 	twins := `(func $twin1 (drop (i32.const 103))) (func $twin2 (drop (i32.const 104)))`
-	old := parse(t, module(`(memory 1)`, worker("a", 101, load(2000)+filler(1, 40)), worker("b", 102, filler(2, 40)), twins, library(20)))
+	old := parse(t, module(`(memory 1)`, worker("a", 101, load(2000)+filler(1, 40)), worker("b", 102, filler(2, 40)),
+		twins, library(20)))
 	file := read(t, old.run(t, "a", 1000))
 
 	t.Run("shifted", func(t *testing.T) {
-		p := parse(t, module(`(import "" "" (func)) (memory 1)`, library(21), twins, worker("b", 102, filler(2, 40)), worker("a", 101, load(3000)+filler(1, 40))))
+		p := parse(t, module(`(import "" "" (func)) (memory 1)`, library(21), twins, worker("b", 102, filler(2, 40)),
+			worker("a", 101, load(3000)+filler(1, 40))))
 		counts, err := heat.Counts(t.Context(), file, p.Module)
 		require.NoError(t, err)
 		got := marks(p, func(f uint32) []uint64 { return counts[f] })
@@ -87,14 +91,16 @@ func TestAProfileOfAnOlderBuild(t *testing.T) {
 		assert.Equal(t, []int{24, 25}, []int{matched, total})
 	})
 	t.Run("the hot function edited", func(t *testing.T) {
-		p := parse(t, module(`(memory 1)`, worker("a", 101, load(2000)+filler(1, 43)), worker("b", 102, filler(2, 40)), twins, library(20)))
+		p := parse(t, module(`(memory 1)`, worker("a", 101, load(2000)+filler(1, 43)),
+			worker("b", 102, filler(2, 40)), twins, library(20)))
 		assert.Greater(t, p.heat(t, file)[101], 10*heat.Mean)
 	})
 	t.Run("another program with the same library", func(t *testing.T) {
 		file.Name = "old.profile"
 		_, err := parse(t, module(worker("c", 101, filler(3, 40)), library(20))).estimate(t, file)
 		require.ErrorIs(t, err, profile.ErrUnrelated)
-		assert.ErrorContains(t, err, "old.profile: the profile is of another module: only 20 of the module's 21 functions match")
+		assert.ErrorContains(t, err,
+			"old.profile: the profile is of another module: only 20 of the module's 21 functions match")
 	})
 }
 
@@ -102,7 +108,8 @@ func TestOneWorkerReplaced(t *testing.T) {
 	// In a small program it is the program. In a large one it is one change.
 	for funcs, want := range map[int]error{70: profile.ErrUnrelated, 300: nil} {
 		old := parse(t, module(worker("a", 101, filler(1, 10)), library(funcs)))
-		_, err := parse(t, module(worker("a", 101, filler(2, 10)), library(funcs))).estimate(t, read(t, old.run(t, "a", 100)))
+		source := module(worker("a", 101, filler(2, 10)), library(funcs))
+		_, err := parse(t, source).estimate(t, read(t, old.run(t, "a", 100)))
 		assert.ErrorIs(t, err, want)
 	}
 }

@@ -29,7 +29,8 @@ func cpuProfile(nodes ...node) []byte {
 	var list []string
 	for i, n := range nodes {
 		list = append(list, fmt.Sprintf(`{"id": %d, "hitCount": %d, "callFrame":
-			{"functionName": %q, "scriptId": "7", "url": %q, "lineNumber": 0, "columnNumber": %d}}`, i+1, n.samples, n.name, n.url, n.column))
+			{"functionName": %q, "scriptId": "7", "url": %q, "lineNumber": 0, "columnNumber": %d}}`, i+1, n.samples,
+			n.name, n.url, n.column))
 	}
 	return []byte(`{"nodes": [` + strings.Join(list, ",\n") + `]}`)
 }
@@ -39,8 +40,10 @@ func (p program) frame(f, samples int) node {
 }
 
 func twoWorkers(t testing.TB, before ...string) program {
-	return parse(t, module(append(before, worker("a", 101, `(call $small) (call $large `+x+`)`+filler(1, 40)), worker("b", 102, filler(2, 40)),
-		`(func $small (drop (i32.const 103)))`, `(func $large (param i32) (drop (i32.const 104))`+filler(3, 200)+`)`, library(50))...))
+	return parse(t, module(append(before, worker("a", 101, `(call $small) (call $large `+x+`)`+filler(1, 40)),
+		worker("b", 102, filler(2, 40)),
+		`(func $small (drop (i32.const 103)))`, `(func $large (param i32) (drop (i32.const 104))`+filler(3, 200)+`)`,
+		library(50))...))
 }
 
 func TestSamples(t *testing.T) {
@@ -88,7 +91,8 @@ func TestSamplesAsUsersSaveThem(t *testing.T) {
 	clean := cpuProfile(p.frame(0, 3))
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(clean)
 	require.NoError(t, err)
-	listed := strings.NewReplacer(`"hitCount": 3,`, "", `{"nodes"`, `{"samples": [1, 1, 1], "nodes"`).Replace(string(clean))
+	toList := strings.NewReplacer(`"hitCount": 3,`, "", `{"nodes"`, `{"samples": [1, 1, 1], "nodes"`)
+	listed := toList.Replace(string(clean))
 	for _, data := range []string{string(utf16), "\ufeff" + strings.ReplaceAll(string(clean), "\n", "\r\n"), listed} {
 		assert.Equal(t, p.heat(t, read(t, clean)), p.heat(t, read(t, []byte(data))))
 	}
@@ -97,9 +101,11 @@ func TestSamplesAsUsersSaveThem(t *testing.T) {
 // trace has two threads whose nodes have the same id, one of them in two chunks.
 func trace(p program) []byte {
 	chunk := func(id, profile string) string {
-		return `{"name": "ProfileChunk", "pid": 1, "id": "` + id + `", "args": {"data": {"cpuProfile": ` + profile + `}}},`
+		return `{"name": "ProfileChunk", "pid": 1, "id": "` + id + `", "args": {"data": {"cpuProfile": ` +
+			profile + `}}},`
 	}
-	return []byte(`{"traceEvents": [` + chunk("0x1", string(cpuProfile(p.frame(0, 0)))) + chunk("0x2", string(cpuProfile(p.frame(1, 0)))) +
+	return []byte(`{"traceEvents": [` + chunk("0x1", string(cpuProfile(p.frame(0, 0)))) +
+		chunk("0x2", string(cpuProfile(p.frame(1, 0)))) +
 		chunk("0x1", `{"samples": [1, 1]}`) + `{"name": "Other", "id": 5, "args": {"data": 0}}]}`)
 }
 
@@ -117,8 +123,9 @@ func TestEveryShapeOfARecording(t *testing.T) {
 		"the protocol's message": `{"id": 3, "result": {"profile": ` + plain + `}}`,
 		"a bare array":           "\ufeff\n" + events + "\r\n",
 		"one that is left open":  strings.TrimSuffix(events, "]") + ",\n",
-		"a whole one in a trace": `[{"name": "CpuProfile", "pid": "main", "args": {"data": {"cpuProfile": ` + plain + `}}}]`,
-		"a trace":                string(trace(p)),
+		"a whole one in a trace": `[{"name": "CpuProfile", "pid": "main", "args": {"data": {"cpuProfile": ` + plain +
+			`}}}]`,
+		"a trace": string(trace(p)),
 	} {
 		var packed bytes.Buffer
 		require.NoError(t, compress.GzipCodec().Encode(t.Context(), &packed, []byte(data)))

@@ -36,27 +36,44 @@ func TestHotterAndColder(t *testing.T) {
 		fields string
 		factor float64
 	}{
-		"loop":            {exported(cold + repeated(hot)), 2},
-		"inner loop":      {exported(repeated(cold + repeated(hot))), 2},
-		"way out of loop": {exported(`(loop ` + hot + `(if ` + x + ` (then ` + cold + ` return)) (br_if 0 ` + x + `))`), 2},
+		"loop":       {exported(cold + repeated(hot)), 2},
+		"inner loop": {exported(repeated(cold + repeated(hot))), 2},
+		"way out of loop": {
+			exported(`(loop ` + hot + `(if ` + x + ` (then ` + cold + ` return)) (br_if 0 ` + x + `))`), 2,
+		},
 		"nested branches": {exported(hot + either(x, either(x, cold, ""), "")), 2},
 		"trap":            {exported(either(x, hot, cold+"unreachable")), 30},
 		"throw":           {`(tag $e)` + exported(either(x, hot, cold+"(throw $e)")), 30},
-		"no return":       {`(func $die (call $abort)) (func $abort unreachable)` + exported(either(x, hot, cold+"(call $die)")), 30},
-		"catch":           {exported(`try ` + hot + ` catch_all ` + cold + ` end`), 30},
-		"try_table":       {exported(`(block (try_table (catch_all 0) ` + hot + ` return))` + cold), 30},
-		"likely":          {exported(x + `(@metadata.code.branch_hint "\01") if ` + hot + ` else ` + cold + ` end`), 8},
-		"unlikely":        {exported(`(block ` + x + `(@metadata.code.branch_hint "\00") br_if 0 ` + hot + ` return)` + cold), 8},
-		"error code":      {exported(either(`(i32.lt_s `+x+` (i32.const 0))`, cold, hot)), 2},
-		"asyncify":        {`(global (mut i32) (i32.const 0))` + exported(either(`(i32.eqz (global.get 0))`, hot, cold)), 4},
-		"message":         {`(func $say (param i32))` + exported(either(x, hot, cold+`(call $say (i32.const 5000))`)), 4},
-		"leaf in a loop":  {leaves + exported(`(call $cold)`+repeated(repeated(`(call $hot)`))), 2},
-		"two calls down":  {leaves + `(func $a (call $hot)) (func $b (call $cold))` + exported(`(call $b)`+repeated(repeated(`(call $a)`))), 1.5},
+		"no return": {
+			`(func $die (call $abort)) (func $abort unreachable)` + exported(either(x, hot, cold+"(call $die)")), 30,
+		},
+		"catch":     {exported(`try ` + hot + ` catch_all ` + cold + ` end`), 30},
+		"try_table": {exported(`(block (try_table (catch_all 0) ` + hot + ` return))` + cold), 30},
+		"likely":    {exported(x + `(@metadata.code.branch_hint "\01") if ` + hot + ` else ` + cold + ` end`), 8},
+		"unlikely": {
+			exported(`(block ` + x + `(@metadata.code.branch_hint "\00") br_if 0 ` + hot + ` return)` + cold), 8,
+		},
+		"error code": {exported(either(`(i32.lt_s `+x+` (i32.const 0))`, cold, hot)), 2},
+		"asyncify": {
+			`(global (mut i32) (i32.const 0))` + exported(either(`(i32.eqz (global.get 0))`, hot, cold)), 4,
+		},
+		"message": {
+			`(func $say (param i32))` + exported(either(x, hot, cold+`(call $say (i32.const 5000))`)), 4,
+		},
+		"leaf in a loop": {leaves + exported(`(call $cold)`+repeated(repeated(`(call $hot)`))), 2},
+		"two calls down": {
+			leaves + `(func $a (call $hot)) (func $b (call $cold))` +
+				exported(`(call $b)`+repeated(repeated(`(call $a)`))), 1.5,
+		},
 		"failure's calls": {leaves + exported(either(x, `(call $hot)`, `(call $cold) unreachable`)), 4},
 		"start":           {leaves + `(start $cold) (export "f" (func $hot))`, 4},
 		"constructors":    {leaves + `(export "_initialize" (func $cold)) (export "f" (func $hot))`, 4},
-		"recursion":       {`(func $f (export "f") ` + hot + `(call $f) (call $f)) (func (export "g") ` + cold + `(call $g) (call $g)) (func $g)`, 1.5},
-		"indirect call": {`(table funcref (elem $hot $cold)) (func $hot ` + hot + `) (func $cold (param i64) ` + cold + `)` +
+		"recursion": {
+			`(func $f (export "f") ` + hot + `(call $f) (call $f)) (func (export "g") ` + cold +
+				`(call $g) (call $g)) (func $g)`, 1.5,
+		},
+		"indirect call": {`(table funcref (elem $hot $cold)) (func $hot ` + hot + `) (func $cold (param i64) ` +
+			cold + `)` +
 			exported(repeated(`(call_indirect `+x+`)`)), 2},
 		"arithmetic": {`(func (export "a") (param f32) ` + hot + strings.Repeat(`(drop (f32.sqrt `+x+`))`, 9) + `)
 			(func (export "b") (param f32) ` + cold + strings.Repeat(`(drop (local.tee 0 `+x+`))`, 9) + `)`, 2},
@@ -68,7 +85,8 @@ func TestHotterAndColder(t *testing.T) {
 }
 
 func TestCodeAfterALoopIsAsHotAsCodeBefore(t *testing.T) {
-	marked := parse(t, `(module `+exported(hot+`(block (loop (br_if 1 `+x+`) (br_if 1 `+x+`) (br 0)))`+cold)+`)`).heat(t)
+	loop := `(block (loop (br_if 1 ` + x + `) (br_if 1 ` + x + `) (br 0)))`
+	marked := parse(t, `(module `+exported(hot+loop+cold)+`)`).heat(t)
 	assert.InEpsilon(t, uint32(marked[101]), uint32(marked[102]), 0.02)
 }
 

@@ -172,7 +172,9 @@ func (r result) watch(t testing.TB) trace {
 	count := uint32(len(m.Globals))
 	zero := ir.Code{Instrs: []ir.Instr{build.I64(0), ir.New(ir.OpEnd, 0)}}
 	m.Globals = append(slices.Clip(m.Globals), ir.Global{Type: ir.I64, Mutable: true, Init: zero})
-	tick := []ir.Instr{ir.New(ir.OpGlobalGet, count), build.I64(1), ir.New(ir.OpI64Add, 0), ir.New(ir.OpGlobalSet, count)}
+	tick := []ir.Instr{
+		ir.New(ir.OpGlobalGet, count), build.I64(1), ir.New(ir.OpI64Add, 0), ir.New(ir.OpGlobalSet, count),
+	}
 
 	// Function 0 is told the address, offset and width of each access, and whether it is a
 	// store. It returns the address.

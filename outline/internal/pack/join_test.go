@@ -39,7 +39,8 @@ func TestJoinFillsTheShortestGapsWithinItsBudget(t *testing.T) {
 
 func TestJoinLeavesPassiveSegmentsAtTheirIndices(t *testing.T) {
 	m, err := wat.Parse([]byte(`(memory 1)
-		(data (i32.const 0) "a") (data (i32.const 2) "b") (data "x") (data (i32.const 4) "c") (data (i32.const 6) "d")`))
+		(data (i32.const 0) "a") (data (i32.const 2) "b") (data "x")
+		(data (i32.const 4) "c") (data (i32.const 6) "d")`))
 	require.NoError(t, err)
 	joined := Join(m, nil, Options{}, 1<<20).datas
 	require.Len(t, joined, 4)
