@@ -10,9 +10,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"wasm-outline/ir"
 	"wasm-outline/ir/size"
@@ -23,7 +23,6 @@ type diffJob struct {
 	reportFlags
 	old, new     reportSource
 	allowMissing bool
-	why          string
 }
 
 func newDiffCommand() *cobra.Command {
@@ -55,32 +54,35 @@ KB and MB are powers of 1000, and KiB and MiB of 1024.`,
 	}
 	job.addTo(cmd)
 	flags := cmd.Flags()
-	flags.Var(budgetFlag{&job.limits, true}, "max-growth", "exit 3 if it grew by more than a size or a percentage; may be repeated")
-	flags.StringVar(&job.why, "why", "", "show the path that keeps the function with this `NAME` or index alive, and what changed on it")
+	flags.Var(budgetFlag{&job.limits, true}, "max-growth",
+		"exit 3 if it grew by more than a size or a percentage; may be repeated")
+	flags.StringVar(&job.why, "why", "",
+		"show the path that keeps the function with this `NAME` or index alive, and what changed on it")
 	flags.BoolVar(&job.allowMissing, "allow-missing", false, "if OLD does not exist, take this for a first run")
-	flags.StringVar(&job.new.symbols, "symbols", "", "take NEW's names from `FILE`: an unstripped twin, an Emscripten symbol map or a source map")
+	flags.StringVar(&job.new.symbols, "symbols", "",
+		"take NEW's names from `FILE`: an unstripped twin, an Emscripten symbol map or a source map")
 	flags.StringVar(&job.old.symbols, "old-symbols", "", "take OLD's names from `FILE`")
-	flags.StringVar(&job.new.functionMap, "function-map", "", "know NEW's helpers by `FILE`, from the run that outlined it")
+	flags.StringVar(&job.new.functionMap, "function-map", "",
+		"know NEW's helpers by `FILE`, from the run that outlined it")
 	flags.StringVar(&job.old.functionMap, "old-function-map", "", "know OLD's helpers by `FILE`")
 	return cmd
 }
 
 func (j *diffJob) run(cmd *cobra.Command) error {
-	asksWhy, err := checkWhy(cmd, j.why)
-	if err != nil {
-		return err
-	}
 	if err := j.prepare(cmd, false); err != nil {
 		return err
 	}
-	if err := cmp.Or(j.findBaseline(), j.new.find()); err != nil {
+	oldFiles, oldErr := j.old.files()
+	firstRun := j.allowMissing && errors.Is(oldErr, fs.ErrNotExist)
+	if err := j.checkBaseline(oldErr); err != nil && !firstRun {
 		return err
 	}
-	inputs := slices.Concat(j.old.files(), j.new.files())
-	if err := j.checkFiles(inputs); err != nil {
+	inputs, err := j.new.files()
+	inputs = append(oldFiles, inputs...)
+	if err = cmp.Or(err, j.checkFiles(inputs)); err != nil {
 		return err
 	}
-	old, new, err := j.load(cmd.Context())
+	old, new, err := j.load(cmd.Context(), firstRun)
 	if err != nil {
 		return err
 	}
@@ -92,49 +94,24 @@ func (j *diffJob) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	if old == nil {
+	if firstRun {
 		j.warnOfFirstRun()
 	}
-	render := func(w io.Writer, opts report.Options) error { return report.SetDiff(w, d, opts) }
-	if single := d.Single(); single != nil && old != nil {
-		render = func(w io.Writer, opts report.Options) error { return report.Diff(w, single, opts) }
-	}
-	if asksWhy {
-		if render, err = j.explain(d); err != nil {
-			return j.new.errorIn(err)
+	return j.finish(cmd, inputs, verdicts, func(w io.Writer, opts report.Options) error {
+		if j.why != "" {
+			return j.new.errorIn(report.DiffWhy(w, d, j.why, opts))
 		}
-	}
-	return j.finish(cmd, inputs, verdicts, render)
+		return report.SetDiff(w, d, opts)
+	})
 }
 
-// explain answers --why, in the one file that has the function.
-func (j *diffJob) explain(d *size.SetDiff) (renderer, error) {
-	var diffs []*size.Diff
-	for _, file := range d.Files {
-		if file.Diff != nil {
-			diffs = append(diffs, file.Diff)
-		} else {
-			diffs = append(diffs, size.Compare(nil, file.Report()))
-		}
-	}
-	in, paths, err := findInOne(diffs, j.why, func(d *size.Diff) string { return d.New.File }, (*size.Diff).Why)
-	if err == nil && in.Old == nil {
-		// With nothing to compare, the answer is that of size.
-		funcs, err := in.New.Find(j.why)
-		return func(w io.Writer, opts report.Options) error { return report.Why(w, in.New, funcs, opts) }, err
-	}
-	return func(w io.Writer, opts report.Options) error { return report.DiffWhy(w, in, paths, opts) }, err
-}
-
-// findBaseline finds OLD's files. On a first run there are none.
-func (j *diffJob) findBaseline() error {
-	err := j.old.find()
-	switch missing := errors.Is(err, fs.ErrNotExist); {
-	case missing && j.allowMissing:
-		return nil
-	case missing:
-		return fmt.Errorf("%w; %s", err, cmp.Or(j.hashAdvice(), "on a first run, which has no baseline, use --allow-missing"))
-	case err == nil && len(j.new.paths) > 1 && j.old.isSingle() && hasModuleName(j.old.paths[0]):
+// checkBaseline says what is wrong with OLD, given the error of finding its files.
+func (j *diffJob) checkBaseline(err error) error {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		advice := cmp.Or(j.hashAdvice(), "on a first run, which has no baseline, use --allow-missing")
+		return fmt.Errorf("%w; %s", err, advice)
+	case err == nil && len(j.new.paths) > 1 && j.old.isOneFile() && hasModuleName(j.old.paths[0]):
 		// The shell makes this of old/*.wasm new/*.wasm, and nothing tells where one list ends.
 		return errors.New("OLD is one module, and several paths follow; to compare many files, name their two folders")
 	}
@@ -147,7 +124,8 @@ func (j *diffJob) hashAdvice() string {
 	entries, _ := os.ReadDir(folder + ".") // Without the folder there is no advice.
 	for _, entry := range entries {
 		if hasModuleName(entry.Name()) && size.Unhashed(entry.Name()) == size.Unhashed(name) {
-			return folder + entry.Name() + " has that name with another hash: name the two folders, and such files are paired"
+			return folder + entry.Name() + " has that name with another hash: " +
+				"name the two folders, and such files are paired"
 		}
 	}
 	return ""
@@ -163,7 +141,8 @@ func (j *diffJob) warnOfFirstRun() {
 	if titled && advice == "" {
 		return
 	}
-	warning := fmt.Sprintf("warning: the baseline %s is missing, so nothing is compared and growth is not checked", j.old.paths[0])
+	warning := "warning: the baseline " + j.old.paths[0] +
+		" is missing, so nothing is compared and growth is not checked"
 	if advice != "" {
 		warning += "; " + advice
 	}
@@ -171,19 +150,15 @@ func (j *diffJob) warnOfFirstRun() {
 }
 
 // load works on both sides at once. Of two errors it gives OLD's, whichever came first.
-func (j *diffJob) load(ctx context.Context) (old, new *size.Set, err error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	opts := j.measures()
-	var wg sync.WaitGroup
-	var newErr error
-	wg.Go(func() { new, newErr = j.new.load(ctx, opts) })
-	if j.old.found != nil {
-		old, err = j.old.load(ctx, opts)
-	}
-	if err != nil {
-		cancel()
-	}
-	wg.Wait()
-	return old, new, cmp.Or(err, newErr)
+func (j *diffJob) load(ctx context.Context, firstRun bool) (old, new *size.Set, newErr error) {
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		if !firstRun {
+			old, err = j.old.load(ctx, j.measures(), nil)
+		}
+		return err
+	})
+	new, newErr = j.new.load(ctx, j.measures(), nil)
+	oldErr := group.Wait()
+	return old, new, cmp.Or(oldErr, newErr)
 }

@@ -1,10 +1,11 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"errors"
-	"fmt"
 	"io"
-	"strings"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -16,7 +17,6 @@ import (
 type sizeJob struct {
 	reportFlags
 	source    reportSource
-	why       string
 	potential bool
 	level     outline.Level
 }
@@ -53,86 +53,53 @@ powers of 1000, and KiB and MiB of 1024.`,
 	flags.StringVar(&job.why, "why", "", "show the path that keeps the function with this `NAME` or index alive")
 	flags.BoolVar(&job.potential, "potential", false, "add what outlining would save")
 	addChoiceFlag(cmd, &job.level, "level", "O", "the level that --potential outlines at", "s", "z")
-	flags.StringVar(&job.source.symbols, "symbols", "", "take names from `FILE`: an unstripped twin, an Emscripten symbol map or a source map")
-	flags.StringVar(&job.source.functionMap, "function-map", "", "know the helpers by `FILE`, from the run that outlined IN")
+	flags.StringVar(&job.source.symbols, "symbols", "",
+		"take names from `FILE`: an unstripped twin, an Emscripten symbol map or a source map")
+	flags.StringVar(&job.source.functionMap, "function-map", "",
+		"know the helpers by `FILE`, from the run that outlined IN")
 	return cmd
 }
 
 func (j *sizeJob) run(cmd *cobra.Command) error {
-	asksWhy, err := checkWhy(cmd, j.why)
-	switch {
-	case err != nil:
-		return err
-	case cmd.Flags().Changed("level") && !j.potential:
+	if cmd.Flags().Changed("level") && !j.potential {
 		return errors.New("a level has a meaning only with --potential")
 	}
-	if err := j.prepare(cmd, !asksWhy); err != nil {
+	if err := j.prepare(cmd, j.why == ""); err != nil {
 		return err
 	}
-	if err := j.source.find(); err != nil {
+	inputs, err := j.source.files()
+	if err = cmp.Or(err, j.checkFiles(inputs)); err != nil {
 		return err
 	}
-	if err := j.checkFiles(j.source.files()); err != nil {
-		return err
-	}
-	set, err := j.load(cmd)
+	set, err := j.load(cmd.Context())
 	if err != nil {
 		return err
 	}
-	render := func(w io.Writer, opts report.Options) error { return report.Set(w, set, opts) }
-	if set.Single {
-		render = func(w io.Writer, opts report.Options) error { return report.Size(w, set.Reports[0], opts) }
-	}
-	if asksWhy {
-		r, funcs, err := findInSet(set, j.why)
-		if err != nil {
-			return j.source.errorIn(err)
-		}
-		render = func(w io.Writer, opts report.Options) error { return report.Why(w, r, funcs, opts) }
+	if j.potential && slices.ContainsFunc(set.Reports, func(r *size.Report) bool { return !r.HasPotential }) {
+		return j.source.errorIn(errors.New("--potential needs the module, and this is a saved report"))
 	}
 	verdicts, err := set.Check(j.limits.budgets...)
 	if err != nil {
 		return j.source.errorIn(err)
 	}
-	return j.finish(cmd, j.source.files(), verdicts, render)
+	return j.finish(cmd, inputs, verdicts, func(w io.Writer, opts report.Options) error {
+		if j.why != "" {
+			return j.source.errorIn(report.Why(w, set, j.why, opts))
+		}
+		return report.Set(w, set, opts)
+	})
 }
 
-func (j *sizeJob) load(cmd *cobra.Command) (*size.Set, error) {
-	opts := j.measures()
-	if j.potential {
-		opts.potential = &outline.Options{Level: j.level}
+func (j *sizeJob) load(ctx context.Context) (*size.Set, error) {
+	if !j.potential {
+		return j.source.load(ctx, j.measures(), nil)
 	}
+	potential := &outline.Options{Level: j.level}
 	// One bar cannot follow several modules at once.
-	if j.potential && len(j.source.found) == 1 {
+	if j.source.isOneFile() {
 		progress, wipe := showProgress()
 		defer wipe()
-		opts.potential.Progress = progress
+		potential.Progress = progress
 	}
-	return j.source.load(cmd.Context(), opts)
-}
-
-// findInSet returns the functions that a name means, and the one file that has them.
-func findInSet(set *size.Set, name string) (*size.Report, []*size.Function, error) {
-	return findInOne(set.Reports, name, func(r *size.Report) string { return r.File }, (*size.Report).Find)
-}
-
-// findInOne looks a name up in each file, and fails unless just one has it.
-func findInOne[File, Found any](files []File, name string, pathOf func(File) string, find func(File, string) (Found, error)) (in File, found Found, err error) {
-	var paths []string
-	for _, file := range files {
-		result, findErr := find(file, name)
-		if findErr != nil {
-			err = findErr
-			continue
-		}
-		in, found = file, result
-		paths = append(paths, pathOf(file))
-	}
-	switch len(paths) {
-	case 0:
-		return in, found, err
-	case 1:
-		return in, found, nil
-	}
-	return in, found, fmt.Errorf("%q is in %s; name one of them alone", name, strings.Join(paths, " and "))
+	return j.source.load(ctx, j.measures(), potential)
 }

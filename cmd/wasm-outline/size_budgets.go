@@ -30,13 +30,16 @@ type metricChoice struct {
 func (f *budgetFlags) addTo(cmd *cobra.Command) {
 	words := []string{"raw", "gzip", "brotli", "code"} // in the order of size.Metric
 	cmd.Flags().Var(metricFlag{f, words}, "metric", "the size that budgets apply to, unless they name another")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("metric", cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
-	cmd.Flags().Var(budgetFlag{f, false}, "max-size", "exit 3 if the total, or a metric, section, group or pattern of files, is larger; may be repeated")
+	complete := cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("metric", complete))
+	cmd.Flags().Var(budgetFlag{f, false}, "max-size",
+		"exit 3 if the total, or a metric, section, group or pattern of files, is larger; may be repeated")
 }
 
 // settle gives each budget its metric.
 func (f *budgetFlags) settle() error {
-	choices := slices.CompactFunc(slices.Clone(f.metrics), func(a, b metricChoice) bool { return a.metric == b.metric })
+	sameMetric := func(a, b metricChoice) bool { return a.metric == b.metric }
+	choices := slices.CompactFunc(slices.Clone(f.metrics), sameMetric)
 	if len(choices) == 0 {
 		return nil
 	}

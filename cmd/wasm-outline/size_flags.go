@@ -4,30 +4,30 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"wasm-outline/internal/infile"
 	"wasm-outline/ir/size"
 	"wasm-outline/ir/size/report"
 )
 
-// groupWord is a place in the list of words that --group-by takes.
-type groupWord uint8
+// The words of --group-by are in the order of size.Grouping, after so many more for the first.
+const unitSynonyms = 2
 
 type reportFlags struct {
 	outs             []string
 	format           report.Format
 	top              countFlag
-	groupBy          groupWord
+	groupBy          size.Grouping // as a place among the flag's words
 	limits           budgetFlags
+	why              string
 	data             bool
 	brotli, noBrotli bool
 
@@ -43,13 +43,16 @@ type reportTarget struct {
 func (f *reportFlags) addTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringArrayVarP(&f.outs, "output", "o", nil, "write the report to `FILE` and not to standard output, which is -; may be repeated")
-	addChoiceFlag(cmd, &f.format, "format", "f", "the format, which otherwise follows the output's extension", "text", "json", "csv", "markdown", "html")
+	flags.StringArrayVarP(&f.outs, "output", "o", nil,
+		"write the report to `FILE` and not to standard output, which is -; may be repeated")
+	addChoiceFlag(cmd, &f.format, "format", "f", "the format, which otherwise follows the output's extension",
+		"text", "json", "csv", "markdown", "html")
 	flags.VarP(&f.top, "top", "n", "list N rows in each table, and sum the rest; 0 lists all")
 	addChoiceFlag(cmd, &f.groupBy, "group-by", "", "put groups of functions first; the first three mean the same",
 		"crate", "namespace", "package", "scope", "generic", "file", "folder")
 	flags.BoolVar(&f.data, "data", false, "put the strings and other pieces of the data first")
-	flags.BoolVar(&f.brotli, "brotli", false, "measure the brotli size, which is slow, even if no budget or saved report needs it")
+	flags.BoolVar(&f.brotli, "brotli", false,
+		"measure the brotli size, which is slow, even if no budget or saved report needs it")
 	flags.BoolVar(&f.noBrotli, "no-brotli", false, "leave the brotli size out")
 	f.limits.addTo(cmd)
 }
@@ -57,39 +60,32 @@ func (f *reportFlags) addTo(cmd *cobra.Command) {
 // prepare settles the flags that depend on others. saves says whether JSON from
 // this command is a saved report, whose brotli size a later budget may need.
 func (f *reportFlags) prepare(cmd *cobra.Command, saves bool) error {
-	if err := f.limits.settle(); err != nil {
-		return err
-	}
-	if err := f.chooseFormats(cmd.Flags().Changed("format")); err != nil {
+	if err := cmp.Or(f.limits.settle(), f.chooseFormats(cmd.Flags().Changed("format"))); err != nil {
 		return err
 	}
 	needed := f.limits.needs(size.BrotliMetric)
 	switch {
+	case cmd.Flags().Changed("why") && f.why == "":
+		return errors.New("--why needs the name of a function")
 	case f.noBrotli && f.brotli:
 		return errors.New("--brotli cannot go with --no-brotli")
 	case f.noBrotli && needed:
 		return errors.New("the metric brotli cannot go with --no-brotli")
 	}
 	declined := f.noBrotli || cmd.Flags().Changed("brotli") && !f.brotli
-	saves = saves && slices.ContainsFunc(f.targets, func(t reportTarget) bool { return t.format == report.JSON })
-	f.brotli = f.brotli || needed || saves && !declined
+	f.brotli = f.brotli || needed || saves && f.writes(report.JSON) && !declined
 	return nil
 }
 
 // measures says what the outputs and the budgets need. JSON and the page always
 // have the shares of the gzip size, as whoever opens them may want those.
-func (f *reportFlags) measures() measureOptions {
-	kept := slices.ContainsFunc(f.targets, func(t reportTarget) bool { return t.format == report.JSON || t.format == report.HTML })
-	return measureOptions{Options: size.Options{Brotli: f.brotli, GzipShares: kept || f.limits.needs(size.GzipMetric)}}
+func (f *reportFlags) measures() size.Options {
+	shares := f.writes(report.JSON) || f.writes(report.HTML) || f.limits.needs(size.GzipMetric)
+	return size.Options{Brotli: f.brotli, GzipShares: shares}
 }
 
-// checkWhy returns whether --why was given.
-func checkWhy(cmd *cobra.Command, name string) (asked bool, err error) {
-	asked = cmd.Flags().Changed("why")
-	if asked && name == "" {
-		err = errors.New("--why needs the name of a function")
-	}
-	return asked, err
+func (f *reportFlags) writes(format report.Format) bool {
+	return slices.ContainsFunc(f.targets, func(t reportTarget) bool { return t.format == format })
 }
 
 // chooseFormats gives each output the format of its extension. --format
@@ -108,24 +104,17 @@ func (f *reportFlags) chooseFormats(formatGiven bool) error {
 		}
 	}
 	for _, path := range paths {
-		format, known := formatOfName(path)
+		format, known := report.FormatOf(path)
 		if !known || formatGiven && len(paths) == 1 {
 			format = f.format
 		}
 		f.targets = append(f.targets, reportTarget{path, format})
 	}
-	if formatGiven && !slices.ContainsFunc(f.targets, func(t reportTarget) bool { return t.format == f.format }) {
-		return errors.New("--format applies to none of the outputs, whose extensions choose theirs; add -o - for standard output")
+	if formatGiven && !f.writes(f.format) {
+		return errors.New("--format applies to none of the outputs, whose extensions choose theirs; " +
+			"add -o - for standard output")
 	}
 	return nil
-}
-
-func formatOfName(path string) (format report.Format, known bool) {
-	format, known = map[string]report.Format{
-		".txt": report.Text, ".json": report.JSON, ".csv": report.CSV,
-		".md": report.Markdown, ".markdown": report.Markdown, ".html": report.HTML, ".htm": report.HTML,
-	}[strings.ToLower(filepath.Ext(infile.PlainName(path)))]
-	return format, known
 }
 
 // checkFiles fails before any work is done if the inputs or outputs get in each other's way.
@@ -153,7 +142,7 @@ func (f *reportFlags) options(cmd *cobra.Command, target reportTarget, verdicts 
 		opts.Top = *n
 	}
 	if cmd.Flags().Changed("group-by") {
-		opts.GroupBy = &[]size.Grouping{size.ByUnit, size.ByUnit, size.ByUnit, size.ByScope, size.ByGeneric, size.ByFile, size.ByFolder}[f.groupBy]
+		opts.GroupBy = new(max(f.groupBy, unitSynonyms) - unitSynonyms)
 	}
 	if target.path == stdio && isTerminal(os.Stdout) {
 		opts.Width, _, _ = term.GetSize(int(os.Stdout.Fd()))
@@ -161,11 +150,10 @@ func (f *reportFlags) options(cmd *cobra.Command, target reportTarget, verdicts 
 	return opts
 }
 
-// A renderer writes a report in the format that the options name.
-type renderer func(io.Writer, report.Options) error
-
 // finish writes every output, and only then fails for a budget that was breached.
-func (f *reportFlags) finish(cmd *cobra.Command, inputs []string, verdicts []size.Verdict, render renderer) error {
+func (f *reportFlags) finish(
+	cmd *cobra.Command, inputs []string, verdicts []size.Verdict, render func(io.Writer, report.Options) error,
+) error {
 	outputs := make([]output, len(f.targets))
 	for i, target := range f.targets {
 		var text bytes.Buffer

@@ -2,7 +2,13 @@ package fingerprint
 
 // The fingerprint of a saved size report.
 
-import "wasm-outline/ir"
+import (
+	"encoding/base64"
+	"encoding/binary"
+	"errors"
+
+	"wasm-outline/ir"
+)
 
 // A Report has three hashes of a function's code. All leave out the indices of
 // functions, globals, tables, tags and segments, and count a type by its structure.
@@ -22,6 +28,36 @@ type Report struct {
 
 // ReportSketch is the number of slots in the sketch of a [Report].
 const ReportSketch = 24
+
+// MarshalText gives the fields in their order, little-endian, in base64.
+func (p Report) MarshalText() ([]byte, error) {
+	b, err := binary.Append(nil, binary.LittleEndian, p)
+	return base64.RawURLEncoding.AppendEncode(nil, b), err
+}
+
+// UnmarshalText reads what MarshalText gives.
+func (p *Report) UnmarshalText(text []byte) error {
+	b, err := base64.RawURLEncoding.AppendDecode(nil, text)
+	if err != nil || len(b) != binary.Size(p) {
+		return errors.New("a function's fingerprint is damaged")
+	}
+	_, err = binary.Decode(b, binary.LittleEndian, p)
+	return err
+}
+
+// Likeness estimates the share of their code that two functions have in common, in thousandths.
+func (p *Report) Likeness(other *Report) int {
+	same, used := 0, 0
+	for i, v := range p.Sketch {
+		if v|other.Sketch[i] != 0 {
+			used++
+			if v == other.Sketch[i] {
+				same++
+			}
+		}
+	}
+	return 1000 * same / max(1, used)
+}
 
 // A Layout is what a fingerprint needs to know of a module.
 type Layout struct {

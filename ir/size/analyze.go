@@ -15,6 +15,7 @@ import (
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/size/internal/gzipshare"
+	"wasm-outline/ir/size/internal/ordered"
 )
 
 // Options say what to measure, and what else is known of a module.
@@ -43,8 +44,9 @@ type Outlined struct {
 // types are not checked.
 func Analyze(ctx context.Context, file []byte, opts Options) (*Report, error) {
 	gzip, brotli := compress.GzipCodec(), compress.BrotliCodec()
-	r := &Report{Totals: Totals{Bytes: len(file)}, Compressors: Compressors{Gzip: describe(gzip)}, HasPieces: true, HasGzipShares: opts.GzipShares}
-	b := &builder{r: r, opts: opts, fileNumbers: map[string]int{}}
+	r := &Report{Totals: Totals{Bytes: len(file)}, HasPieces: true, HasGzipShares: opts.GzipShares}
+	r.Compressors.Gzip = describe(gzip)
+	b := &builder{r: r, opts: opts}
 	group, ctx := errgroup.WithContext(ctx)
 	if opts.Brotli {
 		r.Compressors.Brotli = describe(brotli)
@@ -73,10 +75,10 @@ func Analyze(ctx context.Context, file []byte, opts Options) (*Report, error) {
 
 // A builder fills in a report.
 type builder struct {
-	r           *Report
-	opts        Options
-	fileNumbers map[string]int
-	charges     []charge
+	r       *Report
+	opts    Options
+	files   ordered.Map[string, struct{}]
+	charges []charge
 }
 
 // A charge adds the compressed size of a span of the file to a figure in the report.
@@ -112,7 +114,8 @@ func (b *builder) shareGzip(gzipped []byte) {
 	for _, s := range b.r.Sections {
 		rest -= s.Gzip
 	}
-	if i := slices.IndexFunc(b.r.Sections, func(s Section) bool { return s.Name == wiringName && !s.Custom }); i >= 0 {
+	isWiring := func(s Section) bool { return s.Name == wiringName && !s.Custom }
+	if i := slices.IndexFunc(b.r.Sections, isWiring); i >= 0 {
 		b.r.Sections[i].Gzip = rest
 	}
 }

@@ -18,6 +18,7 @@ import (
 	"wasm-outline/internal/testing/gen"
 	"wasm-outline/internal/testing/testenv"
 	"wasm-outline/ir/binary"
+	"wasm-outline/ir/size/internal/schema"
 )
 
 func requireEveryByteOnce(t testing.TB, r *Report, bytes int) {
@@ -121,7 +122,7 @@ func TestNamesComeFromTheBestSource(t *testing.T) {
 
 func TestHelpersAreAGroup(t *testing.T) {
 	module := assemble(t, `(func $f (export "main") call 1) (func $`+debuginfo.HelperName(0)+` nop nop)`)
-	want := []Group{{Name: GlobalGroup, Bytes: 5, Functions: 1}, {Name: HelperGroup, Bytes: 5, Functions: 1}}
+	want := []Group{{Name: schema.GlobalGroup, Bytes: 5, Functions: 1}, {Name: schema.HelperGroup, Bytes: 5, Functions: 1}}
 	assert.Equal(t, want, analyze(t, module).Groups(ByUnit))
 
 	r, err := Analyze(t.Context(), strip(t, module), Options{Outlined: []Outlined{{Funcs: []uint32{0}, Helpers: []uint32{1}}}})

@@ -110,7 +110,8 @@ func (b *Budget) parseSubject(s string) error {
 		return fmt.Errorf("%q is not a pattern of files, such as app-*.wasm", b.Files)
 	}
 	if b.Part != "" && b.Metric != RawMetric && b.Metric != GzipMetric {
-		return fmt.Errorf("a part is measured in raw bytes or by its share of gzip, so %q cannot have a %s budget", b.Part, b.Metric)
+		return fmt.Errorf("a part is measured in raw bytes or by its share of gzip, "+
+			"so %q cannot have a %s budget", b.Part, b.Metric)
 	}
 	return nil
 }
@@ -127,7 +128,8 @@ func metricNamed(name string) (Metric, bool) {
 // isFilePattern tells a pattern from a group, whose name has a star only inside brackets.
 func isFilePattern(term string) bool {
 	extension := strings.ToLower(path.Ext(Unhashed(term)))
-	return extension == ".wasm" || extension == ".wat" || strings.ContainsAny(term, "*?") && !strings.ContainsAny(term, "(<")
+	hasWildcard := strings.ContainsAny(term, "*?") && !strings.ContainsAny(term, "(<")
+	return extension == ".wasm" || extension == ".wat" || hasWildcard
 }
 
 // matches reports whether the budget's pattern matches the end of a file's

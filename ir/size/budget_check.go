@@ -154,12 +154,13 @@ func (s budgetScope) grownRows(g gauge) (causes []Cause) {
 		switch {
 		case file.Diff != nil:
 			for _, c := range file.Diff.causes() {
-				if c.Delta() > 0 && g.has(file.New, c.Kind, c.Name, c.Function()) {
+				if c.Delta() > 0 && g.has(file.New, Row{Kind: c.Kind, Name: c.Name, Function: c.Function()}) {
 					causes = append(causes, Cause{Name: s.label(file, c.Label()), Bytes: c.Delta(), Growth: true})
 				}
 			}
 		case file.New != nil && g.measure(file.New) > 0:
-			causes = append(causes, Cause{Name: "the new file " + file.New.File, Bytes: g.measure(file.New), Growth: true})
+			name := "the new file " + file.New.File
+			causes = append(causes, Cause{Name: name, Bytes: g.measure(file.New), Growth: true})
 		}
 	}
 	return causes
@@ -173,7 +174,7 @@ func (s budgetScope) largeRows(g gauge) (causes []Cause) {
 		}
 		enough := len(causes) + mostCauses
 		for _, row := range file.New.Rows() {
-			if len(causes) < enough && g.has(file.New, row.Kind, row.Name, row.Function) {
+			if len(causes) < enough && g.has(file.New, row) {
 				causes = append(causes, Cause{Name: s.label(file, row.Label()), Bytes: row.Bytes})
 			}
 		}

@@ -10,13 +10,14 @@ import (
 	"strings"
 
 	"wasm-outline/ir"
+	"wasm-outline/ir/size/internal/schema"
 )
 
 // A gauge is what a budget applies to in each file.
 type gauge struct {
 	name    string
 	measure func(*Report) int
-	has     func(r *Report, kind Kind, name string, f *Function) bool // whether a row counts
+	has     func(*Report, Row) bool // whether a row counts
 }
 
 func (s budgetScope) measure(g gauge) (old, new int) {
@@ -35,32 +36,21 @@ func (s budgetScope) gauge(b Budget) (gauge, error) {
 	if b.Part == "" {
 		return metricGauge(b.Metric), s.checkMeasured(b)
 	}
-	gzip := b.namesMetric && b.Metric == GzipMetric
-	if !gzip {
-		return s.partGauge(b, false)
+	if !b.namesMetric || b.Metric != GzipMetric {
+		return s.partGauge(b, RawMetric)
 	}
-	if slices.ContainsFunc(s.reportsFor(b), func(r *Report) bool { return !r.HasGzipShares }) {
-		return gauge{}, fmt.Errorf("a report lacks the shares of its gzip size, so %q cannot be measured: save it again with them", b.Part)
+	lacksShares := func(r *Report) bool { return r != nil && !r.HasGzipShares }
+	cannot := func(c FileChange) bool { return lacksShares(c.New) || b.Growth && lacksShares(c.Old) }
+	if slices.ContainsFunc(s.files, cannot) {
+		return gauge{}, fmt.Errorf("a report lacks the shares of its gzip size, so %q cannot be measured: "+
+			"save it again with them", b.Part)
 	}
-	g, err := s.partGauge(b, true)
+	g, err := s.partGauge(b, GzipMetric)
 	g.name += " gzip"
 	return g, cmp.Or(err, s.checkMeasured(b))
 }
 
-// reportsFor lists the reports that a budget measures.
-func (s budgetScope) reportsFor(b Budget) (reports []*Report) {
-	for _, file := range s.files {
-		if file.New != nil {
-			reports = append(reports, file.New)
-		}
-		if file.Old != nil && b.Growth {
-			reports = append(reports, file.Old)
-		}
-	}
-	return reports
-}
-
-func (s budgetScope) partGauge(b Budget, gzip bool) (gauge, error) {
+func (s budgetScope) partGauge(b Budget, m Metric) (gauge, error) {
 	exists := func(g gauge) bool {
 		old, new := s.measure(g)
 		return old+new > 0
@@ -69,24 +59,26 @@ func (s budgetScope) partGauge(b Budget, gzip bool) (gauge, error) {
 	hasKind = hasKind && !strings.HasPrefix(name, ":") // as in source::read
 	switch {
 	case hasKind && kind == "section":
-		return sectionGauge(name, gzip), nil
+		return sectionGauge(name, m), nil
 	case hasKind && kind == "group":
-		return groupGauge(name, gzip), nil
+		return groupGauge(name, m), nil
 	case hasKind && kind == "source":
-		if !exists(sourceGauge(name, false)) {
+		if !exists(sourceGauge(name, RawMetric)) {
 			return gauge{}, fmt.Errorf("no code is known to be written in %q", name)
 		}
-		return sourceGauge(name, gzip), s.checkSourcesKnown(b)
+		return sourceGauge(name, m), s.checkSourcesKnown(b)
 	}
-	switch isSection, isGroup := exists(sectionGauge(b.Part, false)), exists(groupGauge(b.Part, false)); {
+	isSection, isGroup := exists(sectionGauge(b.Part, RawMetric)), exists(groupGauge(b.Part, RawMetric))
+	switch {
 	case isSection && isGroup:
-		return gauge{}, fmt.Errorf("%q is both a section and a group: write section:%[2]s or group:%[2]s", b.Part, b.Part)
+		return gauge{}, fmt.Errorf("%q is both a section and a group: write section:%[1]s or group:%[1]s", b.Part)
 	case isSection:
-		return sectionGauge(b.Part, gzip), nil
+		return sectionGauge(b.Part, m), nil
 	case isGroup:
-		return groupGauge(b.Part, gzip), nil
+		return groupGauge(b.Part, m), nil
 	}
-	return gauge{}, fmt.Errorf("no section or group is named %q; for one that may be absent, write section:%[2]s or group:%[2]s", b.Part, b.Part)
+	return gauge{}, fmt.Errorf("no section or group is named %q; for one that may be absent, "+
+		"write section:%[1]s or group:%[1]s", b.Part)
 }
 
 // checkSourcesKnown refuses a pair of which only one build has debug information.
@@ -135,50 +127,48 @@ func (s budgetScope) checkMeasured(b Budget) error {
 }
 
 func metricGauge(m Metric) gauge {
-	return gauge{m.String(), func(r *Report) int { return m.Of(r.Totals) }, func(_ *Report, kind Kind, name string, _ *Function) bool {
-		return m != CodeMetric || kind == FunctionRow ||
-			kind == SectionRow && (name == ir.TypeSection.String() || name == ir.FunctionSection.String())
-	}}
+	has := func(_ *Report, row Row) bool {
+		declares := row.Name == ir.TypeSection.String() || row.Name == ir.FunctionSection.String()
+		return m != CodeMetric || row.Kind == schema.FunctionRow || row.Kind == schema.SectionRow && declares
+	}
+	return gauge{m.String(), func(r *Report) int { return m.Of(r.Totals) }, has}
 }
 
-func sectionGauge(section string, gzip bool) gauge {
-	return gauge{section + " section", func(r *Report) (total int) {
+// ofPart returns the raw bytes of a part, or its share of the gzip size.
+func (m Metric) ofPart(raw, share int) int { return m.Of(Totals{Bytes: raw, Gzip: share}) }
+
+func sectionGauge(section string, m Metric) gauge {
+	measure := func(r *Report) (total int) {
 		for _, s := range r.Sections {
 			if s.Name == section {
-				total += rawOrGzip(s.Bytes, s.Gzip, gzip)
+				total += m.ofPart(s.Bytes, s.Gzip)
 			}
 		}
 		return total
-	}, func(_ *Report, kind Kind, _ string, _ *Function) bool {
-		return kind == FunctionRow && section == ir.CodeSection.String() || kind == DataRow && section == ir.DataSection.String()
-	}}
-}
-
-func rawOrGzip(raw, share int, gzip bool) int {
-	if gzip {
-		return share
 	}
-	return raw
+	inside := map[string]schema.Kind{ir.CodeSection.String(): schema.FunctionRow, ir.DataSection.String(): schema.DataRow}[section]
+	return gauge{section + " section", measure, func(_ *Report, row Row) bool { return row.Kind == inside }}
 }
 
 // groupGauge takes a group of any grouping by name, and the scopes inside it.
-func groupGauge(group string, gzip bool) gauge {
+func groupGauge(group string, m Metric) gauge {
 	return functionGauge(group+" group", func(_ *Report, f *Function) int {
 		groups := f.Groups()
-		if slices.Contains(groups[:], group) || strings.HasPrefix(groups[ByScope], group+"::") || f.Name == group || groups[ByUnit] == "("+group+")" {
-			return rawOrGzip(f.Bytes, f.Gzip, gzip)
+		isNamed := f.Name == group || slices.Contains(groups[:], group) || groups[ByUnit] == "("+group+")"
+		if isNamed || strings.HasPrefix(groups[ByScope], group+"::") {
+			return m.ofPart(f.Bytes, f.Gzip)
 		}
 		return 0
 	})
 }
 
 // sourceGauge takes the files whose paths have these parts in a row, wherever the checkout was.
-func sourceGauge(source string, gzip bool) gauge {
+func sourceGauge(source string, m Metric) gauge {
 	parts := "/" + strings.Trim(strings.TrimPrefix(source, "./"), "/") + "/"
 	return functionGauge(source+" source", func(r *Report, f *Function) (total int) {
 		for _, share := range f.Files {
 			if strings.Contains("/"+r.Files[share.File]+"/", parts) {
-				total += rawOrGzip(share.Bytes, share.Gzip, gzip)
+				total += m.ofPart(share.Bytes, share.Gzip)
 			}
 		}
 		return total
@@ -192,5 +182,5 @@ func functionGauge(name string, bytesOf func(*Report, *Function) int) gauge {
 			total += bytesOf(r, &r.Functions[i])
 		}
 		return total
-	}, func(r *Report, _ Kind, _ string, f *Function) bool { return f != nil && bytesOf(r, f) > 0 }}
+	}, func(r *Report, row Row) bool { return row.Function != nil && bytesOf(r, row.Function) > 0 }}
 }

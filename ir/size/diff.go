@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"wasm-outline/ir/size/internal/ordered"
+	"wasm-outline/ir/size/internal/schema"
+
 	"github.com/hashicorp/go-set/v3"
 )
 
@@ -39,7 +42,8 @@ type Diff struct {
 
 // A Change is a row of a diff.
 type Change struct {
-	Kind     Kind
+	// Kind is "function", "data", "piece", "section", "custom", "header", "group" or "other".
+	Kind     schema.Kind
 	Name     string
 	Status   Status
 	Old, New int
@@ -63,6 +67,8 @@ const (
 	Removed Status = "removed"
 	Grown   Status = "grown"
 	Shrunk  Status = "shrunk"
+	// Unchanged is for a file or a function that kept its size.
+	Unchanged Status = "unchanged"
 )
 
 // Delta returns the bytes that were added.
@@ -90,16 +96,22 @@ func (f *Function) weight() weight {
 // between gives a change its sizes and its status.
 func (c Change) between(old, new weight) Change {
 	c.Old, c.OldGzip, c.New, c.NewGzip = old.bytes, old.gzip, new.bytes, new.gzip
-	c.Status = Shrunk
-	switch {
-	case c.Old == 0:
-		c.Status = Added
-	case c.New == 0:
-		c.Status = Removed
-	case c.New > c.Old:
-		c.Status = Grown
-	}
+	c.Status = statusOf(c.Old, c.New)
 	return c
+}
+
+func statusOf(old, new int) Status {
+	switch {
+	case old == new:
+		return Unchanged
+	case old == 0:
+		return Added
+	case new == 0:
+		return Removed
+	case new > old:
+		return Grown
+	}
+	return Shrunk
 }
 
 // Compare finds the changes from old, which may be nil, to new.
@@ -120,7 +132,7 @@ func Compare(old, new *Report) *Diff {
 	})
 	d.Data = compareSums(old, new, func(r *Report, add func(Change, weight)) {
 		for _, s := range r.Data {
-			add(Change{Kind: DataRow, Name: Row{Kind: DataRow, Name: s.Name}.Whole()}, weight{s.Bytes, s.Gzip})
+			add(Change{Kind: schema.DataRow, Name: Row{Kind: schema.DataRow, Name: s.Name}.Whole()}, weight{s.Bytes, s.Gzip})
 		}
 	})
 	d.Other, d.OtherGzip = d.Delta(), new.Gzip-old.Gzip
@@ -143,7 +155,8 @@ func (d *Diff) addNotes() {
 	}
 	for _, m := range []Metric{GzipMetric, BrotliMetric} {
 		if a, b := m.compressor(old), m.compressor(new); a != b && a.Library != "" && b.Library != "" {
-			d.Notes = append(d.Notes, fmt.Sprintf("The %s sizes come from different compressors: %s before, and %s now.", m, a, b))
+			note := fmt.Sprintf("The %s sizes come from different compressors: %s before, and %s now.", m, a, b)
+			d.Notes = append(d.Notes, note)
 		}
 	}
 }
@@ -161,17 +174,19 @@ func (d *Diff) Delta() int {
 	return d.New.Bytes - d.Old.Bytes
 }
 
+func (f *Function) hasSymbol() bool { return f.Source == fromSymbol || f.Source == fromDebug }
+
 func (d *Diff) compareFunctions(ofOld, ofNew []ID) {
 	add := func(before, after *Function) {
-		c := Change{Kind: FunctionRow, Name: cmp.Or(after, before).Name, Before: before, After: after}
-		if before != nil && after != nil && after.Source == Unnamed && (before.Source == FromSymbol || before.Source == FromDebug) {
+		c := Change{Kind: schema.FunctionRow, Name: cmp.Or(after, before).Name, Before: before, After: after}
+		if before != nil && after != nil && after.Source == unnamed && before.hasSymbol() {
 			c.Name = before.Name
 		}
 		d.Functions = append(d.Functions, c.between(before.weight(), after.weight()))
 	}
 	for i, partner := range ofNew {
 		switch g := &d.New.Functions[i]; {
-		case g.Source == FromImport:
+		case g.Imported():
 		case partner == None:
 			add(nil, g)
 		default:
@@ -182,7 +197,7 @@ func (d *Diff) compareFunctions(ofOld, ofNew []ID) {
 		}
 	}
 	for i, partner := range ofOld {
-		if f := &d.Old.Functions[i]; partner == None && f.Source != FromImport {
+		if f := &d.Old.Functions[i]; partner == None && !f.Imported() {
 			add(f, nil)
 		}
 	}
@@ -194,47 +209,42 @@ func (d *Diff) compareFunctions(ofOld, ofNew []ID) {
 func (d *Diff) resized(f, g *Function) bool {
 	p, q := &f.Fingerprint, &g.Fingerprint
 	switch {
-	case f.Bytes == g.Bytes || p.exact == q.exact:
+	case f.Bytes == g.Bytes || p.Exact == q.Exact:
 		return false
-	case p.shape != q.shape:
+	case p.Shape != q.Shape:
 		return true
-	case p.constants+p.addresses == q.constants+q.addresses:
+	case p.Constants+p.Addresses == q.Constants+q.Addresses:
 		return false
 	}
-	return p.constants != q.constants || sameLayout(d.Old, d.New, f, g)
+	return p.Constants != q.Constants || sameLayout(d.Old, d.New, f, g)
 }
 
 // compareSums adds up the bytes that rows gives to each kind and name.
 func compareSums(old, new *Report, rows func(r *Report, add func(Change, weight))) []Change {
-	var order []Change
-	sums := map[Change]*[2]weight{}
+	var sums ordered.Map[Change, [2]weight]
 	for i, r := range []*Report{old, new} {
 		rows(r, func(row Change, w weight) {
-			if sums[row] == nil {
-				sums[row] = &[2]weight{}
-				order = append(order, row)
-			}
-			sums[row][i].bytes += w.bytes
-			sums[row][i].gzip += w.gzip
+			sum := &sums.At(row)[i]
+			sum.bytes += w.bytes
+			sum.gzip += w.gzip
 		})
 	}
 	var changes []Change
-	for _, row := range order {
-		if sum := sums[row]; sum[0].bytes != sum[1].bytes {
-			changes = append(changes, row.between(sum[0], sum[1]))
+	for i, sum := range sums.Values {
+		if c := sums.Keys[i].between(sum[0], sum[1]); c.Status != Unchanged {
+			changes = append(changes, c)
 		}
 	}
 	sortChanges(changes)
 	return changes
 }
 
+// compareDeltas puts the larger change first, and growth before a loss of the same amount.
+func compareDeltas(a, b int) int { return cmp.Or(max(b, -b)-max(a, -a), b-a) }
+
 func sortChanges(changes []Change) {
 	slices.SortStableFunc(changes, func(a, b Change) int {
-		x, y := a.Delta(), b.Delta()
-		if byAmount := max(y, -y) - max(x, -x); byAmount != 0 {
-			return byAmount
-		}
-		return cmp.Or(y-x, strings.Compare(a.Name, b.Name))
+		return cmp.Or(compareDeltas(a.Delta(), b.Delta()), strings.Compare(a.Name, b.Name))
 	})
 }
 
@@ -254,7 +264,7 @@ func (d *Diff) Rows() []Change {
 	rows := d.causes()
 	sortChanges(rows)
 	if d.Other != 0 {
-		rows = append(rows, Change{Kind: OtherRow, Name: "other", New: d.Other, NewGzip: d.OtherGzip})
+		rows = append(rows, Change{Kind: schema.OtherRow, Name: "other", New: d.Other, NewGzip: d.OtherGzip})
 	}
 	return rows
 }
@@ -298,7 +308,7 @@ func (d *Diff) Groups(by Grouping) []Change {
 		for i := range r.Functions {
 			for _, g := range sharesOf(r, &r.Functions[i]) {
 				if changed.Contains(g.Name) {
-					add(Change{Kind: GroupRow, Name: g.Name}, weight{g.Bytes, g.Gzip})
+					add(Change{Kind: schema.GroupRow, Name: g.Name}, weight{g.Bytes, g.Gzip})
 				}
 			}
 		}

@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"wasm-outline/ir/size/internal/ordered"
+	"wasm-outline/ir/size/internal/schema"
+
 	"github.com/hashicorp/go-set/v3"
 )
 
@@ -49,7 +52,8 @@ func (b *blamer) neederOf(c Change) *Function {
 		return nil
 	}
 	user := c.Piece.From
-	if i := slices.IndexFunc(c.Piece.Users, func(id ID) bool { return b.changed.Contains(&b.Functions[id]) }); i >= 0 {
+	hasChanged := func(id ID) bool { return b.changed.Contains(&b.Functions[id]) }
+	if i := slices.IndexFunc(c.Piece.Users, hasChanged); i >= 0 {
 		user = c.Piece.Users[i]
 	}
 	if user == None {
@@ -98,16 +102,11 @@ type Charge struct {
 	Cause Change
 	// Functions and Pieces are the changes that it is the NeededBy of, the largest first.
 	Functions, Pieces []Change
+	needed            int // the sum of those
 }
 
 // Delta returns the bytes that the function and all that it needs added.
-func (c Charge) Delta() int {
-	total := c.Cause.Delta()
-	for _, change := range slices.Concat(c.Functions, c.Pieces) {
-		total += change.Delta()
-	}
-	return total
-}
+func (c Charge) Delta() int { return c.Cause.Delta() + c.needed }
 
 // Charges gathers the changes by their NeededBy, the largest sum first.
 func (d *Diff) Charges() []Charge {
@@ -115,62 +114,23 @@ func (d *Diff) Charges() []Charge {
 	for _, c := range d.Functions {
 		rows[c.Function()] = c
 	}
-	var charges []Charge
-	places := map[*Function]int{}
+	var charges ordered.Map[*Function, Charge]
 	for _, c := range slices.Concat(d.Functions, d.Pieces) {
 		f := c.NeededBy
 		if f == nil {
 			continue
 		}
-		if _, ok := places[f]; !ok {
-			places[f] = len(charges)
-			charges = append(charges, Charge{Cause: cmp.Or(rows[f], unchanged(f))})
-		}
-		if charge := &charges[places[f]]; c.Piece == nil {
+		charge := charges.At(f)
+		unchanged := Change{Kind: schema.FunctionRow, Name: f.Name, After: f}.between(f.weight(), f.weight())
+		charge.Cause = cmp.Or(rows[f], unchanged)
+		charge.needed += c.Delta()
+		if c.Piece == nil {
 			charge.Functions = append(charge.Functions, c)
 		} else {
 			charge.Pieces = append(charge.Pieces, c)
 		}
 	}
-	amounts := map[*Function]int{}
-	for _, c := range charges {
-		amounts[c.Cause.Function()] = max(c.Delta(), -c.Delta())
-	}
-	slices.SortStableFunc(charges, func(a, b Charge) int { return amounts[b.Cause.Function()] - amounts[a.Cause.Function()] })
-	return charges
-}
-
-func unchanged(f *Function) Change {
-	return Change{Kind: FunctionRow, Name: f.Name, Status: Unchanged, Old: f.Bytes, New: f.Bytes, OldGzip: f.Gzip, NewGzip: f.Gzip, After: f}
-}
-
-// Why returns the paths that keep alive the functions that a user means by name,
-// with each step's change. Those that the new build lacks are looked for in the old.
-func (d *Diff) Why(name string) ([][]Change, error) {
-	r := d.New
-	funcs, err := r.Find(name)
-	if err != nil && d.Old != nil {
-		if gone, oldErr := d.Old.Find(name); oldErr == nil {
-			r, funcs, err = d.Old, gone, nil
-		}
-	}
-	rows := map[*Function]Change{}
-	for _, c := range d.Functions {
-		rows[c.Before], rows[c.After] = c, c
-	}
-	paths := make([][]Change, len(funcs))
-	for i, f := range funcs {
-		steps := r.Why(f)
-		if steps == nil {
-			steps = []*Function{f}
-		}
-		for _, step := range steps {
-			c := cmp.Or(rows[step], unchanged(step))
-			if r == d.Old {
-				c.Before, c.After = step, nil
-			}
-			paths[i] = append(paths[i], c)
-		}
-	}
-	return paths, err
+	amount := func(c Charge) int { return max(c.Delta(), -c.Delta()) }
+	slices.SortStableFunc(charges.Values, func(a, b Charge) int { return amount(b) - amount(a) })
+	return charges.Values
 }

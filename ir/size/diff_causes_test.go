@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 )
 
 func needs(changes []Change) (list []string) {
@@ -45,16 +44,6 @@ func TestAdditionsAreChargedToWhatNeedsThem(t *testing.T) {
 		charged = append(charged, fmt.Sprint(c.Cause.Name, " ", c.Delta()))
 	}
 	assert.Equal(t, []string{"fresh 27", "price 15"}, charged)
-
-	for name, want := range map[string][]string{
-		"digits": {"grown price", "added format for price", "added digits for price"},
-		"round":  {"grown price", "removed round for price"},
-		"count":  {"unchanged count"},
-	} {
-		paths, err := d.Why(name)
-		require.NoError(t, err)
-		assert.Equal(t, want, needs(paths[0]))
-	}
 }
 
 func TestDataThatOnlyMovedOrWasCutElsewhereIsNoChange(t *testing.T) {

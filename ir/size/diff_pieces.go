@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"wasm-outline/ir/size/internal/schema"
+	"wasm-outline/ir/size/internal/static"
+
 	"github.com/hashicorp/go-set/v3"
 )
 
@@ -34,7 +37,7 @@ func (d *Diff) comparePieces(neederOf func(Change) *Function) {
 	replaced := loneNeeders(removed).Intersect(loneNeeders(added))
 	for _, run := range slices.Concat(added, removed) {
 		for _, c := range run {
-			if c.Piece.Kind == StringPiece || believed.Contains(c.NeededBy) || replaced.Contains(c.NeededBy) {
+			if c.Piece.Kind == static.String || believed.Contains(c.NeededBy) || replaced.Contains(c.NeededBy) {
 				d.Pieces = append(d.Pieces, c)
 			}
 		}
@@ -47,7 +50,7 @@ func changesOf(runs []pieceRun, status Status, neederOf func(Change) *Function) 
 	for i, run := range runs {
 		for j := range run.pieces {
 			p := &run.pieces[j]
-			c := Change{Kind: PieceRow, Name: p.Label(), Piece: p}
+			c := Change{Kind: schema.PieceRow, Name: p.Label(), Piece: p}
 			if status == Added {
 				c = c.between(weight{}, weight{p.Bytes, p.Gzip})
 			} else {
@@ -67,7 +70,7 @@ func loneNeeders(runs [][]Change) *set.Set[*Function] {
 	for _, run := range runs {
 		for _, c := range run {
 			switch {
-			case c.NeededBy == nil || c.Piece.Kind == StringPiece:
+			case c.NeededBy == nil || c.Piece.Kind == static.String:
 			case seen.Insert(c.NeededBy) && len(run) == 1 && len(c.Piece.Users) > 0:
 				lone.Insert(c.NeededBy)
 			default:
@@ -84,7 +87,7 @@ type pieceRun struct {
 	pieces []Piece
 }
 
-func (r pieceRun) isText() bool { return r.pieces[0].Kind == StringPiece }
+func (r pieceRun) isText() bool { return r.pieces[0].Kind == static.String }
 
 type pieceKey struct {
 	text  string
@@ -93,7 +96,7 @@ type pieceKey struct {
 
 func (r pieceRun) contents() pieceKey {
 	p := &r.pieces[0]
-	if p.Kind == ZerosPiece {
+	if p.Kind == static.Zeros {
 		return r.outline()
 	}
 	return pieceKey{p.Text, p.Hash}
@@ -138,7 +141,7 @@ func cancel(old, new []pieceRun, key func(pieceRun) pieceKey) (onlyOld, onlyNew 
 // joinRuns joins the runs of one piece that follow each other in the data.
 func joinRuns(runs []pieceRun) (joined []pieceRun) {
 	for _, run := range runs {
-		if n := len(joined) - 1; n >= 0 && run.pieces[0].Segment != noSegment {
+		if n := len(joined) - 1; n >= 0 && !run.pieces[0].Imported() {
 			if last := &joined[n]; last.place+len(last.pieces) == run.place && last.isText() == run.isText() {
 				last.pieces = last.pieces[:len(last.pieces)+1]
 				continue

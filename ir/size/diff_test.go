@@ -14,6 +14,7 @@ import (
 
 	"wasm-outline/internal/debuginfo"
 	"wasm-outline/internal/testing/testenv"
+	"wasm-outline/ir/size/internal/schema"
 )
 
 func TestFunctionsMatchByName(t *testing.T) {
@@ -24,7 +25,7 @@ func TestFunctionsMatchByName(t *testing.T) {
 		(func $come (drop (i32.const 2))) (func $after (drop (f64.const 1))) (func $same (drop (i64.const 2)))
 		(func $shrink) (func $_ZN1a4grow17hfedcba9876543210E nop)`)
 	assert.Equal(t, []string{"added come", "removed gone", "shrunk shrink", "grown a::grow"}, changes(t, old, new))
-	assert.Equal(t, []Change{{Kind: GroupRow, Name: GlobalGroup, Status: Shrunk, Old: 30, New: 28}, {Kind: GroupRow, Name: "a", Status: Grown, Old: 3, New: 4}},
+	assert.Equal(t, []Change{{Kind: schema.GroupRow, Name: schema.GlobalGroup, Status: Shrunk, Old: 30, New: 28}, {Kind: schema.GroupRow, Name: "a", Status: Grown, Old: 3, New: 4}},
 		Compare(old, new).Groups(ByUnit))
 }
 

@@ -3,7 +3,6 @@ package size
 // The source files that each function's bytes were written in.
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/hashicorp/go-set/v3"
 
-	"wasm-outline/internal/debuginfo"
 	"wasm-outline/internal/symbol"
 	"wasm-outline/ir"
 )
@@ -22,11 +20,6 @@ import (
 type DebugFiles struct {
 	SourceMap []byte
 	DWARF     []byte // the module that its external_debug_info names
-}
-
-// IsSourceMap reports whether data begins as a source map does, and no list of symbols.
-func IsSourceMap(data []byte) bool {
-	return IsSaved(data) || bytes.HasPrefix(data, []byte(debuginfo.SourceMapGuard))
 }
 
 // A FileShare is the part of a function that was written in one source file.
@@ -61,7 +54,7 @@ func (b *moduleBuilder) origins(ctx context.Context, known sideFiles) ([]origin,
 
 // addFiles divides a function among the files of its runs.
 func (b *moduleBuilder) addFiles(f *Function, runs []fileRun) {
-	if len(runs) == 0 || f.Source == Helper || f.Source == FromImport {
+	if len(runs) == 0 || f.Source == fromOutlining || f.Imported() {
 		return
 	}
 	f.Package = symbol.DartPackage(runs[0].file)
@@ -76,22 +69,13 @@ func (b *moduleBuilder) addFiles(f *Function, runs []fileRun) {
 		}
 		if _, ok := places[run.file]; !ok {
 			places[run.file] = len(f.Files)
-			f.Files = append(f.Files, FileShare{File: b.fileNumber(run.file)})
+			f.Files = append(f.Files, FileShare{File: b.files.Place(run.file)})
+			b.r.Files = b.files.Keys
 		}
 		id, place := f.ID, places[run.file]
 		f.Files[place].Bytes += span.Len()
 		b.charge(span, func(r *Report) *int { return &r.Functions[id].Files[place].Gzip })
 	}
-}
-
-func (b *builder) fileNumber(path string) int {
-	n, ok := b.fileNumbers[path]
-	if !ok {
-		n = len(b.r.Files)
-		b.fileNumbers[path] = n
-		b.r.Files = append(b.r.Files, path)
-	}
-	return n
 }
 
 // movedFiles gives each file of the old build the name that it has in the new.

@@ -15,6 +15,7 @@ import (
 	"wasm-outline/internal/testing/testenv"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
+	"wasm-outline/ir/size/internal/schema"
 )
 
 // compileShapes returns the path of testdata/builds/shapes.cc, linked.
@@ -155,7 +156,7 @@ func withMap(t *testing.T, source, folder string) *Report {
 func TestASourceMapNamesAndDividesFunctions(t *testing.T) {
 	r := withMap(t, mapped, "/a")
 	assert.Equal(t, []string{"main", "total", "func[2]"}, names(r.Largest()))
-	assert.Equal(t, map[string]int{"my cart.dart": 16, "list.dart": 8, NoFileGroup: 12}, bytesByFile(r))
+	assert.Equal(t, map[string]int{"my cart.dart": 16, "list.dart": 8, schema.NoFileGroup: 12}, bytesByFile(r))
 	assert.Equal(t, [3]string{"package:shop", "package:shop", "total"}, function(t, r, "total").Groups())
 	assert.Equal(t, "in my cart.dart", r.Hint(function(t, r, "total")))
 	saved, err := Read(save(t, r, 1))
@@ -201,5 +202,5 @@ func TestFilesAreComparedAcrossCheckouts(t *testing.T) {
 	}
 	want := []string{"/builds/2/shop/lib/my cart.dart 2"}
 	assert.Equal(t, want, describe(withMap(t, mapped, "/home/base")))
-	assert.NotContains(t, fmt.Sprint(describe(analyzeText(t, mapped))), NoFileGroup, "a baseline without files is divided as the new build is")
+	assert.NotContains(t, fmt.Sprint(describe(analyzeText(t, mapped))), schema.NoFileGroup, "a baseline without files is divided as the new build is")
 }

@@ -2,6 +2,7 @@ package size_test
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"os"
 	"testing"
@@ -33,7 +34,9 @@ func FuzzRead(f *testing.F) {
 			opts := report.Options{Format: format}
 			require.NoError(t, report.Size(io.Discard, r, opts))
 			require.NoError(t, report.Diff(io.Discard, d, opts))
-			require.NoError(t, report.Why(io.Discard, r, r.Largest(), opts))
+			if len(r.Functions) > 0 {
+				require.NoError(t, report.Why(io.Discard, size.SetOf(r), fmt.Sprint(r.Functions[0].Index), opts))
+			}
 		}
 		var again bytes.Buffer
 		require.NoError(t, report.Size(&again, r, report.Options{Format: report.JSON}))

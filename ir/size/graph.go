@@ -46,7 +46,9 @@ type graph struct {
 	rootVia []string
 }
 
-func newGraph(m *ir.Module, refs *callgraph.References, funcs []Function, pieces []Piece, data *static.Result) (*graph, error) {
+func newGraph(
+	m *ir.Module, refs *callgraph.References, funcs []Function, pieces []Piece, data *static.Result,
+) (*graph, error) {
 	g := &graph{m: m, refs: refs, funcs: funcs, pieces: pieces, firstPiece: int32(len(refs.Edges))}
 	g.edges = make([][]edge, len(refs.Edges)+len(pieces)+1)
 	for node, edges := range refs.Edges {
@@ -92,7 +94,9 @@ func (g *graph) addRoot(node int32, via string) {
 }
 
 func (g *graph) linkRoot() error {
-	spaces := map[ir.ExternKind]callgraph.Space{ir.ExternFunc: callgraph.Funcs, ir.ExternTable: callgraph.Tables, ir.ExternGlobal: callgraph.Globals}
+	spaces := map[ir.ExternKind]callgraph.Space{
+		ir.ExternFunc: callgraph.Funcs, ir.ExternTable: callgraph.Tables, ir.ExternGlobal: callgraph.Globals,
+	}
 	for _, e := range g.m.Exports {
 		space, ok := spaces[e.Kind]
 		if !ok {
@@ -104,7 +108,7 @@ func (g *graph) linkRoot() error {
 		switch node := g.refs.Node(space, e.Index); {
 		case space != callgraph.Funcs:
 			g.addRoot(node, "exported "+g.refs.Describe(node))
-		case g.funcs[node].Source == FromExport || g.funcs[node].Name == e.Name:
+		case g.funcs[node].Source == fromExport || g.funcs[node].Name == e.Name:
 			g.addRoot(node, viaExport)
 		default:
 			g.addRoot(node, viaExport+" "+e.Name)

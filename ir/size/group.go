@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"wasm-outline/internal/symbol"
+	"wasm-outline/ir/size/internal/ordered"
+	"wasm-outline/ir/size/internal/schema"
 )
 
 // A Grouping is a way to gather functions.
@@ -30,14 +32,6 @@ const (
 	ByFolder
 )
 
-// The groups of functions that have no other.
-const (
-	GlobalGroup  = "(global)"
-	UnnamedGroup = "(unnamed)"
-	HelperGroup  = "(helpers)"
-	NoFileGroup  = "(no file)"
-)
-
 // A Group is the code that shares a crate, a scope, a generic name or a file.
 type Group struct {
 	Name      string `json:"name"`
@@ -47,43 +41,26 @@ type Group struct {
 	Saving    int    `json:"saving,omitempty"`
 }
 
-func (g *Group) add(other Group) {
-	g.Bytes += other.Bytes
-	g.Gzip += other.Gzip
-	g.Functions += other.Functions
-	g.Saving += other.Saving
-}
+// groupSums adds up groups by name.
+type groupSums struct{ ordered.Map[string, Group] }
 
-// A groupList adds up groups by name, in the order that they come.
-type groupList struct {
-	groups []Group
-	places map[string]int
-}
-
-func (l *groupList) add(g Group) {
-	if place, ok := l.places[g.Name]; ok {
-		l.groups[place].add(g)
-		return
-	}
-	if l.places == nil {
-		l.places = map[string]int{}
-	}
-	l.places[g.Name] = len(l.groups)
-	l.groups = append(l.groups, g)
+func (s *groupSums) add(g Group) {
+	sum := s.At(g.Name)
+	*sum = Group{g.Name, sum.Bytes + g.Bytes, sum.Gzip + g.Gzip, sum.Functions + g.Functions, sum.Saving + g.Saving}
 }
 
 // Groups gathers the functions, largest group first.
 func (r *Report) Groups(by Grouping) []Group {
-	all := groupList{groups: []Group{}}
+	var all groupSums
 	for i := range r.Functions {
-		if f := &r.Functions[i]; f.Source != FromImport {
+		if f := &r.Functions[i]; !f.Imported() {
 			for _, share := range f.shares(by, r.Files) {
 				all.add(share)
 			}
 		}
 	}
-	slices.SortFunc(all.groups, func(a, b Group) int { return cmp.Or(b.Bytes-a.Bytes, strings.Compare(a.Name, b.Name)) })
-	return all.groups
+	slices.SortFunc(all.Values, func(a, b Group) int { return cmp.Or(b.Bytes-a.Bytes, cmp.Compare(a.Name, b.Name)) })
+	return all.Values
 }
 
 // Shares divides f among its groups, and begins with the one that defines it.
@@ -91,28 +68,29 @@ func (r *Report) Groups(by Grouping) []Group {
 func (r *Report) Shares(f *Function, by Grouping) []Group { return f.shares(by, r.Files) }
 
 func (f *Function) shares(by Grouping, files []string) []Group {
-	whole := Group{Name: NoFileGroup, Bytes: f.Bytes, Gzip: f.Gzip, Functions: 1, Saving: f.Saving}
-	if by < ByFile || f.Source == Helper {
+	whole := Group{Name: schema.NoFileGroup, Bytes: f.Bytes, Gzip: f.Gzip, Functions: 1, Saving: f.Saving}
+	if by < ByFile || f.Source == fromOutlining {
 		whole.Name = f.Groups()[min(by, ByGeneric)]
 	}
 	if by < ByFile || len(f.Files) == 0 {
 		return []Group{whole}
 	}
-	var list groupList
+	var list groupSums
 	saving := f.Saving
 	for _, share := range f.Files {
-		g := Group{Name: files[share.File], Bytes: share.Bytes, Gzip: share.Gzip, Saving: prorate(f.Saving, share.Bytes, f.Bytes)}
+		g := Group{Name: files[share.File], Bytes: share.Bytes, Gzip: share.Gzip}
+		g.Saving = prorate(f.Saving, share.Bytes, f.Bytes)
 		if by == ByFolder {
 			g.Name = folderOf(g.Name)
 		}
 		list.add(g)
 		saving -= g.Saving
 	}
-	for i := range list.groups {
-		list.groups[i].Functions = 1
+	for i := range list.Values {
+		list.Values[i].Functions = 1
 	}
-	list.groups[0].Saving += saving
-	return list.groups
+	list.Values[0].Saving += saving
+	return list.Values
 }
 
 // prorate returns the part of n that part is of whole, rounded towards zero.
@@ -127,21 +105,21 @@ func folderOf(file string) string {
 // Groups returns f's group under [ByUnit], [ByScope] and [ByGeneric].
 func (f *Function) Groups() [3]string {
 	switch f.Source {
-	case Unnamed:
-		unit := cmp.Or(f.Package, UnnamedGroup)
-		return [3]string{unit, unit, UnnamedGroup}
-	case Helper:
-		return [3]string{HelperGroup, HelperGroup, HelperGroup}
+	case unnamed:
+		unit := cmp.Or(f.Package, schema.UnnamedGroup)
+		return [3]string{unit, unit, schema.UnnamedGroup}
+	case fromOutlining:
+		return [3]string{schema.HelperGroup, schema.HelperGroup, schema.HelperGroup}
 	}
 	p := symbol.Split(f.Name, f.dialect)
-	return [3]string{cmp.Or(f.Package, p.Unit, GlobalGroup), cmp.Or(p.Scope, f.Package, GlobalGroup), p.Generic}
+	return [3]string{cmp.Or(f.Package, p.Unit, schema.GlobalGroup), cmp.Or(p.Scope, f.Package, schema.GlobalGroup), p.Generic}
 }
 
 // setDialects tells each function the language of the names around it.
 func setDialects(funcs []Function) {
 	dialect := symbol.DialectOf(func(yield func(string) bool) {
 		for i := range funcs {
-			if funcs[i].Source == FromSymbol && !yield(funcs[i].Name) {
+			if funcs[i].Source == fromSymbol && !yield(funcs[i].Name) {
 				return
 			}
 		}

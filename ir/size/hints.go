@@ -16,7 +16,8 @@ import (
 const (
 	// A hint has up to hintStrings strings of hintLength characters.
 	hintStrings, hintLength = 3, 48
-	// A string says little in fewer than shortestHint bytes, and no more in more than tellingHint.
+	// A string shorter than shortestHint bytes is no hint. Among equally rare strings
+	// the longer is preferred, but length beyond tellingHint bytes does not count.
 	shortestHint, tellingHint = 3, 24
 	// Strings that a piece of up to smallPiece bytes points to count as used
 	// directly. Rust passes its messages and places in that way.
@@ -32,11 +33,11 @@ func (r *Report) Hint(f *Function) string {
 	switch {
 	case f.Hint != "":
 		return f.Hint
-	case f.Source != Unnamed:
+	case f.Source != unnamed:
 		return r.placeOf(f)
 	}
 	for _, id := range f.Calls {
-		if callee := &r.Functions[id]; callee.Source == FromImport && !callee.minified() {
+		if callee := &r.Functions[id]; callee.Imported() && !callee.minified() {
 			return "calls " + cutText(callee.Name, maxText)
 		}
 	}
@@ -45,7 +46,7 @@ func (r *Report) Hint(f *Function) string {
 			break
 		}
 		f = &r.Functions[f.From]
-		if f.Source != Unnamed && f.Source != Helper && !f.minified() {
+		if f.Source != unnamed && f.Source != fromOutlining && !f.minified() {
 			return "under " + cutText(f.Groups()[ByGeneric], maxText)
 		}
 	}
@@ -57,7 +58,7 @@ func (r *Report) placeOf(f *Function) string {
 	if symbol.IsSwift(f.Name) && f.Groups()[ByGeneric] != f.Name {
 		return f.Groups()[ByGeneric]
 	}
-	if f.Source == FromDebug && len(f.Files) > 0 {
+	if f.Source == fromDebug && len(f.Files) > 0 {
 		return "in " + path.Base(r.Files[f.Files[0].File])
 	}
 	return ""
@@ -66,16 +67,16 @@ func (r *Report) placeOf(f *Function) string {
 // minified reports whether f's name may be one of the letters that Emscripten
 // deals out to imports and exports afresh in each build.
 func (f *Function) minified() bool {
-	return f.Source == FromExport && len(f.Name) <= len("aa") || f.Source == FromImport && len(f.Name) <= len("a.aa")
+	return f.Source == fromExport && len(f.Name) <= len("aa") || f.Imported() && len(f.Name) <= len("a.aa")
 }
 
 // addHints gives each function of a module that needs a hint its rarest strings.
 func addHints(funcs []Function, data *static.Result, pieces, imported []Piece) {
 	used, users := make([][]*Piece, len(funcs)), map[*Piece]int{}
 	use := func(f int, p *Piece) {
-		if p.Kind == StringPiece && len(p.Text) >= shortestHint && strings.ContainsFunc(p.Text, unicode.IsLetter) {
+		if p.Kind == static.String && len(p.Text) >= shortestHint && strings.ContainsFunc(p.Text, unicode.IsLetter) {
 			users[p]++
-			if funcs[f].Source == Unnamed || funcs[f].minified() {
+			if funcs[f].Source == unnamed || funcs[f].minified() {
 				used[f] = append(used[f], p)
 			}
 		}
@@ -83,7 +84,7 @@ func addHints(funcs []Function, data *static.Result, pieces, imported []Piece) {
 	for f, list := range data.Uses {
 		for _, i := range list {
 			use(f, &pieces[i])
-			if pieces[i].Kind != PointersPiece || pieces[i].Bytes > smallPiece {
+			if pieces[i].Kind != static.Pointers || pieces[i].Bytes > smallPiece {
 				continue
 			}
 			for _, j := range data.Pieces[i].Points {

@@ -2,15 +2,15 @@ package size
 
 // Which function of the new build is which of the old.
 //
-// The surest evidence goes first, and every match makes more: a function's
-// place is said in terms of its matched neighbours, which mean the same on both
-// sides. The stages are
+// A pair is made on the surest evidence first, and each pair is evidence for more. Here
+// the middle function was edited, and so no hash of its code finds it:
 //
-//  1. the name;
-//  2. the hashes of the code, alone and then with the place;
-//  3. for functions that were edited, a score of likeness and place.
+//	old:  main calls  a  func[7]  b
+//	new:  main calls  a  func[9]  b
 //
-// Each stage takes time in proportion to the size of the call graph.
+// Once main, a and b have been paired by their names or their code, func[7] and func[9]
+// stand in the same place, and pair too. Each step takes time in proportion to the size
+// of the call graph.
 
 import (
 	"cmp"
@@ -35,40 +35,63 @@ type side struct {
 
 type matcher struct{ old, new *side }
 
+func mix(h, v uint64) uint64 { return fingerprint.Mix(h, v) }
+
 // maxRounds bounds how often matches are used to make more. Later rounds find little.
 const maxRounds = 6
 
 // match returns the partner of each old function and of each new one, or None.
 func match(old, new *Report) (ofOld, ofNew []ID) {
 	m := matcher{newSide(old, true), newSide(new, false)}
-	name := func(s *side, f *Function) uint64 {
-		if f.minified() {
-			return 0
-		}
-		return s.names[f.ID]
-	}
-	m.pairUnique(name)
-	m.pairUnique(both(name, unmovedKey))
-	m.pairUnique(both(name, contentKey))
+	m.pairByName()
+	m.pairByCode()
+	m.pairCopies()
+	m.pairEdited()
+	m.pairLeftovers()
+	return m.old.partner, m.new.partner
+}
 
+// pairByName pairs the functions that have a name to themselves. Among those that share
+// one, as the instances of a generic do, it pairs those that their code tells apart.
+func (m *matcher) pairByName() {
+	m.pairUnique(nameKey)
+	m.pairUnique(both(nameKey, unmovedKey))
+	m.pairUnique(both(nameKey, contentKey))
+}
+
+// pairByCode pairs the functions that were not edited, or hardly. An address is trusted
+// first where no data has moved.
+func (m *matcher) pairByCode() {
 	m.pairUnchanged(unmovedKey)
 	m.pairUnchanged(exactKey)
 	m.pairAlike(sureScore)
-	// Which of several copies pairs with which changes no size.
-	m.pairInOrder(both(name, contentKey))
+}
+
+// pairCopies pairs functions of which each build has several equal ones. Which copy
+// pairs with which changes no size, so they go in the order of the file.
+func (m *matcher) pairCopies() {
+	m.pairInOrder(both(nameKey, contentKey))
 	m.pairInOrder(both(exactKey, calleesKey))
 	m.pairInOrder(both(contentKey, calleesKey))
 	m.pairInOrder(exactKey)
+}
 
+// pairEdited pairs by a score of likeness and place, and asks less in each round. The
+// last round is repeated, since its pairs give their neighbours a place.
+func (m *matcher) pairEdited() {
 	for _, least := range [...]int{likelyScore, fullScore, fairScore, leastScore, leastScore} {
 		m.pairAlike(least)
 	}
+}
+
+// pairLeftovers takes any likeness that is left over a removal and an addition: the
+// code but for addresses, then the name, the code but for constants, and a minified name.
+func (m *matcher) pairLeftovers() {
 	m.pairInOrder(contentKey)
-	m.pairInOrder(both(name, shapeKey))
-	m.pairInOrder(name)
+	m.pairInOrder(both(nameKey, shapeKey))
+	m.pairInOrder(nameKey)
 	m.pairInOrder(shapeKey)
-	m.pairUnique(func(s *side, f *Function) uint64 { return s.names[f.ID] })
-	return m.old.partner, m.new.partner
+	m.pairUnique(anyNameKey)
 }
 
 // pairUnchanged pairs functions whose code is the same but for what shifts.
@@ -96,9 +119,9 @@ func newSide(r *Report, isOld bool) *side {
 	// Binaryen's suffix shifts with the index, so those that may have one are instances of one name.
 	bases := takenBases(r.Functions)
 	for i := range r.Functions {
-		s.copies[r.Functions[i].Fingerprint.content]++
+		s.copies[r.Functions[i].Fingerprint.Content]++
 		s.partner[i], s.open[i] = None, ID(i)
-		if f := &r.Functions[i]; f.Source != Unnamed && f.Source != Helper {
+		if f := &r.Functions[i]; f.Source != unnamed && f.Source != fromOutlining {
 			h := fnv.New64a()
 			h.Write([]byte(cmp.Or(bases[i], f.Name)))
 			s.names[i] = h.Sum64()
@@ -129,30 +152,40 @@ func (s *side) shared(id ID) uint64 {
 // A key is a hash by which functions may be paired. 0 keeps a function out.
 type key func(*side, *Function) uint64
 
-func exactKey(_ *side, f *Function) uint64   { return f.Fingerprint.exact }
-func contentKey(_ *side, f *Function) uint64 { return f.Fingerprint.content }
+func anyNameKey(s *side, f *Function) uint64 { return s.names[f.ID] }
+
+// nameKey leaves out minified names, which are dealt out afresh in each build.
+func nameKey(s *side, f *Function) uint64 {
+	if f.minified() {
+		return 0
+	}
+	return s.names[f.ID]
+}
+
+func exactKey(_ *side, f *Function) uint64   { return f.Fingerprint.Exact }
+func contentKey(_ *side, f *Function) uint64 { return f.Fingerprint.Content }
 
 // rareContentKey is the content of a function that has no copy in its build.
 // To be the last one left of many copies says little.
 func rareContentKey(s *side, f *Function) uint64 {
-	if s.copies[f.Fingerprint.content] > 1 {
+	if s.copies[f.Fingerprint.Content] > 1 {
 		return 0
 	}
-	return f.Fingerprint.content
+	return f.Fingerprint.Content
 }
 
 // unmovedKey is exactKey where that can be trusted. Once data has moved, the
 // same address in two builds may be another variable.
 func unmovedKey(s *side, f *Function) uint64 {
-	if f.Fingerprint.addresses == 0 {
-		return f.Fingerprint.exact
+	if f.Fingerprint.Addresses == 0 {
+		return f.Fingerprint.Exact
 	}
-	return mix(f.Fingerprint.exact, uint64(s.Modules[f.Module].Layout))
+	return mix(f.Fingerprint.Exact, uint64(s.Modules[f.Module].Layout))
 }
 
 // shapeKey stands in for a missing shape with the signature, to place imports.
 func shapeKey(_ *side, f *Function) uint64 {
-	return cmp.Or(f.Fingerprint.shape, uint64(f.Fingerprint.signature))
+	return cmp.Or(f.Fingerprint.Shape, uint64(f.Fingerprint.Signature))
 }
 
 func calleesKey(s *side, f *Function) (h uint64) {
@@ -198,24 +231,27 @@ func (m *matcher) pair(a, b ID) bool {
 // same, or they are instances of one generic. Else one went and another came.
 func (m *matcher) mayPair(a, b ID) bool {
 	f, g := &m.old.Functions[a], &m.new.Functions[b]
-	named := func(s *side, f *Function) bool { return s.names[f.ID] != 0 && !f.minified() }
+	p, q := &f.Fingerprint, &g.Fingerprint
+	oldName, newName := nameKey(m.old, f), nameKey(m.new, g)
 	switch {
-	case (f.Source == FromImport) != (g.Source == FromImport):
+	case f.Imported() != g.Imported():
 		return false
-	case f.Source == Helper && named(m.new, g), g.Source == Helper && named(m.old, f):
+	case f.Source == fromOutlining && newName != 0, g.Source == fromOutlining && oldName != 0:
 		return false // a whole body can move into a helper
-	case !named(m.old, f) || !named(m.new, g) || f.Name == g.Name || m.old.names[a] == m.new.names[b]:
+	case oldName == 0 || newName == 0 || oldName == newName || f.Name == g.Name:
 		return true
-	case f.Source == FromImport:
+	case f.Imported():
 		return false
-	case f.Source != g.Source || f.Fingerprint.exact == g.Fingerprint.exact:
+	case f.Source != g.Source || p.Exact == q.Exact:
 		return true // an export need not have its function's name
-	case f.Fingerprint.content == g.Fingerprint.content && !sameLayout(m.old.Report, m.new.Report, f, g):
+	case p.Content == q.Content && !sameLayout(m.old.Report, m.new.Report, f, g):
 		return true
-	case differInSuffix(f, g) && f.Fingerprint.shape != g.Fingerprint.shape:
-		return f.Fingerprint.likeness(&g.Fingerprint) >= editedLikeness
+	case differInSuffix(f, g) && p.Shape != q.Shape:
+		return p.Likeness(q) >= editedLikeness
+	case symbol.Stem(f.Name) == symbol.Stem(g.Name):
+		return true
 	}
-	return symbol.Stem(f.Name) == symbol.Stem(g.Name) || f.Fingerprint.shape == g.Fingerprint.shape && f.Groups()[ByGeneric] == g.Groups()[ByGeneric]
+	return p.Shape == q.Shape && f.Groups()[ByGeneric] == g.Groups()[ByGeneric]
 }
 
 // editedLikeness is how alike two functions must be to be one under another suffix.

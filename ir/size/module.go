@@ -110,7 +110,9 @@ func (b *moduleBuilder) addFunctions() error {
 		if int(f.Type) >= len(b.m.Types) {
 			return fmt.Errorf("function %d has type %d, which does not exist", i, f.Type)
 		}
-		b.funcs[i] = Function{Bytes: f.Span.Len(), ID: id, Module: b.number, Index: uint32(i), From: None, Dominator: None}
+		b.funcs[i] = Function{
+			Bytes: f.Span.Len(), ID: id, Module: b.number, Index: uint32(i), From: None, Dominator: None,
+		}
 		b.charge(f.Span, func(r *Report) *int { return &r.Functions[id].Gzip })
 	}
 	return nil
@@ -143,7 +145,9 @@ func (b *moduleBuilder) addPieces(data *static.Result, firstSegment int) []Piece
 
 // readBodies links each function, fills in its Calls and Fingerprint, and returns
 // what the code says of the data.
-func (b *moduleBuilder) readBodies(ctx context.Context, refs *callgraph.References, layout *fingerprint.Layout, labels []string) (*static.Result, error) {
+func (b *moduleBuilder) readBodies(
+	ctx context.Context, refs *callgraph.References, layout *fingerprint.Layout, labels []string,
+) (*static.Result, error) {
 	m := b.m
 	var start ir.Func
 	if m.Start != nil && int(*m.Start) < len(m.Funcs) && !m.Funcs[*m.Start].Imported() {
@@ -158,7 +162,7 @@ func (b *moduleBuilder) readBodies(ctx context.Context, refs *callgraph.Referenc
 		return func(i int) error {
 			f := &b.funcs[i]
 			if m.Funcs[i].Imported() {
-				f.Fingerprint = newFingerprint(layout.Report(&m.Funcs[i]))
+				f.Fingerprint = layout.Report(&m.Funcs[i])
 				return nil
 			}
 			if err := binary.DecodeBody(b.file, m, f.Index, &body); err != nil {
@@ -169,7 +173,7 @@ func (b *moduleBuilder) readBodies(ctx context.Context, refs *callgraph.Referenc
 			}
 			scanner.Scan(f.Index, &body)
 			f.Calls = functionsAmong(b.funcs, refs.Edges[i])
-			f.Fingerprint = newFingerprint(layout.Report(&body))
+			f.Fingerprint = layout.Report(&body)
 			return nil
 		}
 	})

@@ -48,7 +48,7 @@ func (b *moduleBuilder) describeFunctions(ctx context.Context, known sideFiles) 
 	for i, o := range origins {
 		f := &b.funcs[i]
 		if o.name != "" && lacksSymbol(*f) {
-			f.Name, f.Source = o.name, FromDebug
+			f.Name, f.Source = o.name, fromDebug
 		}
 		b.addFiles(f, o.runs)
 	}
@@ -63,17 +63,18 @@ func importSymbols(m *ir.Module, names binary.NameMap) (list []string) {
 	return list
 }
 
-func lacksSymbol(f Function) bool { return f.Source == Unnamed || f.Source == FromExport }
+func lacksSymbol(f Function) bool { return f.Source == unnamed || f.Source == fromExport }
 
 func (b *moduleBuilder) nameImportsAndExports() {
 	for _, imp := range b.m.Imports {
 		if imp.Kind == ir.ExternFunc {
-			b.funcs[imp.Index].Name, b.funcs[imp.Index].Source = imp.Module+"."+imp.Name, FromImport
+			b.funcs[imp.Index].Name, b.funcs[imp.Index].Source = imp.Module+"."+imp.Name, fromImport
 		}
 	}
 	for _, e := range b.m.Exports {
-		if e.Kind == ir.ExternFunc && int(e.Index) < len(b.funcs) && b.funcs[e.Index].Source == Unnamed && e.Name != "" {
-			b.funcs[e.Index].Name, b.funcs[e.Index].Source = e.Name, FromExport
+		exists := e.Kind == ir.ExternFunc && int(e.Index) < len(b.funcs)
+		if exists && b.funcs[e.Index].Source == unnamed && e.Name != "" {
+			b.funcs[e.Index].Name, b.funcs[e.Index].Source = e.Name, fromExport
 		}
 	}
 }
@@ -81,12 +82,13 @@ func (b *moduleBuilder) nameImportsAndExports() {
 func (b *moduleBuilder) nameFromSymbols(names binary.NameMap) {
 	for index, name := range names {
 		// Binaryen names a nameless function by its index, and an empty name by its suffix.
-		if int(index) >= len(b.funcs) || b.funcs[index].Source == FromImport || symbol.IsNumber(name) || name == "_"+strconv.Itoa(int(index)) {
+		isStandIn := symbol.IsNumber(name) || name == "_"+strconv.Itoa(int(index))
+		if int(index) >= len(b.funcs) || b.funcs[index].Imported() || isStandIn {
 			continue
 		}
-		b.funcs[index].Name, b.funcs[index].Source = name, FromSymbol
+		b.funcs[index].Name, b.funcs[index].Source = name, fromSymbol
 		if debuginfo.IsHelperName(name) {
-			b.funcs[index].Source = Helper
+			b.funcs[index].Source = fromOutlining
 		}
 	}
 }
@@ -96,8 +98,8 @@ func (b *moduleBuilder) nameHelpers(outlined *Outlined) {
 		return
 	}
 	for n, index := range outlined.Helpers {
-		if f := &b.funcs[index]; f.Source != Helper {
-			f.Name, f.Source = debuginfo.HelperName(n), Helper
+		if f := &b.funcs[index]; f.Source != fromOutlining {
+			f.Name, f.Source = debuginfo.HelperName(n), fromOutlining
 		}
 	}
 }
@@ -105,15 +107,12 @@ func (b *moduleBuilder) nameHelpers(outlined *Outlined) {
 // tidyNames makes the names of one module's functions readable. others are
 // more symbols that the module has.
 func tidyNames(ctx context.Context, funcs []Function, others ...string) error {
-	err := parallel.For(ctx, len(funcs), func() func(int) error {
-		return func(i int) error {
-			switch f := &funcs[i]; f.Source {
-			case Unnamed:
-				f.Name = indexName("func", int(f.Index))
-			case FromSymbol, FromDebug, FromExport:
-				f.Name = symbol.Readable(f.Name)
-			}
-			return nil
+	err := parallel.Each(ctx, len(funcs), func(i int) {
+		switch f := &funcs[i]; f.Source {
+		case unnamed:
+			f.Name = indexName("func", int(f.Index))
+		case fromSymbol, fromDebug, fromExport:
+			f.Name = symbol.Readable(f.Name)
 		}
 	})
 	// A number is Binaryen's if it is the function's index, and the name was taken.
@@ -130,7 +129,7 @@ func tidyNames(ctx context.Context, funcs []Function, others ...string) error {
 func takenBases(funcs []Function, others ...string) map[int]string {
 	bases, taken := map[int]string{}, map[string]bool{}
 	for i := range funcs {
-		if base, _, ok := symbol.CutSuffix(funcs[i].Name); ok && funcs[i].Source == FromSymbol {
+		if base, _, ok := symbol.CutSuffix(funcs[i].Name); ok && funcs[i].Source == fromSymbol {
 			bases[i], taken[base] = base, false
 		}
 	}

@@ -17,7 +17,8 @@ import (
 // next. A linked module does not say which of its numbers are addresses, so all
 // but its size is inferred.
 type Piece struct {
-	Kind PieceKind `json:"kind"`
+	// Kind is "string", "functions", "pointers", "zeros", "compressed" or "numbers".
+	Kind static.Kind `json:"kind"`
 	// Text is that of a string, cut if it is long. Of compressed data it is the
 	// format, if that is known.
 	Text string `json:"text,omitempty"`
@@ -42,29 +43,16 @@ type Piece struct {
 	Hash uint32 `json:"hash,omitempty"`
 }
 
-// A PieceKind says what a piece holds.
-type PieceKind string
-
-// The kinds of piece.
-const (
-	StringPiece     = PieceKind(static.String)
-	FunctionsPiece  = PieceKind(static.Functions) // slots of the table, as in a vtable
-	PointersPiece   = PieceKind(static.Pointers)
-	ZerosPiece      = PieceKind(static.Zeros)
-	CompressedPiece = PieceKind(static.Compressed) // or as good as random
-	NumbersPiece    = PieceKind(static.Numbers)    // all else
-)
-
 // Label returns a string's text in quotes, or says what else the piece holds.
 func (p *Piece) Label() string {
 	switch {
-	case p.Kind == StringPiece:
+	case p.Kind == static.String:
 		return quote(p.Text)
-	case p.Kind == FunctionsPiece:
+	case p.Kind == static.Functions:
 		return "table of " + display.Plural(len(p.Functions), "function")
-	case p.Kind == CompressedPiece && p.Text != "":
+	case p.Kind == static.Compressed && p.Text != "":
 		return "already compressed: " + p.Text
-	case p.Kind == CompressedPiece:
+	case p.Kind == static.Compressed:
 		return "already compressed, or random"
 	}
 	return string(p.Kind)
@@ -91,7 +79,7 @@ func cutText(text string, most int) string {
 func fillPieces(pieces []Piece, data *static.Result, funcs []Function, module, firstSegment int) {
 	for i, p := range data.Pieces {
 		pieces[i] = Piece{
-			Kind: PieceKind(p.Kind), Text: cutText(p.Text, maxText), Bytes: p.Span.Len(),
+			Kind: p.Kind, Text: cutText(p.Text, maxText), Bytes: p.Span.Len(),
 			Module: module, Segment: firstSegment + p.Segment, Address: p.Address, From: None, Hash: p.Hash,
 		}
 		for _, t := range p.Takes {
@@ -114,7 +102,9 @@ func importedStrings(m *ir.Module, refs *callgraph.References, funcs []Function,
 		if imp.Kind == ir.ExternGlobal && isStringImport(imp, &m.Globals[imp.Index]) {
 			places[refs.Node(callgraph.Globals, imp.Index)] = len(pieces)
 			text := strings.Clone(cutText(imp.Name, maxText))
-			pieces = append(pieces, Piece{Kind: StringPiece, Text: text, Bytes: len(imp.Name), Module: module, Segment: noSegment, From: None})
+			pieces = append(pieces, Piece{
+				Kind: static.String, Text: text, Bytes: len(imp.Name), Module: module, Segment: noSegment, From: None,
+			})
 		}
 	}
 	use := func(f ID, node int32) {
@@ -134,6 +124,9 @@ func importedStrings(m *ir.Module, refs *callgraph.References, funcs []Function,
 	}
 	return pieces
 }
+
+// Imported reports whether a piece is a string whose bytes count with the import section.
+func (p *Piece) Imported() bool { return p.Segment == noSegment }
 
 // noSegment is the segment of an imported string.
 const noSegment = -1

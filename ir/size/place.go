@@ -6,7 +6,6 @@ package size
 // between two anchors.
 
 import (
-	"cmp"
 	"slices"
 
 	"wasm-outline/internal/fingerprint"
@@ -60,7 +59,9 @@ const (
 // anchors: at the same position if the gaps are equally long, and else if no
 // other there has that key. The order in the file says least, so it comes last.
 func (m *matcher) pairByPlace(k key) {
-	for _, pass := range [...]struct{ inFile, byPosition bool }{{false, true}, {false, false}, {true, true}, {true, false}} {
+	for _, pass := range []struct{ inFile, byPosition bool }{
+		{byPosition: true}, {}, {inFile: true, byPosition: true}, {inFile: true},
+	} {
 		m.join(func(s *side) (entries []entry) {
 			s.gaps(func(gap []ID, list, before, after uint64) {
 				if inFile := list == mix(filePlace, 0); inFile != pass.inFile {
@@ -128,8 +129,8 @@ func (m *matcher) pairAlike(least int) {
 			for _, place := range s.places[id][:min(maxFacts, len(s.places[id]))] {
 				entries = append(entries, entry{Key: place, ID: id})
 			}
-			sketch := &s.Functions[id].Fingerprint.sketch
-			for i := 0; i < sketchSize; i += 2 {
+			sketch := &s.Functions[id].Fingerprint.Sketch
+			for i := 0; i < len(sketch); i += 2 {
 				if band := fingerprint.Band(sketch[i], sketch[i+1]); band != 0 {
 					entries = append(entries, entry{Key: mix(sketchPlace+uint64(i)<<48, band), ID: id})
 				}
@@ -152,7 +153,7 @@ func (m *matcher) pairAlike(least int) {
 			candidates = append(candidates, c)
 		}
 	}
-	slices.SortFunc(candidates, func(a, b candidate) int { return cmp.Or(b.score-a.score, int(a.old-b.old), int(a.new-b.new)) })
+	slices.SortStableFunc(candidates, func(a, b candidate) int { return b.score - a.score })
 	for _, c := range candidates {
 		m.pair(c.old, c.new)
 	}
@@ -170,9 +171,9 @@ const sureScore, likelyScore, fairScore, leastScore = 1500, 1200, 850, 750
 
 func (m *matcher) score(a, b ID) int {
 	f, g := &m.old.Functions[a], &m.new.Functions[b]
-	score := f.Fingerprint.likeness(&g.Fingerprint) + overlap(m.old.places[a], m.new.places[b])
+	score := f.Fingerprint.Likeness(&g.Fingerprint) + overlap(m.old.places[a], m.new.places[b])
 	score += likeSizeScore * min(f.Bytes, g.Bytes) / max(1, f.Bytes, g.Bytes)
-	if f.Fingerprint.signature == g.Fingerprint.signature {
+	if f.Fingerprint.Signature == g.Fingerprint.Signature {
 		score += signatureScore
 	}
 	if m.old.names[a] != 0 && m.old.names[a] == m.new.names[b] && !f.minified() {

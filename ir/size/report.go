@@ -3,10 +3,9 @@ package size
 // A report. The JSON names are the saved format.
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 
+	"wasm-outline/internal/fingerprint"
 	"wasm-outline/internal/symbol"
 	"wasm-outline/ir"
 )
@@ -36,7 +35,7 @@ type Report struct {
 	HasPieces bool
 	// HasGzipShares says that each row has its share of the gzip size.
 	HasGzipShares bool
-	// HasPotential says that [Report.SetPotential] has filled in the savings.
+	// HasPotential says that each function has its Saving.
 	HasPotential bool
 }
 
@@ -108,7 +107,8 @@ type Function struct {
 	ID     ID     `json:"id"`
 	Module int    `json:"module,omitempty"`
 	Index  uint32 `json:"index"`
-	Source Source `json:"source,omitempty"`
+	// Source is where its name came from: "symbol", "debug", "export", "import" or "helper".
+	Source nameSource `json:"source,omitempty"`
 	// Hint is what [Report.Hint] gives, unless the report was saved without it.
 	Hint string `json:"hint,omitempty"`
 	// Package is its unit, in a language whose names leave that out.
@@ -127,22 +127,24 @@ type Function struct {
 	Dominator ID `json:"dominator"`
 
 	// Calls lists the functions that it refers to, each once, in order.
-	Calls       []ID        `json:"calls,omitempty"`
-	Fingerprint Fingerprint `json:"fingerprint,omitzero"`
+	Calls       []ID               `json:"calls,omitempty"`
+	Fingerprint fingerprint.Report `json:"fingerprint,omitzero"`
 }
 
-// A Source says where a function's name came from.
-type Source string
+// A nameSource says where a function's name came from.
+type nameSource string
 
-// The sources of names.
 const (
-	Unnamed    Source = ""       // it is func[INDEX]
-	FromSymbol Source = "symbol" // the name section, a twin or a symbol map
-	FromDebug  Source = "debug"  // DWARF or a source map
-	FromExport Source = "export"
-	FromImport Source = "import" // the function is imported
-	Helper     Source = "helper" // outlining made the function
+	unnamed       nameSource = ""       // it is func[INDEX]
+	fromSymbol    nameSource = "symbol" // the name section, a twin or a symbol map
+	fromDebug     nameSource = "debug"  // DWARF or a source map
+	fromExport    nameSource = "export"
+	fromImport    nameSource = "import" // the function is imported
+	fromOutlining nameSource = "helper" // outlining made the function
 )
+
+// Imported reports whether f is imported, and so has no bytes.
+func (f *Function) Imported() bool { return f.Source == fromImport }
 
 // Reachable reports whether an export, the start function or a table leads to f.
 func (f *Function) Reachable() bool { return f.Via != "" }
@@ -157,14 +159,7 @@ type Segment struct {
 
 // Largest returns the functions that are not imported, largest first.
 func (r *Report) Largest() []*Function {
-	list := make([]*Function, 0, len(r.Functions))
-	for i := range r.Functions {
-		if f := &r.Functions[i]; f.Source != FromImport {
-			list = append(list, f)
-		}
-	}
-	slices.SortFunc(list, func(a, b *Function) int { return cmp.Or(b.Bytes-a.Bytes, int(a.ID-b.ID)) })
-	return list
+	return r.filter(func(f *Function) bool { return !f.Imported() })
 }
 
 // SetPotential records the bytes that outlining would take from each function,

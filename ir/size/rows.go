@@ -7,26 +7,12 @@ import (
 
 	"wasm-outline/internal/symbol"
 	"wasm-outline/ir"
-)
-
-// A Kind is what a row stands for.
-type Kind string
-
-// The kinds of row.
-const (
-	FunctionRow Kind = "function"
-	DataRow     Kind = "data"
-	PieceRow    Kind = "piece" // of data
-	SectionRow  Kind = "section"
-	CustomRow   Kind = "custom"
-	HeaderRow   Kind = "header"
-	GroupRow    Kind = "group" // only in a diff, as is the next
-	OtherRow    Kind = "other"
+	"wasm-outline/ir/size/internal/schema"
 )
 
 // A Row is a run of bytes that no other row has.
 type Row struct {
-	Kind     Kind
+	Kind     schema.Kind
 	Name     string
 	Bytes    int
 	Gzip     int
@@ -40,7 +26,7 @@ type Row struct {
 func (r *Report) Rows() []Row {
 	data := make([]Row, len(r.Data))
 	for i, s := range r.Data {
-		data[i] = Row{Kind: DataRow, Name: s.Name, Bytes: s.Bytes, Gzip: s.Gzip, Module: s.Module}
+		data[i] = Row{Kind: schema.DataRow, Name: s.Name, Bytes: s.Bytes, Gzip: s.Gzip, Module: s.Module}
 	}
 	return r.rowsWith(data)
 }
@@ -53,18 +39,27 @@ func (r *Report) PieceRows() []Row {
 	}
 	data := make([]Row, len(r.Pieces))
 	for i := range r.Pieces {
-		p := &r.Pieces[i]
-		data[i] = Row{Kind: PieceRow, Name: p.Label(), Bytes: p.Bytes, Gzip: p.Gzip, Module: p.Module, Piece: p}
+		data[i] = r.Pieces[i].Row()
 	}
 	return r.rowsWith(data)
+}
+
+// Row returns the row of a function.
+func (f *Function) Row() Row {
+	return Row{Kind: schema.FunctionRow, Name: f.Name, Bytes: f.Bytes, Gzip: f.Gzip, Module: f.Module, Function: f}
+}
+
+// Row returns the row of a piece.
+func (p *Piece) Row() Row {
+	return Row{Kind: schema.PieceRow, Name: p.Label(), Bytes: p.Bytes, Gzip: p.Gzip, Module: p.Module, Piece: p}
 }
 
 // rowsWith adds all other rows to those of the data.
 func (r *Report) rowsWith(data []Row) []Row {
 	rows := make([]Row, 0, len(r.Functions)+len(data)+len(r.Sections))
 	for i := range r.Functions {
-		if f := &r.Functions[i]; f.Source != FromImport {
-			rows = append(rows, Row{Kind: FunctionRow, Name: f.Name, Bytes: f.Bytes, Gzip: f.Gzip, Module: f.Module, Function: f})
+		if f := &r.Functions[i]; !f.Imported() {
+			rows = append(rows, f.Row())
 		}
 	}
 	inCode, inData := r.sumByModule(rows), r.sumByModule(data)
@@ -76,7 +71,9 @@ func (r *Report) rowsWith(data []Row) []Row {
 			if s.is(ir.DataSection) {
 				inside = inData[s.Module]
 			}
-			row = Row{Kind: HeaderRow, Name: s.Name + " section header", Bytes: s.Bytes - inside.Bytes, Gzip: s.Gzip - inside.Gzip, Module: s.Module}
+			row.Kind, row.Name = schema.HeaderRow, s.Name+" section header"
+			row.Bytes -= inside.Bytes
+			row.Gzip -= inside.Gzip
 		}
 		rows = append(rows, row)
 	}
@@ -95,14 +92,14 @@ func (r *Report) sumByModule(rows []Row) []Row {
 
 const headerName = "header"
 
-func (s Section) kind() Kind {
+func (s Section) kind() schema.Kind {
 	switch {
 	case s.Custom:
-		return CustomRow
+		return schema.CustomRow
 	case s.Name == headerName:
-		return HeaderRow
+		return schema.HeaderRow
 	}
-	return SectionRow
+	return schema.SectionRow
 }
 
 // Label returns the row's name with what it is, unless the name says so.
@@ -112,19 +109,19 @@ func (r Row) Label() string { return label(r.Kind, r.Name) }
 // Data segments come and go as a linker leaves out runs of zeros, so they lose
 // their numbers.
 func (r Row) Whole() string {
-	if r.Kind == DataRow {
+	if r.Kind == schema.DataRow {
 		return symbol.Stem(r.Name)
 	}
 	return r.Name
 }
 
-func label(kind Kind, name string) string {
+func label(kind schema.Kind, name string) string {
 	switch {
-	case kind == SectionRow:
+	case kind == schema.SectionRow:
 		return name + " section"
-	case kind == CustomRow:
+	case kind == schema.CustomRow:
 		return `custom section "` + name + `"`
-	case kind == DataRow && symbol.Stem(name) != "data":
+	case kind == schema.DataRow && symbol.Stem(name) != "data":
 		return "data " + name
 	}
 	return name

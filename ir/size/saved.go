@@ -12,11 +12,8 @@ import (
 	"slices"
 
 	"wasm-outline/ir"
+	"wasm-outline/ir/size/internal/schema"
 )
-
-// Schema is the version of the JSON that this release writes, for reports and
-// for diffs. It grows when an older release would misread the format.
-const Schema = 1
 
 // Saved is a report in the form that is stored, as JSON.
 type Saved struct {
@@ -41,16 +38,18 @@ type Saved struct {
 	Modules         []Module `json:"modules"`
 }
 
-const savedKind = "size"
-
 // Save returns r in the form that is stored. If top is positive, Functions has
 // only that many.
 func (r *Report) Save(top int) *Saved {
 	s := &Saved{
-		Schema: Schema, Kind: savedKind, File: r.File, Totals: r.Totals, Compressors: r.Compressors, Potential: r.HasPotential,
-		Sections: r.Sections, Functions: r.Largest(), Data: append([]Segment{}, r.Data...), Modules: append([]Module{}, r.Modules...),
-		Imports:    append([]*Function{}, r.filter(func(f *Function) bool { return f.Source == FromImport })...),
-		GzipShares: r.HasGzipShares, Notes: r.Notes, ImportedStrings: r.ImportedStrings, Files: r.Files,
+		Schema: schema.Version, Kind: schema.Report, File: r.File, Totals: r.Totals, Compressors: r.Compressors,
+		Potential: r.HasPotential, GzipShares: r.HasGzipShares, Notes: r.Notes, Sections: r.Sections,
+		ImportedStrings: r.ImportedStrings, Files: r.Files,
+		// These lists are written even when empty.
+		Functions: append([]*Function{}, r.Largest()...),
+		Imports:   append([]*Function{}, r.filter((*Function).Imported)...),
+		Data:      append([]Segment{}, r.Data...),
+		Modules:   append([]Module{}, r.Modules...),
 	}
 	if r.HasPieces {
 		s.Pieces = append([]Piece{}, r.Pieces...)
@@ -61,8 +60,8 @@ func (r *Report) Save(top int) *Saved {
 	return s
 }
 
-// IsSaved reports whether data begins as JSON does, rather than as a module.
-func IsSaved(data []byte) bool {
+// isJSON reports whether data begins as JSON does, rather than as a module.
+func isJSON(data []byte) bool {
 	head, _ := ir.Text(data[:min(len(data), 1024)])
 	head = bytes.TrimSpace(head)
 	return bytes.HasPrefix(head, []byte("{")) || bytes.HasPrefix(head, []byte("["))
@@ -83,11 +82,11 @@ func Read(data []byte) (*Report, error) {
 		return nil, fmt.Errorf("line %d: not a saved size report: %w", line, err)
 	}
 	switch {
-	case s.Schema > Schema:
-		return nil, fmt.Errorf("the report has schema %d, and this release reads up to %d: upgrade wasm-outline", s.Schema, Schema)
-	case s.Kind == "diff" || s.Kind == "why":
+	case s.Schema > schema.Version:
+		return nil, tooNew(s.Schema, schema.Version)
+	case s.Kind == schema.Diff || s.Kind == schema.Why:
 		return nil, fmt.Errorf("this is the JSON of a %s, not a report saved by size --format json", s.Kind)
-	case s.Kind != savedKind && (err == nil || s.Schema == 0):
+	case s.Kind != schema.Report && (err == nil || s.Schema == 0):
 		return nil, errors.New("this JSON is not a report saved by size --format json")
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
@@ -103,6 +102,10 @@ func Read(data []byte) (*Report, error) {
 	return r, nil
 }
 
+func tooNew(version, known int) error {
+	return fmt.Errorf("the report has schema %d, and this release reads up to %d: upgrade wasm-outline", version, known)
+}
+
 // report checks all that the rest of the package relies on.
 func (s *Saved) report() (*Report, error) {
 	if s.Schema < 1 {
@@ -112,7 +115,8 @@ func (s *Saved) report() (*Report, error) {
 	r := &Report{
 		File: s.File, Totals: s.Totals, Compressors: s.Compressors, HasPotential: s.Potential,
 		Modules: s.Modules, Sections: s.Sections, Data: s.Data, Functions: make([]Function, len(listed)),
-		HasGzipShares: s.GzipShares, HasPieces: s.Pieces != nil, Notes: s.Notes, ImportedStrings: s.ImportedStrings, Files: s.Files,
+		HasGzipShares: s.GzipShares, HasPieces: s.Pieces != nil, Notes: s.Notes,
+		ImportedStrings: s.ImportedStrings, Files: s.Files,
 	}
 	if len(s.Pieces) > 0 {
 		r.Pieces = s.Pieces

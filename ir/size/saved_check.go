@@ -7,28 +7,33 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"wasm-outline/internal/fingerprint"
 )
 
 func (r *Report) has(id ID) bool { return 0 <= id && int(id) < len(r.Functions) }
 
 func (r *Report) checkReferences() error {
 	unknown := func(id ID) bool { return !r.has(id) }
+	lacks := func(optional ID, ids []ID) bool {
+		return optional != None && unknown(optional) || slices.ContainsFunc(ids, unknown)
+	}
 	for _, m := range r.Modules {
-		if slices.ContainsFunc(m.Table, unknown) {
+		if lacks(None, m.Table) {
 			return errors.New("a table holds a function that is missing")
 		}
 	}
 	for i := range r.Functions {
 		f := &r.Functions[i]
-		if slices.ContainsFunc(f.Calls, unknown) || f.From != None && unknown(f.From) || f.Dominator != None && unknown(f.Dominator) {
+		if lacks(f.From, f.Calls) || lacks(f.Dominator, nil) {
 			return fmt.Errorf("function %d refers to one that is missing", f.ID)
 		}
-		if f.Name == "" || f.Fingerprint == (Fingerprint{}) && f.Source != FromImport {
+		if f.Name == "" || f.Fingerprint == (fingerprint.Report{}) && !f.Imported() {
 			return fmt.Errorf("function %d lacks its name or its fingerprint", f.ID)
 		}
 	}
 	for _, p := range slices.Concat(r.Pieces, r.ImportedStrings) {
-		if slices.ContainsFunc(p.Users, unknown) || slices.ContainsFunc(p.Functions, unknown) || p.From != None && unknown(p.From) {
+		if lacks(p.From, p.Users) || lacks(None, p.Functions) {
 			return errors.New("a piece of data refers to a function that is missing")
 		}
 	}
@@ -88,7 +93,7 @@ func (r *Report) checkRanges() error {
 			inRange(1, f.Bytes, share.Bytes)
 			inRange(0, f.Gzip, share.Gzip)
 		}
-		if f.Source == FromImport {
+		if f.Imported() {
 			inRange(0, 0, f.Bytes)
 		} else {
 			inRange(1, r.Bytes, f.Bytes, f.Retained)

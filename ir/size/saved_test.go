@@ -34,7 +34,7 @@ func TestSavedReportsAsUsersSaveThem(t *testing.T) {
 	require.NoError(t, err)
 	windows := []byte(strings.ReplaceAll(string(clean), "\n", "\r\n"))
 	for _, data := range [][]byte{append([]byte("\ufeff"), windows...), utf16(t, windows), save(t, want, 2)} {
-		assert.True(t, IsSaved(data))
+		assert.True(t, isJSON(data))
 		got, err := Read(data)
 		require.NoError(t, err)
 		assert.Equal(t, want, got)

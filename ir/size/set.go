@@ -9,6 +9,7 @@ import (
 	"fmt"
 
 	"wasm-outline/ir"
+	"wasm-outline/ir/size/internal/schema"
 )
 
 // A Set is the reports of several files, such as the modules in a folder.
@@ -27,33 +28,19 @@ func SetOf(r *Report) *Set { return &Set{Name: r.File, Reports: []*Report{r}, Si
 // Totals adds up the files. A compressed size is 0 unless every file has it.
 func (s *Set) Totals() Totals {
 	var sum Totals
-	hasGzip, hasBrotli := true, true
 	for _, r := range s.Reports {
-		sum.Bytes += r.Bytes
-		sum.Code += r.Code
-		sum.Gzip += r.Gzip
-		sum.Brotli += r.Brotli
-		hasGzip = hasGzip && r.Gzip > 0
-		hasBrotli = hasBrotli && r.Brotli > 0
+		sum = Totals{sum.Bytes + r.Bytes, sum.Code + r.Code, sum.Gzip + r.Gzip, sum.Brotli + r.Brotli}
 	}
-	if !hasGzip {
-		sum.Gzip = 0
-	}
-	if !hasBrotli {
-		sum.Brotli = 0
+	for _, r := range s.Reports {
+		if r.Gzip == 0 {
+			sum.Gzip = 0
+		}
+		if r.Brotli == 0 {
+			sum.Brotli = 0
+		}
 	}
 	return sum
 }
-
-// SetSchema is the version of the JSON of a set, and of a diff of sets. The
-// reports and diffs inside have their own [Schema].
-const SetSchema = 1
-
-// SetKind is the "kind" of a saved set, and SetDiffKind that of a diff of sets.
-const (
-	SetKind     = "set"
-	SetDiffKind = "set-diff"
-)
 
 // ReadSet reads a saved set, or a saved report as a single set.
 func ReadSet(data []byte) (*Set, error) {
@@ -74,12 +61,12 @@ func ReadSet(data []byte) (*Set, error) {
 	}
 	err = json.Unmarshal(text, &saved)
 	switch {
-	case saved.Kind == SetDiffKind:
+	case saved.Kind == schema.SetDiff:
 		return nil, errors.New("this is the JSON of a diff, not a saved size report")
-	case saved.Kind != SetKind:
+	case saved.Kind != schema.Set:
 		return nil, reportErr
-	case saved.Schema > SetSchema:
-		return nil, fmt.Errorf("the report has schema %d, and this release reads up to %d: upgrade wasm-outline", saved.Schema, SetSchema)
+	case saved.Schema > schema.SetVersion:
+		return nil, tooNew(saved.Schema, schema.SetVersion)
 	case err != nil || saved.Schema < 1 || len(saved.Files) == 0:
 		return nil, errors.New(`the saved report is damaged: it needs a "schema", its "bytes" and a list of "files"`)
 	}

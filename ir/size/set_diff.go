@@ -26,11 +26,8 @@ type FileChange struct {
 	Old, New *Report // nil in a set that lacks the file
 	// Diff and PairedBy are set if both have it.
 	Diff     *Diff
-	PairedBy Pairing
+	PairedBy pairing // "path", "name" or "content"
 }
-
-// Unchanged is the status of a file that kept its size.
-const Unchanged Status = "unchanged"
 
 // Report returns the file's report as it is now, or was last.
 func (c FileChange) Report() *Report { return cmp.Or(c.New, c.Old) }
@@ -54,17 +51,8 @@ func (c FileChange) Delta() int {
 
 // Status says how the file's size changed.
 func (c FileChange) Status() Status {
-	switch {
-	case c.Old == nil:
-		return Added
-	case c.New == nil:
-		return Removed
-	case c.Delta() > 0:
-		return Grown
-	case c.Delta() < 0:
-		return Shrunk
-	}
-	return Unchanged
+	old, new := c.Sizes()
+	return statusOf(old.Bytes, new.Bytes)
 }
 
 // CompareSets pairs the files of old, which may be nil, with those of new, and
@@ -76,22 +64,20 @@ func CompareSets(ctx context.Context, old, new *Set) (*SetDiff, error) {
 		d.Files, d.Notes = pairFiles(nil, new.Reports), Compare(nil, nil).Notes
 		return d, nil
 	case old.Single && new.Single:
-		d.Files = []FileChange{{Old: old.Reports[0], New: new.Reports[0], PairedBy: SamePath}}
+		d.Files = []FileChange{{Old: old.Reports[0], New: new.Reports[0], PairedBy: samePath}}
 	default:
 		d.Files = pairFiles(old.Reports, new.Reports)
 	}
-	compare := func(i int) error {
+	err := parallel.Each(ctx, len(d.Files), func(i int) {
 		if c := &d.Files[i]; c.Old != nil && c.New != nil {
 			c.Diff = Compare(c.Old, c.New)
 		}
-		return nil
-	}
-	if err := parallel.For(ctx, len(d.Files), func() func(int) error { return compare }); err != nil {
+	})
+	if err != nil {
 		return nil, err
 	}
 	slices.SortStableFunc(d.Files, func(a, b FileChange) int {
-		x, y := a.Delta(), b.Delta()
-		return cmp.Or(max(y, -y)-max(x, -x), y-x, strings.Compare(a.Report().File, b.Report().File))
+		return cmp.Or(compareDeltas(a.Delta(), b.Delta()), strings.Compare(a.Report().File, b.Report().File))
 	})
 	for _, c := range d.Files {
 		if c.Diff == nil {

@@ -12,17 +12,18 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"wasm-outline/internal/fingerprint"
+	"wasm-outline/ir/size/internal/ordered"
 )
 
-// A Pairing says how a file was known in the other set.
-type Pairing string
+// A pairing says how a file was known in the other set.
+type pairing string
 
-// The stages of pairing.
 const (
-	SamePath    Pairing = "path"
-	SameName    Pairing = "name" // but for a content hash, or the folder
-	SameContent Pairing = "content"
+	samePath    pairing = "path"
+	sameName    pairing = "name" // but for a content hash, or the folder
+	sameContent pairing = "content"
 )
 
 const (
@@ -38,10 +39,10 @@ const (
 // pairFiles returns a FileChange, without its Diff, for each file of either list.
 func pairFiles(old, new []*Report) []FileChange {
 	p := filePairer{old: slices.Clone(old), new: slices.Clone(new)}
-	p.pairAlike(SamePath, func(file string) string { return file }, 0)
-	p.pairAlike(SameName, Unhashed, 0)
-	p.pairAlike(SameName, func(file string) string { return Unhashed(path.Base(file)) }, 0)
-	p.pairAlike(SameContent, func(string) string { return "" }, leastLikeness)
+	p.pairAlike(samePath, func(file string) string { return file }, 0)
+	p.pairAlike(sameName, Unhashed, 0)
+	p.pairAlike(sameName, func(file string) string { return Unhashed(path.Base(file)) }, 0)
+	p.pairAlike(sameContent, func(string) string { return "" }, leastLikeness)
 	for _, r := range p.new {
 		p.pairs = append(p.pairs, FileChange{New: r})
 	}
@@ -57,23 +58,20 @@ type filePairer struct {
 }
 
 // pairAlike pairs files whose paths have the same key, and that are at least so alike.
-func (p *filePairer) pairAlike(by Pairing, key func(file string) string, least float64) {
-	oldByKey, newByKey := map[string][]*Report{}, map[string][]*Report{}
-	for _, r := range p.old {
-		k := key(r.File)
-		oldByKey[k] = append(oldByKey[k], r)
-	}
-	var keys []string
+func (p *filePairer) pairAlike(by pairing, key func(file string) string, least float64) {
+	type sides struct{ old, new []*Report }
+	var byKey ordered.Map[string, sides]
 	for _, r := range p.new {
-		k := key(r.File)
-		if newByKey[k] == nil && oldByKey[k] != nil {
-			keys = append(keys, k)
-		}
-		newByKey[k] = append(newByKey[k], r)
+		s := byKey.At(key(r.File))
+		s.new = append(s.new, r)
+	}
+	for _, r := range p.old {
+		s := byKey.At(key(r.File))
+		s.old = append(s.old, r)
 	}
 	paired := map[*Report]bool{}
-	for _, k := range keys {
-		for _, c := range candidatePairs(oldByKey[k], newByKey[k], least) {
+	for _, s := range byKey.Values {
+		for _, c := range candidatePairs(s.old, s.new, least) {
 			if !paired[c.old] && !paired[c.new] {
 				paired[c.old], paired[c.new] = true, true
 				p.pairs = append(p.pairs, FileChange{Old: c.old, New: c.new, PairedBy: by})
@@ -91,6 +89,9 @@ type candidatePair struct {
 
 // candidatePairs lists the pairs that are at least so alike, the best first.
 func candidatePairs(old, new []*Report, least float64) []candidatePair {
+	if len(old) == 0 || len(new) == 0 {
+		return nil
+	}
 	if least == 0 && len(old) == 1 && len(new) == 1 {
 		return []candidatePair{{old: old[0], new: new[0]}}
 	}
@@ -108,7 +109,9 @@ func candidatePairs(old, new []*Report, least float64) []candidatePair {
 		}
 	}
 	gap := func(c candidatePair) int { return max(c.new.Bytes-c.old.Bytes, c.old.Bytes-c.new.Bytes) }
-	slices.SortStableFunc(pairs, func(a, b candidatePair) int { return cmp.Or(cmp.Compare(b.likeness, a.likeness), gap(a)-gap(b)) })
+	slices.SortStableFunc(pairs, func(a, b candidatePair) int {
+		return cmp.Or(cmp.Compare(b.likeness, a.likeness), gap(a)-gap(b))
+	})
 	return pairs
 }
 
@@ -128,7 +131,7 @@ type keyedBytes struct {
 func contentsOf(r *Report) fileContents {
 	var c fileContents
 	for i := range r.Functions {
-		if f := &r.Functions[i]; f.Source != FromImport {
+		if f := &r.Functions[i]; !f.Imported() {
 			for slot := range samplesPerFunction {
 				c.code = append(c.code, keyedBytes{sampleKey(&f.Fingerprint, slot), f.Bytes})
 			}
@@ -146,11 +149,11 @@ func contentsOf(r *Report) fileContents {
 }
 
 // sampleKey falls back on the shape where a function is too short to fill the slot.
-func sampleKey(p *Fingerprint, slot int) uint64 {
-	if p.sketch[slot] == 0 {
-		return p.shape
+func sampleKey(p *fingerprint.Report, slot int) uint64 {
+	if p.Sketch[slot] == 0 {
+		return p.Shape
 	}
-	return uint64(p.signature)<<32 | uint64(slot)<<16 | uint64(p.sketch[slot])
+	return uint64(p.Signature)<<32 | uint64(slot)<<16 | uint64(p.Sketch[slot])
 }
 
 // likeness is the share of their bytes that two files have in common, from 0 to 1.
@@ -180,35 +183,31 @@ func commonBytes(a, b []keyedBytes) (sum int) {
 	return sum
 }
 
-// namePatterns find the hashes that bundlers put in names.
-type namePatterns struct{ extension, base64, word, token, base36 *regexp.Regexp }
-
-var hashPatterns = sync.OnceValue(func() (p namePatterns) {
-	p.extension = regexp.MustCompile(`(?i)(\.module)?\.(wasm|wat)$`)
-	p.base64 = regexp.MustCompile(`[-.][\w-]{8}$`) // Vite, Rollup and esbuild
-	p.word = regexp.MustCompile(`^[-.]([A-Z]?[a-z]*[-_]?)([-_][A-Z]?[a-z]*)*$`)
-	p.token = regexp.MustCompile(`(^|[-._])[0-9A-Za-z]{8,}`) // webpack, Parcel, Trunk and Blazor
-	p.base36 = regexp.MustCompile(`\.[a-z]{10}$`)            // Blazor, where it drew no digit
-	return p
-})
+var (
+	moduleExtension = regexp.MustCompile(`(?i)(\.module)?\.(wasm|wat)$`)
+	// The hashes that bundlers put in names.
+	base64Hash = regexp.MustCompile(`[-.][\w-]{8}$`) // Vite, Rollup and esbuild
+	plainWords = regexp.MustCompile(`^[-.]([A-Z]?[a-z]*[-_]?)([-_][A-Z]?[a-z]*)*$`)
+	longHash   = regexp.MustCompile(`(^|[-._])[0-9A-Za-z]{8,}`) // webpack, Parcel, Trunk and Blazor
+	base36Hash = regexp.MustCompile(`\.[a-z]{10}$`)             // Blazor, where it drew no digit
+)
 
 // Unhashed returns a file's path without the content hash that a bundler put in
 // its name, and without .gz or .br: "assets/app-Bu87Kycj.wasm" is "assets/app.wasm".
 func Unhashed(file string) string {
 	folder, name := path.Split(strings.TrimSuffix(strings.TrimSuffix(file, ".gz"), ".br"))
-	extension := hashPatterns().extension.FindString(name)
+	extension := moduleExtension.FindString(name)
 	return folder + withoutHash(strings.TrimSuffix(name, extension)) + extension
 }
 
 func withoutHash(name string) string {
-	p := hashPatterns()
-	if hash := p.base64.FindString(name); hash != "" && !p.word.MatchString(hash) {
+	if hash := base64Hash.FindString(name); hash != "" && !plainWords.MatchString(hash) {
 		return strings.TrimSuffix(name, hash)
 	}
-	if hash := p.base36.FindString(name); hash != "" {
+	if hash := base36Hash.FindString(name); hash != "" {
 		return strings.TrimSuffix(name, hash)
 	}
-	for _, at := range slices.Backward(p.token.FindAllStringIndex(name, -1)) {
+	for _, at := range slices.Backward(longHash.FindAllStringIndex(name, -1)) {
 		token := name[at[0]:at[1]]
 		// A name begins with a word, such as "argon2id", unless it is all hash.
 		isWord := at[0] == 0 && strings.Trim(token, "0123456789abcdef") != ""

@@ -9,8 +9,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
-	"sync"
 
 	"wasm-outline/internal/component"
 	"wasm-outline/internal/debuginfo"
@@ -52,7 +50,7 @@ func ReadSymbols(data []byte) (*Symbols, error) {
 	if err != nil {
 		return nil, fmt.Errorf("name section: %w", err)
 	}
-	if len(names.Funcs) == 0 && !slices.ContainsFunc(twin.Customs, func(c ir.Custom) bool { return c.Name != "name" && debuginfo.IsDebug(c.Name) }) {
+	if len(names.Funcs) == 0 && debuginfo.DWARFBytes(twin) == 0 {
 		return nil, errors.New("this module names no functions: give the build from before the names were stripped")
 	}
 	return &Symbols{Funcs: names.Funcs, Datas: names.Datas, twin: twin, twinFile: data}, nil
@@ -72,14 +70,11 @@ func readSymbolMap(data []byte) (*Symbols, error) {
 	return &Symbols{Funcs: names}, nil
 }
 
-var escape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\\[0-9a-fA-F]{2}`) })
+var escape = regexp.MustCompile(`\\[0-9a-fA-F]{2}`)
 
 // unescape undoes Binaryen's spelling of a byte as a backslash and two digits.
 func unescape(name string) string {
-	if !strings.Contains(name, `\`) {
-		return name
-	}
-	return escape().ReplaceAllStringFunc(name, func(e string) string {
+	return escape.ReplaceAllStringFunc(name, func(e string) string {
 		b, _ := strconv.ParseUint(e[1:], 16, 8)
 		return string([]byte{byte(b)})
 	})
@@ -159,8 +154,9 @@ func (s *Symbols) count() (n int) {
 // seenFromOutside reports whether a function from first on is exported or in a
 // table, as no helper is.
 func seenFromOutside(m *ir.Module, first uint32) bool {
-	return slices.ContainsFunc(m.Exports, func(e ir.Export) bool { return e.Kind == ir.ExternFunc && e.Index >= first }) ||
-		slices.ContainsFunc(m.Elems, func(e ir.Elem) bool { return len(e.Funcs) > 0 && slices.Max(e.Funcs) >= first })
+	exports := func(e ir.Export) bool { return e.Kind == ir.ExternFunc && e.Index >= first }
+	holds := func(e ir.Elem) bool { return len(e.Funcs) > 0 && slices.Max(e.Funcs) >= first }
+	return slices.ContainsFunc(m.Exports, exports) || slices.ContainsFunc(m.Elems, holds)
 }
 
 // sameShape compares two function types but for the indices of the types that

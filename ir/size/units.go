@@ -7,18 +7,15 @@ import (
 	"math/big"
 	"regexp"
 	"strings"
-	"sync"
 )
 
-// amount matches a number, perhaps with its thousands set apart, and its unit.
-var amount = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\+?(\d{1,3}(?:[,_' ]\d{3})+|\d*)(\.\d+)?\s*(\pL*|%)$`)
-})
+// amountPattern matches a number, perhaps with its thousands set apart, and its unit.
+var amountPattern = regexp.MustCompile(`^\+?(\d{1,3}(?:[,_' ]\d{3})+|\d*)(\.\d+)?\s*(\pL*|%)$`)
 
 // splitAmount returns the exact number in s and its unit in lower case.
 func splitAmount(s string) (number *big.Rat, unit string, ok bool) {
 	// Fields also turns the no-break spaces of pasted text into plain ones.
-	m := amount().FindStringSubmatch(strings.Join(strings.Fields(s), " "))
+	m := amountPattern.FindStringSubmatch(strings.Join(strings.Fields(s), " "))
 	if m == nil || m[1]+m[2] == "" {
 		return nil, "", false
 	}
@@ -61,11 +58,13 @@ func ParseBytes(s string) (int64, error) {
 	scale := unitBytes(unit)
 	switch {
 	case !ok && strings.Contains(s, ","):
-		return 0, fmt.Errorf("%q is not a size: leave the comma out, or write a decimal point, as in 1500KB or 1.5MB", s)
+		return 0, fmt.Errorf("%q is not a size: leave the comma out, or write a decimal point, "+
+			"as in 1500KB or 1.5MB", s)
 	case !ok:
 		return 0, fmt.Errorf("%q is not a size: write a number and a unit, as in 500KB or 1.5MiB", s)
 	case scale == 0:
-		return 0, fmt.Errorf("%q has an unknown unit: use B, KB, MB or GB (powers of 1000), or KiB, MiB or GiB (of 1024)", s)
+		return 0, fmt.Errorf("%q has an unknown unit: use B, KB, MB or GB (powers of 1000), "+
+			"or KiB, MiB or GiB (of 1024)", s)
 	case scale == 1 && strings.Contains(s, "."):
 		return 0, fmt.Errorf("%q is not a whole number of bytes: add a unit, or leave the point out", s)
 	}

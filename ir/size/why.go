@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/go-set/v3"
 
 	"wasm-outline/internal/symbol"
+	"wasm-outline/ir/size/internal/static"
 )
 
 // Why returns a path that keeps f alive, from an export, the start function or
@@ -41,7 +42,7 @@ func (r *Report) Find(name string) ([]*Function, error) {
 		func(f *Function) bool { return isIndex && uint64(f.Index) == index },
 		func(f *Function) bool { return f.Via == viaExport+" "+name },
 		func(f *Function) bool { return suffixed && f.Name == base && strconv.Itoa(int(f.Index)) == number },
-		func(f *Function) bool { return f.Source != Unnamed && f.Groups()[ByGeneric] == plain },
+		func(f *Function) bool { return f.Source != unnamed && f.Groups()[ByGeneric] == plain },
 		func(f *Function) bool {
 			before, ok := strings.CutSuffix(f.Groups()[ByGeneric], plain)
 			return ok && strings.TrimRight(before, ":./#") != before
@@ -71,7 +72,7 @@ const maxSuggestions = 3
 func (r *Report) usersOf(text string) ([]*Function, error) {
 	users := set.New[ID](0)
 	for _, p := range slices.Concat(r.Pieces, r.ImportedStrings) {
-		if p.Kind == StringPiece && strings.Contains(p.Text, text) {
+		if p.Kind == static.String && strings.Contains(p.Text, text) {
 			users.InsertSlice(p.Users)
 			users.Insert(p.From)
 		}

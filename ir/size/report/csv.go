@@ -1,15 +1,11 @@
 package report
 
 import (
-	"encoding/csv"
-	"io"
 	"slices"
 	"strings"
 
 	"wasm-outline/ir"
 )
-
-func writeCSV(w io.Writer, records [][]string) error { return csv.NewWriter(w).WriteAll(records) }
 
 // cell keeps a spreadsheet from taking text for a formula, by the apostrophe
 // that marks text. Figures do not go through it, so -5 stays a number.
@@ -25,12 +21,16 @@ func cell(text string) string {
 func dropEmpty(records [][]string, names ...string) [][]string {
 	for _, name := range names {
 		column := slices.Index(records[0], name)
-		if slices.ContainsFunc(records[1:], func(record []string) bool { return record[column] != "" }) {
-			continue
-		}
-		for i := range records {
-			records[i] = slices.Delete(records[i], column, column+1)
-		}
+		hasValue := func(record []string) bool { return record[column] != "" }
+		dropUnless(slices.ContainsFunc(records[1:], hasValue), records, name)
 	}
 	return records
+}
+
+// dropUnless removes a column that is not wanted.
+func dropUnless(wanted bool, records [][]string, name string) {
+	column := slices.Index(records[0], name)
+	for i := 0; i < len(records) && !wanted; i++ {
+		records[i] = slices.Delete(records[i], column, column+1)
+	}
 }

@@ -9,6 +9,8 @@ import (
 
 	"wasm-outline/internal/display"
 	"wasm-outline/ir/size"
+	"wasm-outline/ir/size/internal/schema"
+	"wasm-outline/ir/size/internal/static"
 )
 
 type diffView struct{ *size.Diff }
@@ -27,7 +29,8 @@ func (v diffView) title() string {
 	if v.Delta() < 0 {
 		sign = "-"
 	}
-	return fmt.Sprintf("%s: %s%s (%s)", name, sign, display.Plural(abs(v.Delta()), "byte"), growth(v.Delta(), v.Old.Bytes))
+	bytes := display.Plural(abs(v.Delta()), "byte")
+	return fmt.Sprintf("%s: %s%s (%s)", name, sign, bytes, growth(v.Delta(), v.Old.Bytes))
 }
 
 func (v diffView) document(opts Options) document {
@@ -37,33 +40,36 @@ func (v diffView) document(opts Options) document {
 		return d
 	}
 	d := document{title: v.title(), notes: append([]string{v.tally()}, v.Notes...)}
-	totals := table{columns: []string{"Old", "New", "Change", "Percent"}, heading: "Total"}
-	for _, m := range metrics() {
-		if old, new := m.Of(v.Old.Totals), m.Of(v.New.Totals); old > 0 && new > 0 {
-			totals.add(m.String(), "", display.Comma(old), display.Comma(new), display.Signed(new-old), growth(new-old, old))
-		}
-	}
-	d.add(totals)
+	d.add(v.totalTable())
 	if opts.Metric == size.GzipMetric && !v.HasGzipShares() {
 		d.notes = append(d.notes, noSharesNote)
 	}
 	if opts.grouping() >= size.ByFile && len(v.Old.Files)+len(v.New.Files) == 0 {
 		d.notes = append(d.notes, noFilesNote)
 	}
+	c := changeLister{[]diffView{v}, opts}
 	groups := v.Groups(opts.grouping())
-	if opts.GroupBy != nil {
-		d.add(v.changeTable(table{title: "Groups", heading: "Group"}, groups, opts))
-	}
+	d.add(c.groups())
 	d.add(v.chargeTable(opts))
-	d.add(v.changeTable(table{title: "Changes", heading: "Name", aside: opts.GroupBy != nil}, v.summingRows(Options{Metric: opts.Metric}), opts))
-	texts, others := v.stringsAndOthers()
-	d.add(v.changeTable(table{title: "Strings", heading: "String", aside: !opts.Data}, texts, opts))
-	d.add(v.changeTable(table{title: "Other data", heading: "Piece", aside: !opts.Data}, others, opts))
-	if opts.GroupBy == nil && slices.ContainsFunc(groups, func(c size.Change) bool { return saysSomething(size.Group{Name: c.Name}) }) {
-		d.add(v.changeTable(table{title: "By group", heading: "Group", aside: true}, groups, opts))
+	d.add(c.changes())
+	d.add(c.strings())
+	d.add(c.list(table{title: "Other data", heading: "Piece", aside: !opts.Data}, diffView.otherPieces))
+	if opts.GroupBy == nil && slices.ContainsFunc(groups, func(c size.Change) bool { return saysSomething(c.Name) }) {
+		groupsOf := func(diffView) []size.Change { return groups }
+		d.add(c.list(table{title: "By group", heading: "Group", aside: true}, groupsOf))
 	}
-	d.add(v.changeTable(table{title: "By section", heading: "Section", aside: true}, v.Sections, opts))
+	d.add(c.list(table{title: "By section", heading: "Section", aside: true}, diffView.sections))
 	return d
+}
+
+func (v diffView) totalTable() table {
+	t := table{columns: []string{"Old", "New", "Change", "Percent"}, heading: "Total"}
+	for _, m := range measured(v.New.Totals) {
+		if old, new := m.Of(v.Old.Totals), m.Of(v.New.Totals); old > 0 {
+			t.add(m.String(), "", display.Comma(old), display.Comma(new), display.Signed(new-old), growth(new-old, old))
+		}
+	}
+	return t
 }
 
 func (v diffView) tally() string {
@@ -71,81 +77,123 @@ func (v diffView) tally() string {
 	for _, c := range v.Functions {
 		n[c.Status]++
 	}
-	return fmt.Sprintf("Functions: %s added, %s removed, %s grown, %s shrunk, %s the same size.",
-		display.Comma(n[size.Added]), display.Comma(n[size.Removed]), display.Comma(n[size.Grown]), display.Comma(n[size.Shrunk]), display.Comma(v.Matched-n[size.Grown]-n[size.Shrunk]))
+	n[size.Unchanged] = v.Matched - n[size.Grown] - n[size.Shrunk]
+	return tally("Functions", n)
 }
 
-// split divides changes into those to list, those to sum, and the OtherRow.
-func split(changes []size.Change, limit func(n int) int) (listed, rest, other []size.Change) {
-	if n := len(changes) - 1; n >= 0 && changes[n].Kind == size.OtherRow {
-		changes, other = changes[:n], changes[n:]
-	}
-	n := limit(len(changes))
-	return changes[:n], changes[n:], other
+func tally(things string, n map[size.Status]int) string {
+	count := func(s size.Status) string { return display.Comma(n[s]) }
+	return fmt.Sprintf("%s: %s added, %s removed, %s grown, %s shrunk, %s the same size.",
+		things, count(size.Added), count(size.Removed), count(size.Grown), count(size.Shrunk), count(size.Unchanged))
 }
 
 func (v diffView) showsGzip(opts Options) bool {
 	return opts.Metric == size.GzipMetric && v.HasGzipShares()
 }
 
-func (v diffView) stringsAndOthers() (texts, others []size.Change) {
-	for _, c := range v.Pieces {
-		if c.Piece.Kind == size.StringPiece {
-			texts = append(texts, c)
-		} else {
-			others = append(others, c)
-		}
-	}
-	return texts, others
+func (v diffView) sections() []size.Change { return v.Sections }
+
+func (v diffView) strings() []size.Change {
+	return only(v.Pieces, func(c size.Change) bool { return c.Piece.Kind == static.String })
 }
 
-func (v diffView) changeTable(t table, changes []size.Change, opts Options) table {
-	t.columns = []string{"Change", "Old", "New", "Status"}
-	deltas := func(changes ...size.Change) []string {
-		return []string{display.Signed(sum(changes, size.Change.Delta))}
+func (v diffView) otherPieces() []size.Change {
+	return only(v.Pieces, func(c size.Change) bool { return c.Piece.Kind != static.String })
+}
+
+// A changeLister makes the tables of one diff, or of several together. Among several,
+// each row names its file.
+type changeLister struct {
+	diffs []diffView
+	opts  Options
+}
+
+func (l changeLister) groups() table {
+	if l.opts.GroupBy == nil {
+		return table{}
 	}
-	if v.showsGzip(opts) {
-		t.columns = append([]string{"Gzip"}, t.columns...)
-		deltas = func(changes ...size.Change) []string {
-			return []string{display.Signed(sum(changes, size.Change.GzipDelta)), display.Signed(sum(changes, size.Change.Delta))}
+	groupsOf := func(v diffView) []size.Change { return v.Groups(*l.opts.GroupBy) }
+	return l.list(table{title: "Groups", heading: "Group"}, groupsOf)
+}
+
+func (l changeLister) changes() table {
+	rowsOf := func(v diffView) []size.Change { return v.summingRows(Options{Metric: l.opts.Metric}) }
+	return l.list(table{title: "Changes", heading: "Name", aside: l.opts.GroupBy != nil}, rowsOf)
+}
+
+func (l changeLister) strings() table {
+	return l.list(table{title: "Strings", heading: "String", aside: !l.opts.Data}, diffView.strings)
+}
+
+// A changeIn is a row of one diff.
+type changeIn struct {
+	size.Change
+	diff diffView
+}
+
+// list fills a table with the largest changes, and sums the rest.
+func (l changeLister) list(t table, changesOf func(diffView) []size.Change) table {
+	var changes, last []changeIn
+	showsGzip, several := true, len(l.diffs) > 1
+	for _, v := range l.diffs {
+		showsGzip = showsGzip && v.showsGzip(l.opts)
+		for _, c := range changesOf(v) {
+			if c.Kind == schema.OtherRow && !several {
+				last = append(last, changeIn{c, v})
+			} else {
+				changes = append(changes, changeIn{c, v})
+			}
 		}
-		changes = slices.Clone(changes)
-		rows, _, _ := split(changes, func(n int) int { return n })
-		slices.SortStableFunc(rows, func(a, b size.Change) int { return abs(b.GzipDelta()) - abs(a.GzipDelta()) })
 	}
-	listed, rest, other := split(changes, func(n int) int { return t.rowsToList(n, opts) })
-	for _, c := range listed {
-		name := c.Label()
+	t.columns = []string{"Change", "Old", "New", "Status"}
+	deltas := []func(changeIn) int{changeIn.Delta}
+	if showsGzip {
+		t.columns = slices.Insert(t.columns, 0, "Gzip")
+		deltas = slices.Insert(deltas, 0, changeIn.GzipDelta)
+	}
+	sums := func(changes ...changeIn) []string {
+		return each(deltas, func(delta func(changeIn) int) string { return display.Signed(sum(changes, delta)) })
+	}
+	largestFirst(changes, func(c changeIn) int { return abs(deltas[0](c)) })
+	n := t.rowsToList(len(changes), l.opts)
+	for _, c := range changes[:n] {
+		name, note, figures := c.Label(), otherNote, sums(c)
 		if c.Piece != nil {
 			name = shorten(name, longestText)
 		}
-		t.add(name, v.noteOn(c), append(deltas(c), sizeOrBlank(c.Old), sizeOrBlank(c.New), string(c.Status))...)
+		if c.Kind != schema.OtherRow {
+			note = c.diff.noteOn(c.Change)
+			figures = append(figures, sizeOrBlank(c.Old), sizeOrBlank(c.New), string(c.Status))
+		}
+		if several {
+			note = joinNotes(c.diff.New.File, note)
+		}
+		t.add(name, note, figures...)
 	}
-	if len(rest) > 0 {
-		t.add("", more(len(rest)), deltas(rest...)...)
+	if rest := changes[n:]; len(rest) > 0 {
+		t.add("", more(len(rest)), sums(rest...)...)
 	}
-	for _, c := range other {
+	for _, c := range last {
 		note := otherNote
-		if v.showsGzip(opts) {
+		if showsGzip {
 			note += "; all else that compresses differently"
 		}
-		t.add(c.Name, note, deltas(c)...)
+		t.add(c.Name, note, sums(c)...)
 	}
 	return t
 }
 
-func abs(n int) int { return max(n, -n) }
-
 // chargeTable lists the functions that brought others or data in, or let them go.
 func (v diffView) chargeTable(opts Options) table {
-	t := table{title: "With what they need", columns: []string{"In all", "Own", "Functions", "Data", "Status"}, heading: "Function", aside: opts.GroupBy != nil}
+	t := table{title: "With what they need", heading: "Function", aside: opts.GroupBy != nil}
+	t.columns = []string{"In all", "Own", "Functions", "Data", "Status"}
 	charges := v.Charges()
 	n := opts.limit(len(charges), asideRows)
 	for _, c := range charges[:n] {
-		needs := slices.Concat(c.Functions, c.Pieces)
-		slices.SortStableFunc(needs, func(a, b size.Change) int { return abs(b.Delta()) - abs(a.Delta()) })
-		t.add(c.Cause.Name, firstFew(needs, size.Change.Label), display.Signed(c.Delta()), display.Signed(c.Cause.Delta()),
-			display.Signed(sum(c.Functions, size.Change.Delta)), display.Signed(sum(c.Pieces, size.Change.Delta)), string(c.Cause.Status))
+		needs := largestFirst(slices.Concat(c.Functions, c.Pieces), func(c size.Change) int { return abs(c.Delta()) })
+		j := newJSONCharge(c)
+		figures := each([]int{j.Delta, j.Own, j.Functions, j.Data}, display.Signed)
+		t.add(j.Name, firstFew(needs, size.Change.Label), append(figures, string(j.Status))...)
 	}
 	if rest := charges[n:]; len(rest) > 0 {
 		t.add("", more(len(rest)), display.Signed(sum(rest, size.Charge.Delta)))

@@ -3,33 +3,44 @@ package report
 // A diff, as records and as JSON.
 
 import (
+	"cmp"
 	"io"
 	"slices"
 
 	"wasm-outline/ir/size"
+	"wasm-outline/ir/size/internal/schema"
+	"wasm-outline/ir/size/internal/static"
 )
 
 func (v diffView) records(opts Options) [][]string {
-	gzip := v.showsGzip(opts)
-	header := []string{"kind", "name", "status", "old", "new", "delta", "hint", "needed_by"}
-	if gzip {
-		header = append(header, "gzip_delta")
-	}
-	records := [][]string{header}
-	add := func(fields ...string) { records = append(records, fields[:len(header)]) }
+	records := [][]string{changeHeader()}
 	addSum := func(kind, name string, changes []size.Change) {
 		if len(changes) > 0 {
-			add(kind, name, "", "", "", itoa(sum(changes, size.Change.Delta)), "", "", itoa(sum(changes, size.Change.GzipDelta)))
+			delta, gzipDelta := itoa(sum(changes, size.Change.Delta)), itoa(sum(changes, size.Change.GzipDelta))
+			records = append(records, []string{kind, name, "", "", "", delta, "", "", gzipDelta})
 		}
 	}
-	listed, rest, other := split(v.summingRows(opts), func(n int) int { return opts.limit(n, All) })
-	for _, c := range listed {
-		add(string(c.Kind), cell(c.Name), string(c.Status), itoa(c.Old), itoa(c.New), itoa(c.Delta()),
-			cell(v.hintOf(c)), cell(neederOf(c)), itoa(c.GzipDelta()))
-	}
-	addSum("more", more(len(rest)), rest)
-	addSum(string(size.OtherRow), otherName, other)
+	isOther := func(c size.Change) bool { return c.Kind == schema.OtherRow }
+	changes := v.summingRows(opts)
+	other := only(changes, isOther)
+	changes = slices.DeleteFunc(changes, isOther)
+	listed := top(changes, opts)
+	records = append(records, each(listed, v.record)...)
+	addSum(moreRow, more(len(changes)-len(listed)), changes[len(listed):])
+	addSum(string(schema.OtherRow), otherName, other)
+	dropUnless(v.showsGzip(opts), records, "gzip_delta")
 	return dropEmpty(records, "hint", "needed_by")
+}
+
+func changeHeader() []string {
+	return []string{"kind", "name", "status", "old", "new", "delta", "hint", "needed_by", "gzip_delta"}
+}
+
+func (v diffView) record(c size.Change) []string {
+	return []string{
+		string(c.Kind), cell(c.Name), string(c.Status), itoa(c.Old), itoa(c.New), itoa(c.Delta()),
+		cell(v.hintOf(c)), cell(neederOf(c)), itoa(c.GzipDelta()),
+	}
 }
 
 const otherName = "other"
@@ -39,16 +50,17 @@ const otherName = "other"
 func (v diffView) summingRows(opts Options) []size.Change {
 	pieces := opts.Data && v.Old != nil && v.Old.HasPieces && v.New.HasPieces
 	changes := slices.DeleteFunc(v.Rows(), func(c size.Change) bool {
-		return c.Kind == size.OtherRow || c.Kind == size.FunctionRow && opts.GroupBy != nil || c.Kind == size.DataRow && pieces
+		isReplaced := c.Kind == schema.FunctionRow && opts.GroupBy != nil || c.Kind == schema.DataRow && pieces
+		return isReplaced || c.Kind == schema.OtherRow
 	})
 	if opts.GroupBy != nil {
 		changes = append(v.Groups(*opts.GroupBy), changes...)
 	}
 	if pieces {
 		// Imported strings are counted with their section.
-		changes = append(changes, slices.DeleteFunc(slices.Clone(v.Pieces), func(c size.Change) bool { return c.Piece.Segment < 0 })...)
+		changes = append(changes, only(v.Pieces, func(c size.Change) bool { return !c.Piece.Imported() })...)
 	}
-	other := size.Change{Kind: size.OtherRow, Name: otherName, New: v.Delta() - sum(changes, size.Change.Delta)}
+	other := size.Change{Kind: schema.OtherRow, Name: otherName, New: v.Delta() - sum(changes, size.Change.Delta)}
 	if v.showsGzip(opts) {
 		other.NewGzip = v.New.Gzip - v.Old.Gzip - sum(changes, size.Change.GzipDelta)
 	}
@@ -76,27 +88,27 @@ func neederOf(c size.Change) string {
 }
 
 type jsonChange struct {
-	Name      string         `json:"name"`
-	Delta     int            `json:"delta"`
-	Status    size.Status    `json:"status"`
-	Old       int            `json:"old"`
-	New       int            `json:"new"`
-	GzipDelta *int           `json:"gzip,omitempty"`
-	Custom    bool           `json:"custom,omitempty"`
-	OldName   string         `json:"old_name,omitempty"` // where it differs
-	OldIndex  *uint32        `json:"old_index,omitempty"`
-	Index     *uint32        `json:"index,omitempty"`
-	Module    int            `json:"module,omitempty"`
-	Hint      string         `json:"hint,omitempty"`
-	NeededBy  string         `json:"needed_by,omitempty"`
-	Kind      size.PieceKind `json:"kind,omitempty"`
-	Text      string         `json:"text,omitempty"`
+	Name      string      `json:"name"`
+	Delta     int         `json:"delta"`
+	Status    size.Status `json:"status"`
+	Old       int         `json:"old"`
+	New       int         `json:"new"`
+	GzipDelta *int        `json:"gzip,omitempty"`
+	Custom    bool        `json:"custom,omitempty"`
+	OldName   string      `json:"old_name,omitempty"` // where it differs
+	OldIndex  *uint32     `json:"old_index,omitempty"`
+	Index     *uint32     `json:"index,omitempty"`
+	Module    int         `json:"module,omitempty"`
+	Hint      string      `json:"hint,omitempty"`
+	NeededBy  string      `json:"needed_by,omitempty"`
+	Kind      static.Kind `json:"kind,omitempty"`
+	Text      string      `json:"text,omitempty"`
 }
 
 func (v diffView) jsonChange(c size.Change) jsonChange {
 	j := jsonChange{
 		Name: c.Name, Delta: c.Delta(), Status: c.Status, Old: c.Old, New: c.New, GzipDelta: v.ifGzip(c.GzipDelta()),
-		Custom: c.Kind == size.CustomRow, Hint: v.hintOf(c), NeededBy: neederOf(c),
+		Custom: c.Kind == schema.CustomRow, Hint: v.hintOf(c), NeededBy: neederOf(c),
 	}
 	if f := c.Before; f != nil {
 		j.OldIndex, j.Module = &f.Index, f.Module
@@ -120,14 +132,6 @@ func (v diffView) ifGzip(delta int) *int {
 	return &delta
 }
 
-func (v diffView) jsonChanges(changes []size.Change) []jsonChange {
-	list := make([]jsonChange, len(changes))
-	for i, c := range changes {
-		list[i] = v.jsonChange(c)
-	}
-	return list
-}
-
 type jsonCharge struct {
 	Name      string      `json:"name"`
 	Delta     int         `json:"delta"`
@@ -137,60 +141,70 @@ type jsonCharge struct {
 	Data      int         `json:"data"`
 }
 
-func jsonCharges(charges []size.Charge) []jsonCharge {
-	list := make([]jsonCharge, len(charges))
-	for i, c := range charges {
-		list[i] = jsonCharge{c.Cause.Name, c.Delta(), c.Cause.Status, c.Cause.Delta(), sum(c.Functions, size.Change.Delta), sum(c.Pieces, size.Change.Delta)}
+func newJSONCharge(c size.Charge) jsonCharge {
+	return jsonCharge{
+		c.Cause.Name, c.Delta(), c.Cause.Status,
+		c.Cause.Delta(), sum(c.Functions, size.Change.Delta), sum(c.Pieces, size.Change.Delta),
 	}
-	return list
 }
 
+// A jsonSide is the totals of a file, or of a set.
 type jsonSide struct {
 	File string `json:"file,omitempty"`
+	Name string `json:"name,omitempty"`
 	size.Totals
-	Compressors size.Compressors `json:"compressors"`
+	Compressors size.Compressors `json:"compressors,omitzero"`
 }
 
 func side(r *size.Report) *jsonSide {
 	if r == nil {
 		return nil
 	}
-	return &jsonSide{r.File, r.Totals, r.Compressors}
+	return &jsonSide{File: r.File, Totals: r.Totals, Compressors: r.Compressors}
+}
+
+// A jsonDiffHead begins the diff of two files, and that of two sets.
+type jsonDiffHead struct {
+	Schema  int            `json:"schema"`
+	Kind    string         `json:"kind"`
+	Bytes   int            `json:"bytes"`
+	Delta   int            `json:"delta"`
+	Old     *jsonSide      `json:"old"`
+	New     *jsonSide      `json:"new"`
+	Budgets []size.Verdict `json:"budgets,omitempty"`
+	Notes   []string       `json:"notes,omitempty"`
+}
+
+func newDiffHead(version int, kind string, old, new *jsonSide, opts Options, notes []string) jsonDiffHead {
+	return jsonDiffHead{version, kind, new.Bytes, new.Bytes - cmp.Or(old, new).Bytes, old, new, opts.Verdicts, notes}
 }
 
 type jsonDiff struct {
-	Schema    int            `json:"schema"`
-	Kind      string         `json:"kind"`
-	Bytes     int            `json:"bytes"`
-	Delta     int            `json:"delta"`
-	Old       *jsonSide      `json:"old"`
-	New       *jsonSide      `json:"new"`
-	Budgets   []size.Verdict `json:"budgets,omitempty"`
-	Notes     []string       `json:"notes,omitempty"`
-	Sections  []jsonChange   `json:"sections"`
-	Functions []jsonChange   `json:"functions"`
-	Data      []jsonChange   `json:"data"`
-	Other     int            `json:"other"`
-	OtherGzip *int           `json:"other_gzip,omitempty"`
-	Groups    []jsonChange   `json:"groups"`
-	Strings   []jsonChange   `json:"strings"`
-	Pieces    []jsonChange   `json:"pieces"`
-	Charges   []jsonCharge   `json:"charges"`
+	jsonDiffHead
+	Sections  []jsonChange `json:"sections"`
+	Functions []jsonChange `json:"functions"`
+	Data      []jsonChange `json:"data"`
+	Other     int          `json:"other"`
+	OtherGzip *int         `json:"other_gzip,omitempty"`
+	Groups    []jsonChange `json:"groups"`
+	Strings   []jsonChange `json:"strings"`
+	Pieces    []jsonChange `json:"pieces"`
+	Charges   []jsonCharge `json:"charges"`
 }
 
 func (v diffView) writeJSON(w io.Writer, opts Options) error {
-	top := func(changes []size.Change) []jsonChange {
-		return v.jsonChanges(changes[:opts.limit(len(changes), All)])
-	}
+	listed := func(changes []size.Change) []jsonChange { return each(top(changes, opts), v.jsonChange) }
 	left := v.Functions[opts.limit(len(v.Functions), All):]
-	texts, others := v.stringsAndOthers()
-	charges := v.Charges()
 	return writeJSON(w, jsonDiff{
-		Schema: size.Schema, Kind: "diff", Bytes: v.New.Bytes, Delta: v.Delta(), Old: side(v.Old), New: side(v.New),
-		Budgets: opts.Verdicts, Notes: v.Notes,
-		Sections: v.jsonChanges(v.Sections), Functions: top(v.Functions), Data: v.jsonChanges(v.Data),
-		Other: v.Other + sum(left, size.Change.Delta), OtherGzip: v.ifGzip(v.OtherGzip + sum(left, size.Change.GzipDelta)),
-		Groups: top(v.Groups(opts.grouping())), Strings: top(texts), Pieces: top(others),
-		Charges: jsonCharges(charges[:opts.limit(len(charges), All)]),
+		jsonDiffHead: newDiffHead(schema.Version, schema.Diff, side(v.Old), side(v.New), opts, v.Notes),
+		Sections:     each(v.Sections, v.jsonChange),
+		Functions:    listed(v.Functions),
+		Data:         each(v.Data, v.jsonChange),
+		Other:        v.Other + sum(left, size.Change.Delta),
+		OtherGzip:    v.ifGzip(v.OtherGzip + sum(left, size.Change.GzipDelta)),
+		Groups:       listed(v.Groups(opts.grouping())),
+		Strings:      listed(v.strings()),
+		Pieces:       listed(v.otherPieces()),
+		Charges:      each(top(v.Charges(), opts), newJSONCharge),
 	})
 }

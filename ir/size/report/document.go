@@ -4,6 +4,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"wasm-outline/internal/display"
@@ -82,11 +83,30 @@ func sum[T any](list []T, of func(T) int) (total int) {
 
 func itoa(n int) string { return strconv.Itoa(n) }
 
+func abs(n int) int { return max(n, -n) }
+
+// each returns what a function makes of each element. It is never nil, which JSON would write as null.
+func each[T, U any](list []T, of func(T) U) []U {
+	made := make([]U, len(list))
+	for i, x := range list {
+		made[i] = of(x)
+	}
+	return made
+}
+
+// largestFirst sorts a list by a weight, and keeps the order of equals.
+func largestFirst[T any](list []T, weight func(T) int) []T {
+	slices.SortStableFunc(list, func(a, b T) int { return weight(b) - weight(a) })
+	return list
+}
+
+// only returns a new list with the elements that pass a test.
+func only[T any](list []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(list), func(x T) bool { return !keep(x) })
+}
+
 // shorten cuts the middle out of a name that has more than most characters.
 func shorten(name string, most int) string {
-	if len(name) <= most {
-		return name
-	}
 	runes := []rune(name)
 	if len(runes) <= most {
 		return name

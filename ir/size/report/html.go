@@ -30,7 +30,8 @@ func joinScripts() (string, error) {
 	var script strings.Builder
 	script.WriteString("\n\"use strict\";\n")
 	for _, name := range []string{
-		"dom", "figures", "rows", "names", "tree", "treemap", "colours", "views", "state", "map", "table", "details", "overview", "header", "main",
+		"dom", "figures", "rows", "names", "tree", "treemap", "colours", "views",
+		"state", "map", "table", "details", "overview", "header", "main",
 	} {
 		text, err := pageScripts.ReadFile("page/" + name + ".js")
 		if err != nil {
@@ -48,15 +49,18 @@ func writeHTML(w io.Writer, p page) error {
 		return err
 	}
 	hash := sha256.Sum256([]byte(script))
+	policy := "default-src 'none'; style-src 'unsafe-inline'; " +
+		"script-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'"
 	fmt.Fprintf(w, `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-%s'">
+<meta http-equiv="Content-Security-Policy" content="%s">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>%s</title>
 <style>
 %s</style>
-%s<script id="data" type="application/json">`, base64.StdEncoding.EncodeToString(hash[:]), html.EscapeString(p.Title), pageStyle, pageBody)
+%s<script id="data" type="application/json">`,
+		policy, html.EscapeString(p.Title), pageStyle, pageBody)
 	// The encoder escapes < and >, so no name can end the element.
 	if err := json.NewEncoder(w).Encode(p); err != nil {
 		return err

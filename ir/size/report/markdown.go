@@ -11,6 +11,7 @@ import (
 
 	"wasm-outline/internal/display"
 	"wasm-outline/ir"
+	"wasm-outline/ir/size"
 )
 
 const (
@@ -18,6 +19,8 @@ const (
 	// for what a workflow adds.
 	maxCommentBytes = 60_000
 	maxCommentName  = 120
+	// mostVerdicts keeps a pattern that hundreds of files breach from overflowing a comment.
+	mostVerdicts = 30
 )
 
 // fitComment lists fewer rows until the text fits.
@@ -36,6 +39,13 @@ func fitComment(v view, opts Options) []byte {
 }
 
 func markdown(d document, opts Options) []byte {
+	if extra := len(opts.Verdicts) - mostVerdicts; extra > 0 {
+		breaches := only(opts.Verdicts, func(v size.Verdict) bool { return !v.Passed })
+		passes := only(opts.Verdicts, func(v size.Verdict) bool { return v.Passed })
+		opts.Verdicts = append(breaches, passes...)[:mostVerdicts]
+		d.notes = append(d.notes, fmt.Sprintf("Verdicts: %s over budget, %s within; %s not listed.",
+			display.Comma(len(breaches)), display.Comma(len(passes)), display.Comma(extra)))
+	}
 	var b bytes.Buffer
 	fmt.Fprintf(&b, "### %s\n", prose(d.title))
 	if len(opts.Verdicts) > 0 {

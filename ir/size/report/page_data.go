@@ -8,6 +8,7 @@ import (
 
 	"wasm-outline/ir"
 	"wasm-outline/ir/size"
+	"wasm-outline/ir/size/internal/schema"
 )
 
 // A page is what the scripts read.
@@ -84,8 +85,9 @@ type pagePortion struct {
 
 func newPage(title string, totals size.Totals, opts Options) page {
 	p := page{
-		Title: ir.Printable(title), New: totals, Gzip: true, ByGeneric: opts.grouping() == size.ByGeneric, Top: max(0, opts.Top),
-		Selected: size.None, Notes: []pageNote{}, Strings: []string{""}, places: map[string]int{"": 0}, grouping: opts.grouping(),
+		Title: ir.Printable(title), New: totals, Gzip: true, Top: max(0, opts.Top), Selected: size.None,
+		ByGeneric: opts.grouping() == size.ByGeneric, grouping: opts.grouping(),
+		Notes: []pageNote{}, Strings: []string{""}, places: map[string]int{"": 0},
 	}
 	start := url.Values{}
 	if p.grouping >= size.ByFile {
@@ -145,14 +147,16 @@ const (
 	otherArea  = "Other"
 )
 
-func areaOf(kind size.Kind, name string) string {
-	isHeaderOf := func(id ir.SectionID) bool { return kind == size.HeaderRow && strings.HasPrefix(name, id.String()+" ") }
+func areaOf(kind schema.Kind, name string) string {
+	isHeaderOf := func(id ir.SectionID) bool {
+		return kind == schema.HeaderRow && strings.HasPrefix(name, id.String()+" ")
+	}
 	switch {
-	case kind == size.FunctionRow || isHeaderOf(ir.CodeSection):
+	case kind == schema.FunctionRow || isHeaderOf(ir.CodeSection):
 		return codeArea
-	case kind == size.DataRow || kind == size.PieceRow || isHeaderOf(ir.DataSection):
+	case kind == schema.DataRow || kind == schema.PieceRow || isHeaderOf(ir.DataSection):
 		return dataArea
-	case kind == size.CustomRow:
+	case kind == schema.CustomRow:
 		return customArea
 	}
 	return otherArea

@@ -88,7 +88,7 @@ func testDetail(t *testing.T, b *browser) {
 		r := withData(t, "x")
 		funcs, err := r.Find("format")
 		require.NoError(t, err)
-		b.show(whyView{r, funcs}, Options{})
+		b.show(whyView{Report: r, funcs: funcs}, Options{})
 		assert.Equal(t, []string{"main | exported", "price | called", "format | inferred, through data"}, b.listUnder("Why it is here"))
 		assert.Contains(t, b.listUnder("Held in")[0], "table of 2 functions")
 	})

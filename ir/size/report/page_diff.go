@@ -3,11 +3,12 @@ package report
 // The rows of the page for a diff: all that the new file has, and all that went.
 
 import (
-	"fmt"
-
 	"wasm-outline/internal/display"
 	"wasm-outline/ir"
 	"wasm-outline/ir/size"
+	"wasm-outline/ir/size/internal/ordered"
+	"wasm-outline/ir/size/internal/schema"
+	"wasm-outline/ir/size/internal/static"
 )
 
 func (v diffView) page(opts Options) page {
@@ -23,18 +24,8 @@ func (v diffView) page(opts Options) page {
 	return p
 }
 
-// page is the diff, opened at the first function. Only the old report has the path of one that was removed.
-func (v pathsView) page(opts Options) page {
-	if v.diff == nil || v.Report != v.diff.New || len(v.funcs) == 0 {
-		return v.whyView.page(opts)
-	}
-	p := diffView{v.diff}.page(opts)
-	p.Selected = v.funcs[0].ID
-	return p
-}
-
 func (v setDiffView) page(opts Options) page {
-	p := newPage(v.title(), v.New.Totals(), opts)
+	p := newPage(v.whole().title(), v.New.Totals(), opts)
 	p.Old, p.Tally = new(v.Old.Totals()), v.tally()
 	p.addNotes(v.Notes)
 	for _, c := range v.Files {
@@ -51,7 +42,8 @@ func (p *page) addFileChange(c size.FileChange) {
 	}
 	old, new := c.Sizes()
 	p.add(pageRow{
-		Name: ir.Printable(c.Report().File), Kind: p.intern("file"), Area: p.intern("Files"), Status: p.intern(string(c.Status())),
+		Name: ir.Printable(c.Report().File), Kind: p.intern("file"), Area: p.intern("Files"),
+		Status:    p.intern(string(c.Status())),
 		pageSizes: pageSizes{Bytes: new.Bytes, Gzip: new.Gzip, Delta: c.Delta(), GzipDelta: new.Gzip - old.Gzip},
 	})
 }
@@ -65,7 +57,7 @@ type diffRowMaker struct {
 }
 
 func (p *page) addDiff(v diffView) {
-	m := diffRowMaker{page: p, diff: v, old: p.rowsOf(v.Old), new: p.rowsOf(v.New), removed: map[*size.Function]int{}}
+	m := diffRowMaker{p, v, p.rowsOf(v.Old), p.rowsOf(v.New), map[*size.Function]int{}}
 	byPiece := v.Old.HasPieces && v.New.HasPieces
 	m.new.addFunctions()
 	p.Gzip = p.Gzip && v.HasGzipShares()
@@ -84,7 +76,7 @@ func (p *page) addDiff(v diffView) {
 func (m diffRowMaker) mark(place int, c size.Change) {
 	row := &m.Rows[place]
 	row.Status = m.intern(string(c.Status))
-	if c.Piece == nil || !isImported(c.Piece) {
+	if c.Piece == nil || !c.Piece.Imported() {
 		row.Delta, row.GzipDelta = c.Delta(), c.GzipDelta()
 	}
 	if c.NeededBy != nil {
@@ -123,28 +115,26 @@ const mostChurn = 0.1
 func (m diffRowMaker) markPieces(places map[*size.Piece]int) {
 	type box struct {
 		segment string
-		kind    size.PieceKind
+		kind    static.Kind
 	}
-	var boxes []box
-	changes := map[box][]size.Change{}
+	var boxes ordered.Map[box, []size.Change]
 	for _, c := range m.diff.Pieces {
 		b := box{kind: c.Piece.Kind}
-		if !isImported(c.Piece) {
+		if !c.Piece.Imported() {
 			b.segment = segmentGroup(m.sideOf(c).report.Data[c.Piece.Segment].Name)
 		}
-		if changes[b] == nil {
-			boxes = append(boxes, b)
-		}
-		changes[b] = append(changes[b], c)
+		changes := boxes.At(b)
+		*changes = append(*changes, c)
 	}
-	for _, b := range boxes {
-		came := sum(changes[b], func(c size.Change) int { return c.New })
-		went := sum(changes[b], func(c size.Change) int { return c.Old })
-		if b.kind != size.StringPiece && float64(min(came, went)) > mostChurn*float64(max(came, went)) {
-			m.addChurn(changes[b], came, went)
+	for _, changes := range boxes.Values {
+		came := sum(changes, func(c size.Change) int { return c.New })
+		went := sum(changes, func(c size.Change) int { return c.Old })
+		churns := float64(min(came, went)) > mostChurn*float64(max(came, went))
+		if churns && changes[0].Piece.Kind != static.String {
+			m.addChurn(changes, came, went)
 			continue
 		}
-		for _, c := range changes[b] {
+		for _, c := range changes {
 			if c.Status == size.Removed {
 				places[c.Piece] = m.add(m.old.pieceRow(c.Piece))
 			}
@@ -165,19 +155,19 @@ func (m diffRowMaker) sideOf(c size.Change) rowMaker {
 func (m diffRowMaker) addChurn(changes []size.Change, came, went int) {
 	first := changes[0]
 	row := m.sideOf(first).pieceRow(first.Piece)
-	row.Name, row.Kind = kindGroup(first.Piece.Kind)+" that changed", m.intern(string(size.OtherRow))
-	row.Hint = m.intern(fmt.Sprintf("pieces of %s came, and of %s went", display.Plural(came, "byte"), display.Comma(went)))
+	row.Name, row.Kind = kindGroup(first.Piece.Kind)+" that changed", m.intern(string(schema.OtherRow))
+	row.Hint = m.intern("pieces of " + display.Plural(came, "byte") + " came, and of " + display.Comma(went) + " went")
 	row.Delta, row.GzipDelta = came-went, sum(changes, size.Change.GzipDelta)
 	m.add(row)
 }
 
 // addPlainRows adds the sections and headers, and the segments unless pieces stand in for them.
 func (m diffRowMaker) addPlainRows(byPiece bool) {
-	isPlain := func(kind size.Kind) bool {
-		return kind != size.FunctionRow && kind != size.OtherRow && (kind != size.DataRow || !byPiece)
+	isPlain := func(kind schema.Kind) bool {
+		return kind != schema.FunctionRow && kind != schema.OtherRow && (kind != schema.DataRow || !byPiece)
 	}
 	places := map[size.Row]int{}
-	placeOf := func(kind size.Kind, name string) int {
+	placeOf := func(kind schema.Kind, name string) int {
 		key := size.Row{Kind: kind, Name: name}
 		if _, ok := places[key]; !ok {
 			places[key] = m.add(m.plainRow(kind, name))

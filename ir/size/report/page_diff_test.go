@@ -69,11 +69,9 @@ func testDiffs(t *testing.T, b *browser) {
 	})
 
 	b.run(t, "why opens the diff at the function", func(t *testing.T) {
-		paths, err := d.Why("nanotime")
+		why, err := findIn(d, "nanotime")
 		require.NoError(t, err)
-		var page strings.Builder
-		require.NoError(t, DiffWhy(&page, d, paths, Options{Format: HTML}))
-		b.open(page.String())
+		b.show(why, Options{})
 		assert.Contains(t, b.texts("#details p")[0], "+154 bytes, grown")
 	})
 

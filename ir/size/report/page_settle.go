@@ -8,36 +8,26 @@ import (
 	"slices"
 
 	"wasm-outline/ir/size"
+	"wasm-outline/ir/size/internal/ordered"
+	"wasm-outline/ir/size/internal/schema"
 )
 
 // A ledger keeps, for each box, the change that its rows do not yet account for.
-type ledger struct {
-	boxes []int // their names in Strings, in the order that they came
-	owed  map[int]pageSizes
-}
+// A box goes by the place of its name in Strings.
+type ledger struct{ ordered.Map[int, pageSizes] }
 
 func (l *ledger) add(box, delta, gzipDelta int) {
-	if l.owed == nil {
-		l.owed = map[int]pageSizes{}
-	}
-	owed, ok := l.owed[box]
-	if !ok {
-		l.boxes = append(l.boxes, box)
-	}
-	l.owed[box] = pageSizes{Delta: owed.Delta + delta, GzipDelta: owed.GzipDelta + gzipDelta}
-}
-
-func (l *ledger) has(box int) bool {
-	_, ok := l.owed[box]
-	return ok
+	owed := l.At(box)
+	owed.Delta += delta
+	owed.GzipDelta += gzipDelta
 }
 
 // settle adds a row for what each box is owed. place puts it in that box.
 func (m diffRowMaker) settle(l ledger, hint string, place func(row *pageRow, box int)) {
-	for _, box := range l.boxes {
-		if owed := l.owed[box]; owed.Delta != 0 || m.Gzip && owed.GzipDelta != 0 {
-			row := pageRow{Name: otherName, Kind: m.intern(string(size.OtherRow)), Hint: m.intern(hint), pageSizes: owed}
-			place(&row, box)
+	for i, owed := range l.Values {
+		if owed.Delta != 0 || m.Gzip && owed.GzipDelta != 0 {
+			row := pageRow{Name: otherName, Kind: m.intern(otherName), Hint: m.intern(hint), pageSizes: owed}
+			place(&row, l.Keys[i])
 			m.add(row)
 		}
 	}
@@ -59,18 +49,21 @@ func (m diffRowMaker) settleGroups(byPiece bool) {
 			data.add(m.intern(segment), c.Delta(), c.GzipDelta())
 		}
 	}
-	function, inData := m.intern(string(size.FunctionRow)), m.intern(dataArea)
+	function, inData := m.intern(string(schema.FunctionRow)), m.intern(dataArea)
 	for _, row := range m.Rows[m.new.first:] {
 		switch {
 		case row.Delta == 0 && row.GzipDelta == 0:
 		case row.Kind == function:
 			code.add(row.Groups[0], -row.Delta, -row.GzipDelta)
-		case row.Area == inData && len(row.Groups) > 1 && data.has(row.Groups[0]):
+		case row.Area == inData && len(row.Groups) > 1 && data.Has(row.Groups[0]):
 			data.add(row.Groups[0], -row.Delta, -row.GzipDelta)
 		}
 	}
-	m.settle(code, otherOnPage, func(row *pageRow, group int) { row.Area, row.Groups = m.intern(codeArea), []int{group} })
-	m.settle(data, otherDataOnPage, func(row *pageRow, group int) { row.Area, row.Groups = m.intern(dataArea), []int{group} })
+	within := func(area string) func(*pageRow, int) {
+		return func(row *pageRow, group int) { row.Area, row.Groups = m.intern(area), []int{group} }
+	}
+	m.settle(code, otherOnPage, within(codeArea))
+	m.settle(data, otherDataOnPage, within(dataArea))
 }
 
 func (m diffRowMaker) settleAreas(byPiece bool) {
@@ -108,7 +101,7 @@ func (m diffRowMaker) addSourceChanges() {
 		}
 		if c.Before != nil {
 			for _, share := range m.diff.Old.Shares(c.Before, size.ByFile) {
-				if !sources.has(m.intern(share.Name)) && changedByBase[path.Base(share.Name)] != "" {
+				if !sources.Has(m.intern(share.Name)) && changedByBase[path.Base(share.Name)] != "" {
 					share.Name = changedByBase[path.Base(share.Name)] // It was built in another folder.
 				}
 				m.subtractShare(row, share)
@@ -129,9 +122,10 @@ func (m diffRowMaker) subtractShare(row *pageRow, share size.Group) {
 	source := m.intern(share.Name)
 	i := slices.IndexFunc(row.Portions, func(p pagePortion) bool { return p.Source == source })
 	if i < 0 {
-		i = slices.IndexFunc(row.Portions, func(p pagePortion) bool { return path.Base(m.Strings[p.Source]) == path.Base(share.Name) })
+		hasName := func(p pagePortion) bool { return path.Base(m.Strings[p.Source]) == path.Base(share.Name) }
+		i = slices.IndexFunc(row.Portions, hasName)
 	}
-	if i < 0 && share.Name == size.NoFileGroup && len(row.Portions) > 0 {
+	if i < 0 && share.Name == schema.NoFileGroup && len(row.Portions) > 0 {
 		i = 0 // The old build has no debug information.
 	}
 	if i < 0 {

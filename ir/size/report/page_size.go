@@ -9,6 +9,8 @@ import (
 
 	"wasm-outline/ir"
 	"wasm-outline/ir/size"
+	"wasm-outline/ir/size/internal/schema"
+	"wasm-outline/ir/size/internal/static"
 )
 
 func (v sizeView) page(opts Options) page {
@@ -51,33 +53,26 @@ func (m rowMaker) link(id size.ID) rowLink {
 	return rowLink(m.first + int(id) + 1)
 }
 
-func (m rowMaker) links(ids []size.ID) []rowLink {
-	links := make([]rowLink, len(ids))
-	for i, id := range ids {
-		links[i] = m.link(id)
-	}
-	return links
-}
+func (m rowMaker) module(module int) int { return m.intern(sizeView{m.report}.moduleName(module)) }
 
 func (m rowMaker) addAll() {
 	m.addFunctions()
 	for _, r := range m.report.Rows() {
-		if r.Function != nil || r.Kind == size.DataRow && m.report.HasPieces {
+		if r.Function != nil || r.Kind == schema.DataRow && m.report.HasPieces {
 			continue
 		}
 		row := m.plainRow(r.Kind, r.Name)
 		row.Bytes, row.Gzip = r.Bytes, r.Gzip
-		if r.Module != size.OwnSection {
-			row.Module = m.intern(m.report.Modules[r.Module].Name)
-		}
+		row.Module = m.module(r.Module)
 		m.add(row)
 	}
 	m.addPieces()
 }
 
 // plainRow returns a row that is neither a function nor a piece.
-func (p *page) plainRow(kind size.Kind, name string) pageRow {
-	return pageRow{Name: ir.Printable(size.Row{Kind: kind, Name: name}.Label()), Kind: p.intern(string(kind)), Area: p.intern(areaOf(kind, name))}
+func (p *page) plainRow(kind schema.Kind, name string) pageRow {
+	label := size.Row{Kind: kind, Name: name}.Label()
+	return pageRow{Name: ir.Printable(label), Kind: p.intern(string(kind)), Area: p.intern(areaOf(kind, name))}
 }
 
 func (m rowMaker) addFunctions() {
@@ -90,10 +85,12 @@ func (m rowMaker) addFunctions() {
 		f := &r.Functions[i]
 		row := m.functionRow(f)
 		row.Bytes, row.Gzip, row.Retained, row.Saving = f.Bytes, f.Gzip, f.Retained, f.Saving
-		row.Reason, row.From, row.Dominator, row.Calls = m.intern(reason(f)), m.link(f.From), m.link(f.Dominator), m.links(f.Calls)
-		if len(r.Files) > 0 && f.Source != size.FromImport {
+		row.Reason = m.intern(reason(f))
+		row.From, row.Dominator, row.Calls = m.link(f.From), m.link(f.Dominator), each(f.Calls, m.link)
+		if len(r.Files) > 0 && !f.Imported() {
 			for _, share := range r.Shares(f, size.ByFile) {
-				row.Portions = append(row.Portions, pagePortion{m.intern(share.Name), pageSizes{Bytes: share.Bytes, Gzip: share.Gzip}})
+				sizes := pageSizes{Bytes: share.Bytes, Gzip: share.Gzip}
+				row.Portions = append(row.Portions, pagePortion{m.intern(share.Name), sizes})
 			}
 		}
 		m.add(row)
@@ -102,12 +99,12 @@ func (m rowMaker) addFunctions() {
 
 // functionRow says what a function is, without its sizes and links.
 func (m rowMaker) functionRow(f *size.Function) pageRow {
-	row := pageRow{Name: ir.Printable(f.Name), Module: m.intern(m.report.Modules[f.Module].Name), Hint: m.intern(m.report.Hint(f))}
-	if f.Source == size.FromImport {
+	row := pageRow{Name: ir.Printable(f.Name), Module: m.module(f.Module), Hint: m.intern(m.report.Hint(f))}
+	if f.Imported() {
 		row.Kind, row.Area = m.intern("import"), m.intern(importArea)
 		return row
 	}
-	row.Kind, row.Area = m.intern(string(size.FunctionRow)), m.intern(codeArea)
+	row.Kind, row.Area = m.intern(string(schema.FunctionRow)), m.intern(codeArea)
 	groups := f.Groups()
 	for _, group := range groups[m.grouping:] {
 		row.Groups = append(row.Groups, m.intern(group))
@@ -122,9 +119,9 @@ func (m rowMaker) addPieces() map[*size.Piece]int {
 		for i := range pieces {
 			piece := &pieces[i]
 			row := m.pieceRow(piece)
-			row.From, row.Users, row.Calls = m.link(piece.From), m.links(piece.Users), m.links(piece.Functions)
+			row.From, row.Users, row.Calls = m.link(piece.From), each(piece.Users, m.link), each(piece.Functions, m.link)
 			row.Reason = m.intern(reasonOfPiece(piece))
-			if !isImported(piece) {
+			if !piece.Imported() {
 				row.Bytes, row.Gzip = piece.Bytes, piece.Gzip
 			}
 			places[piece] = m.add(row)
@@ -133,19 +130,17 @@ func (m rowMaker) addPieces() map[*size.Piece]int {
 	return places
 }
 
-// isImported reports whether a piece is a string whose bytes count with the import section.
-func isImported(piece *size.Piece) bool { return piece.Segment < 0 }
-
 // pieceRow says what a piece is, without its sizes and links. It lies in the box
 // of its segment, if that has a name, and there in the box of its kind.
 func (m rowMaker) pieceRow(piece *size.Piece) pageRow {
-	row := pageRow{Name: ir.Printable(piece.Label()), Kind: m.intern(string(size.PieceRow)), Module: m.intern(m.report.Modules[piece.Module].Name)}
-	if isImported(piece) {
+	row := pageRow{Name: ir.Printable(piece.Label()), Kind: m.intern(string(schema.PieceRow))}
+	row.Module = m.module(piece.Module)
+	if piece.Imported() {
 		row.Area, row.Hint = m.intern(importArea), m.intern("imported, and counted with the import section")
 		return row
 	}
 	row.Area = m.intern(dataArea)
-	if piece.Kind != size.StringPiece {
+	if piece.Kind != static.String {
 		row.Name += fmt.Sprintf(" at %#x", piece.Address)
 	}
 	if segment := segmentGroup(m.report.Data[piece.Segment].Name); segment != "" {
@@ -157,20 +152,20 @@ func (m rowMaker) pieceRow(piece *size.Piece) pageRow {
 
 // segmentGroup returns the name of a segment's box, or "" for one that has only a number.
 func segmentGroup(name string) string {
-	whole := size.Row{Kind: size.DataRow, Name: name}.Whole()
+	whole := size.Row{Kind: schema.DataRow, Name: name}.Whole()
 	if whole == ir.DataSection.String() {
 		return ""
 	}
 	return whole
 }
 
-func kindGroup(kind size.PieceKind) string {
+func kindGroup(kind static.Kind) string {
 	switch kind {
-	case size.StringPiece:
+	case static.String:
 		return "strings"
-	case size.FunctionsPiece:
+	case static.Functions:
 		return "tables of functions"
-	case size.CompressedPiece:
+	case static.Compressed:
 		return "already compressed"
 	}
 	return string(kind)
@@ -181,7 +176,7 @@ func reasonOfPiece(piece *size.Piece) string {
 	switch {
 	case piece.From == size.None:
 		return ""
-	case isImported(piece):
+	case piece.Imported():
 		return "used by the one above"
 	case slices.Contains(piece.Users, piece.From):
 		return "inferred: the one above has its address"

@@ -148,7 +148,7 @@ func testViews(t *testing.T, b *browser) {
 	})
 
 	b.run(t, "why, a first run, and an empty module", func(t *testing.T) {
-		b.show(whyView{r, r.Largest()}, Options{})
+		b.show(whyView{Report: r, funcs: r.Largest()}, Options{})
 		assert.Equal(t, []string{"json::print"}, b.texts("#details h2"))
 		b.show(diffView{size.Compare(nil, r)}, Options{})
 		assert.Equal(t, []string{"There is no baseline, so nothing was compared."}, b.texts("#notes li"))

@@ -7,8 +7,12 @@ package report
 
 import (
 	"bufio"
+	"encoding/csv"
 	"io"
+	"path/filepath"
+	"strings"
 
+	"wasm-outline/internal/infile"
 	"wasm-outline/ir/size"
 )
 
@@ -23,6 +27,14 @@ const (
 	Markdown        // fits a pull-request comment
 	HTML            // one file that works offline
 )
+
+// FormatOf returns the format that a file's extension stands for.
+func FormatOf(path string) (format Format, known bool) {
+	format, known = map[string]Format{
+		".txt": Text, ".json": JSON, ".csv": CSV, ".md": Markdown, ".markdown": Markdown, ".html": HTML, ".htm": HTML,
+	}[strings.ToLower(filepath.Ext(infile.PlainName(path)))]
+	return format, known
+}
 
 // Options say what to write. The zero value is text, of a length to be read.
 type Options struct {
@@ -63,6 +75,9 @@ func (o Options) limit(n, usual int) int {
 	return n
 }
 
+// top returns the first of some rows, as many as a format that lists all is asked for.
+func top[T any](rows []T, opts Options) []T { return rows[:opts.limit(len(rows), All)] }
+
 // Size writes a report.
 func Size(w io.Writer, r *size.Report, opts Options) error {
 	return write(w, sizeView{r}, opts)
@@ -73,27 +88,6 @@ func Diff(w io.Writer, d *size.Diff, opts Options) error {
 	return write(w, diffView{d}, opts)
 }
 
-// Why writes the paths that keep functions of r alive.
-func Why(w io.Writer, r *size.Report, funcs []*size.Function, opts Options) error {
-	return write(w, whyView{r, funcs}, opts)
-}
-
-// DiffWhy writes the paths that [size.Diff.Why] gave, with the change at each step.
-func DiffWhy(w io.Writer, d *size.Diff, paths [][]size.Change, opts Options) error {
-	v := pathsView{whyView: whyView{Report: d.New}, diff: d, changes: map[*size.Function]size.Change{}}
-	for _, path := range paths {
-		for _, c := range path {
-			v.changes[c.Function()] = c
-		}
-		last := path[len(path)-1]
-		v.funcs = append(v.funcs, last.Function())
-		if last.After == nil {
-			v.Report = d.Old
-		}
-	}
-	return write(w, v, opts)
-}
-
 // A view is something to report, in the form that each format starts from.
 type view interface {
 	document(Options) document // text and Markdown
@@ -102,16 +96,14 @@ type view interface {
 	page(Options) page
 }
 
-const bufferBytes = 64 << 10
-
 func write(w io.Writer, v view, opts Options) (err error) {
 	// A buffer keeps the first error, so the writers need not look at each.
-	b := bufio.NewWriterSize(w, bufferBytes)
+	b := bufio.NewWriter(w)
 	switch opts.Format {
 	case JSON:
 		err = v.writeJSON(b, opts)
 	case CSV:
-		err = writeCSV(b, v.records(opts))
+		err = csv.NewWriter(b).WriteAll(v.records(opts))
 	case Markdown:
 		_, err = b.Write(fitComment(v, opts))
 	case HTML:

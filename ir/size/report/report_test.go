@@ -18,6 +18,7 @@ import (
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/size"
+	"wasm-outline/ir/size/internal/static"
 )
 
 // build reports on a module whose functions have these names. The first is
@@ -65,10 +66,10 @@ func hostileViews(t testing.TB) (views []view, opts Options) {
 		turned := slices.Concat(names[i:], names[:i])
 		old, new := build(t, 1, turned...), build(t, 2, turned...)
 		// The same text as a string, a hint and a source file.
-		new.Pieces = []size.Piece{{Kind: size.StringPiece, Text: names[i], Users: []size.ID{0}, Functions: []size.ID{1}}}
+		new.Pieces = []size.Piece{{Kind: static.String, Text: names[i], Users: []size.ID{0}, Functions: []size.ID{1}}}
 		new.Data, new.Files = []size.Segment{{Name: names[i]}}, turned
 		new.Functions[1].Hint, new.Functions[1].Files = names[i], []size.FileShare{{Bytes: new.Functions[1].Bytes}}
-		views = append(views, sizeView{new}, diffView{size.Compare(old, new)}, whyView{new, new.Largest()}, whyView{new, new.Largest()[:1]})
+		views = append(views, sizeView{new}, diffView{size.Compare(old, new)}, whyView{Report: new, funcs: new.Largest()}, whyView{Report: new, funcs: new.Largest()[:1]})
 		opts.Verdicts = append(opts.Verdicts, size.Verdict{Subject: names[i], Causes: []size.Cause{{Name: names[i]}}})
 	}
 	opts.Top, opts.GroupBy, opts.Data = All, new(size.ByGeneric), true

@@ -3,12 +3,12 @@ package report
 // A diff of sets, as tables, records and JSON.
 
 import (
-	"fmt"
 	"io"
 	"slices"
 
 	"wasm-outline/internal/display"
 	"wasm-outline/ir/size"
+	"wasm-outline/ir/size/internal/schema"
 )
 
 // SetDiff writes the changes between two sets. Those between single sets are
@@ -21,7 +21,7 @@ func SetDiff(w io.Writer, d *size.SetDiff, opts Options) error {
 	if d.Old == nil {
 		v = firstRunView{view: v, diff: d}
 	}
-	return writeSet(w, v, opts)
+	return write(w, v, opts)
 }
 
 // A firstRunView is a diff without a baseline. For people it is the new report
@@ -47,29 +47,38 @@ func (v firstRunView) page(opts Options) page {
 
 type setDiffView struct{ *size.SetDiff }
 
-func (v setDiffView) title() string {
+// whole returns a diff that has only the sets' names and totals.
+func (v setDiffView) whole() diffView {
 	return diffView{&size.Diff{
 		Old: &size.Report{File: v.Old.Name, Totals: v.Old.Totals()},
 		New: &size.Report{File: v.New.Name, Totals: v.New.Totals()},
-	}}.title()
+	}}
 }
 
 func (v setDiffView) document(opts Options) document {
-	d := document{title: v.title()}
-	d.add(v.totalTable())
+	d := document{title: v.whole().title(), notes: append([]string{v.tally()}, v.Notes...)}
+	d.add(v.whole().totalTable())
 	d.add(v.fileTable(opts))
-	if changed := v.changedPairs(); len(changed) == 1 {
-		d.tables = append(d.tables, tablesOfPair(changed[0], opts)...)
-	} else {
-		d.tables = append(d.tables, tablesOfPairs(changed, opts)...)
+	changed := v.changedPairs()
+	if len(changed) != 1 {
+		c := changeLister{changed, opts}
+		d.add(c.groups())
+		d.add(c.changes())
+		d.add(c.strings())
+		return d
 	}
-	d.notes = append([]string{v.tally()}, v.Notes...)
+	// The one pair has its own tables, but for the first, of its totals.
+	for _, t := range changed[0].document(opts).tables[1:] {
+		t.title += " in " + changed[0].New.File
+		d.add(t)
+	}
 	return d
 }
 
-// changedPairs lists the files that both sets have, and in which some row changed.
-func (v setDiffView) changedPairs() []size.FileChange {
-	return slices.DeleteFunc(slices.Clone(v.Files), func(c size.FileChange) bool { return c.Diff == nil || len(c.Diff.Rows()) == 0 })
+// changedPairs lists the diffs of the files that both sets have, and in which some row changed.
+func (v setDiffView) changedPairs() []diffView {
+	changed := only(v.Files, func(c size.FileChange) bool { return c.Diff != nil && len(c.Diff.Rows()) > 0 })
+	return each(changed, func(c size.FileChange) diffView { return diffView{c.Diff} })
 }
 
 func (v setDiffView) tally() string {
@@ -77,19 +86,7 @@ func (v setDiffView) tally() string {
 	for _, c := range v.Files {
 		n[c.Status()]++
 	}
-	return fmt.Sprintf("Files: %s added, %s removed, %s grown, %s shrunk, %s the same size.", display.Comma(n[size.Added]),
-		display.Comma(n[size.Removed]), display.Comma(n[size.Grown]), display.Comma(n[size.Shrunk]), display.Comma(n[size.Unchanged]))
-}
-
-func (v setDiffView) totalTable() table {
-	t := table{columns: []string{"Old", "New", "Change", "Percent"}, heading: "Total"}
-	before, after := v.Old.Totals(), v.New.Totals()
-	for _, m := range measured(after) {
-		if old, new := m.Of(before), m.Of(after); old > 0 {
-			t.add(m.String(), "", display.Comma(old), display.Comma(new), display.Signed(new-old), growth(new-old, old))
-		}
-	}
-	return t
+	return tally("Files", n)
 }
 
 func (v setDiffView) fileTable(opts Options) table {
@@ -105,11 +102,12 @@ func (v setDiffView) fileTable(opts Options) table {
 		if name := oldName(c); name != "" {
 			note = "was " + name
 		}
-		t.add(c.Report().File, note,
-			display.Signed(c.Delta()), sizeOrBlank(old.Bytes), sizeOrBlank(new.Bytes), display.Signed(gzipDelta(c)), string(c.Status()))
+		t.add(c.Report().File, note, display.Signed(c.Delta()), sizeOrBlank(old.Bytes), sizeOrBlank(new.Bytes),
+			display.Signed(gzipDelta(c)), string(c.Status()))
 	}
 	if rest := v.Files[n:]; len(rest) > 0 {
-		t.add("", more(len(rest)), display.Signed(sum(rest, size.FileChange.Delta)), "", "", display.Signed(sum(rest, gzipDelta)))
+		delta, ofGzip := sum(rest, size.FileChange.Delta), sum(rest, gzipDelta)
+		t.add("", more(len(rest)), display.Signed(delta), "", "", display.Signed(ofGzip))
 	}
 	return t
 }
@@ -129,85 +127,11 @@ func oldName(c size.FileChange) string {
 	return c.Old.File
 }
 
-// tablesOfPair returns a pair's own tables, but for its totals, which have no title.
-func tablesOfPair(file size.FileChange, opts Options) (tables []table) {
-	for _, t := range (diffView{file.Diff}).document(opts).tables {
-		if t.title != "" {
-			t.title += " in " + file.New.File
-			tables = append(tables, t)
-		}
-	}
-	return tables
-}
-
-// tablesOfPairs lists the largest changes of all the pairs together.
-func tablesOfPairs(files []size.FileChange, opts Options) []table {
-	var d document
-	if opts.GroupBy != nil {
-		d.add(changesAcross(files, table{title: "Groups", heading: "Group"}, opts, func(v diffView) []size.Change { return v.Groups(*opts.GroupBy) }))
-	}
-	d.add(changesAcross(files, table{title: "Changes", heading: "Name", aside: opts.GroupBy != nil}, opts, func(v diffView) []size.Change {
-		return v.summingRows(Options{Metric: opts.Metric})
-	}))
-	d.add(changesAcross(files, table{title: "Strings", heading: "String", aside: !opts.Data}, opts, func(v diffView) []size.Change {
-		texts, _ := v.stringsAndOthers()
-		return texts
-	}))
-	return d.tables
-}
-
-// A changeInFile is a row of one pair's diff.
-type changeInFile struct {
-	size.Change
-	in diffView
-}
-
-func changesAcross(files []size.FileChange, t table, opts Options, changesOf func(diffView) []size.Change) table {
-	var changes []changeInFile
-	showsGzip := true
-	for _, file := range files {
-		v := diffView{file.Diff}
-		showsGzip = showsGzip && v.showsGzip(opts)
-		for _, c := range changesOf(v) {
-			changes = append(changes, changeInFile{c, v})
-		}
-	}
-	t.columns = []string{"Change", "Old", "New", "Status"}
-	deltas := []func(changeInFile) int{changeInFile.Delta}
-	if showsGzip {
-		t.columns = slices.Insert(t.columns, 0, "Gzip")
-		deltas = slices.Insert(deltas, 0, changeInFile.GzipDelta)
-	}
-	sums := func(changes ...changeInFile) (figures []string) {
-		for _, delta := range deltas {
-			figures = append(figures, display.Signed(sum(changes, delta)))
-		}
-		return figures
-	}
-	slices.SortStableFunc(changes, func(a, b changeInFile) int { return abs(deltas[0](b)) - abs(deltas[0](a)) })
-	n := t.rowsToList(len(changes), opts)
-	for _, c := range changes[:n] {
-		name, file := c.Label(), c.in.New.File
-		if c.Piece != nil {
-			name = shorten(name, longestText)
-		}
-		if c.Kind == size.OtherRow {
-			t.add(name, joinNotes(file, otherNote), sums(c)...)
-		} else {
-			t.add(name, joinNotes(file, c.in.noteOn(c.Change)), append(sums(c), sizeOrBlank(c.Old), sizeOrBlank(c.New), string(c.Status))...)
-		}
-	}
-	if rest := changes[n:]; len(rest) > 0 {
-		t.add("", more(len(rest)), sums(rest...)...)
-	}
-	return t
-}
-
 // records gives each pair's own records, and one for each file that came or went.
 func (v setDiffView) records(opts Options) [][]string {
-	header := []string{"kind", "name", "status", "old", "new", "delta"}
-	if opts.Metric == size.GzipMetric {
-		header = append(header, "hint", "needed_by", "gzip_delta")
+	header := changeHeader()
+	if opts.Metric != size.GzipMetric {
+		header = header[:slices.Index(header, "hint")]
 	}
 	var joined fileRecords
 	joined.add("", [][]string{header})
@@ -221,20 +145,23 @@ func (v setDiffView) records(opts Options) [][]string {
 			continue
 		}
 		old, new := c.Sizes()
-		record := []string{"file", cell(file), string(c.Status()), itoa(old.Bytes), itoa(new.Bytes), itoa(c.Delta()), "", "", itoa(new.Gzip - old.Gzip)}
+		record := diffView{}.record(size.Change{
+			Kind: "file", Name: file, Status: c.Status(),
+			Old: old.Bytes, New: new.Bytes, OldGzip: old.Gzip, NewGzip: new.Gzip,
+		})
 		joined.add(file, [][]string{header, record[:len(header)]})
 	}
 	return joined.records()
 }
 
 type jsonFileChange struct {
-	Name     string       `json:"name"`
-	Delta    int          `json:"delta"`
-	Status   size.Status  `json:"status"`
-	OldName  string       `json:"old_name,omitempty"`
-	PairedBy size.Pairing `json:"paired_by,omitempty"`
-	Old      size.Totals  `json:"old,omitzero"`
-	New      size.Totals  `json:"new,omitzero"`
+	Name     string      `json:"name"`
+	Delta    int         `json:"delta"`
+	Status   size.Status `json:"status"`
+	OldName  string      `json:"old_name,omitempty"`
+	PairedBy string      `json:"paired_by,omitempty"`
+	Old      size.Totals `json:"old,omitzero"`
+	New      size.Totals `json:"new,omitzero"`
 }
 
 func (v setDiffView) writeJSON(w io.Writer, opts Options) error {
@@ -242,24 +169,14 @@ func (v setDiffView) writeJSON(w io.Writer, opts Options) error {
 	if v.Old != nil {
 		for _, c := range v.Files {
 			old, new := c.Sizes()
-			files = append(files, jsonFileChange{c.Report().File, c.Delta(), c.Status(), oldName(c), c.PairedBy, old, new})
+			files = append(files, jsonFileChange{
+				c.Report().File, c.Delta(), c.Status(), oldName(c), string(c.PairedBy), old, new,
+			})
 		}
 	}
-	var diffs []view
-	for _, c := range v.changedPairs() {
-		diffs = append(diffs, diffView{c.Diff})
-	}
+	head := newDiffHead(schema.SetVersion, schema.SetDiff, sideOfSet(v.Old), sideOfSet(v.New), opts, v.Notes)
 	return writeNestedJSON(w, struct {
-		Schema  int              `json:"schema"`
-		Kind    string           `json:"kind"`
-		Bytes   int              `json:"bytes"`
-		Delta   int              `json:"delta"`
-		Old     *jsonSet         `json:"old"`
-		New     *jsonSet         `json:"new"`
-		Budgets []size.Verdict   `json:"budgets,omitempty"`
-		Notes   []string         `json:"notes,omitempty"`
-		Files   []jsonFileChange `json:"files"`
-	}{
-		size.SetSchema, size.SetDiffKind, v.New.Totals().Bytes, v.Delta(), summaryOfSet(v.Old), summaryOfSet(v.New), opts.Verdicts, v.Notes, files,
-	}, "diffs", diffs, opts)
+		jsonDiffHead
+		Files []jsonFileChange `json:"files"`
+	}{head, files}, "diffs", v.changedPairs(), opts)
 }

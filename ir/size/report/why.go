@@ -3,38 +3,86 @@ package report
 // The paths that keep functions alive, as tables, records and JSON.
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
 
 	"wasm-outline/internal/display"
 	"wasm-outline/ir/size"
+	"wasm-outline/ir/size/internal/schema"
 )
 
+// Why writes the paths that keep alive the functions that a user means by a name, as
+// [size.Report.Find] reads it. Just one file of the set must have them.
+func Why(w io.Writer, s *size.Set, name string, opts Options) error {
+	return writeWhy(w, each(s.Reports, func(r *size.Report) *size.Diff { return size.Compare(nil, r) }), name, opts)
+}
+
+// DiffWhy is [Why] with the change at each step. Functions that the new build lacks
+// are looked for in the old.
+func DiffWhy(w io.Writer, d *size.SetDiff, name string, opts Options) error {
+	diffOf := func(c size.FileChange) *size.Diff { return cmp.Or(c.Diff, size.Compare(nil, c.Report())) }
+	return writeWhy(w, each(d.Files, diffOf), name, opts)
+}
+
+func writeWhy(w io.Writer, diffs []*size.Diff, name string, opts Options) error {
+	var found whyView
+	var files []string
+	var notFound error
+	for _, d := range diffs {
+		if v, err := findIn(d, name); err != nil {
+			notFound = err
+		} else {
+			found, files = v, append(files, d.New.File)
+		}
+	}
+	switch len(files) {
+	case 0:
+		return notFound
+	case 1:
+		return write(w, found, opts)
+	}
+	return fmt.Errorf("%q is in %s; name one of them alone", name, strings.Join(files, " and "))
+}
+
+// A whyView is some functions of a report. With a diff, that is the side that has them.
 type whyView struct {
 	*size.Report
-	funcs []*size.Function
-}
-
-func (v whyView) document(opts Options) document { return pathsView{whyView: v}.document(opts) }
-
-func (v whyView) records(opts Options) [][]string { return pathsView{whyView: v}.records(opts) }
-
-func (v whyView) writeJSON(w io.Writer, opts Options) error {
-	return pathsView{whyView: v}.writeJSON(w, opts)
-}
-
-// A pathsView adds each step's change, if there is a diff. The report is then the
-// side that has the functions.
-type pathsView struct {
-	whyView
-	diff    *size.Diff
+	funcs   []*size.Function
+	diff    *size.Diff // may be nil
 	changes map[*size.Function]size.Change
+}
+
+func findIn(d *size.Diff, name string) (v whyView, err error) {
+	v.Report = d.New
+	v.funcs, err = d.New.Find(name)
+	if d.Old == nil {
+		return v, err
+	}
+	if err != nil {
+		if gone, _ := d.Old.Find(name); gone != nil {
+			v.Report, v.funcs, err = d.Old, gone, nil
+		}
+	}
+	v.diff, v.changes = d, map[*size.Function]size.Change{}
+	for _, c := range d.Functions {
+		v.changes[c.Before], v.changes[c.After] = c, c
+	}
+	return v, err
+}
+
+// changeOf returns the zero Change if there is no diff.
+func (v whyView) changeOf(f *size.Function) size.Change {
+	if v.diff == nil {
+		return size.Change{}
+	}
+	return cmp.Or(v.changes[f], size.Change{Status: size.Unchanged})
 }
 
 const inferredNote = "An inferred step rests on a constant that looks like the function's slot in the table."
 
-func (v pathsView) title() string {
+func (v whyView) title() string {
 	one, many := "stays", "stay"
 	if v.diff != nil && v.Report != v.diff.New {
 		one, many = "was there", "were there"
@@ -45,7 +93,7 @@ func (v pathsView) title() string {
 	return "Why " + display.Plural(len(v.funcs), "function") + " of that name " + many
 }
 
-func (v pathsView) document(opts Options) document {
+func (v whyView) document(opts Options) document {
 	d := document{title: v.title()}
 	n, inferred := opts.limit(len(v.funcs), asideRows), false
 	for _, f := range v.funcs[:n] {
@@ -54,8 +102,10 @@ func (v pathsView) document(opts Options) document {
 			t.columns = append(t.columns, "Change", "Status")
 		}
 		add := func(step *size.Function, reason string) {
-			c := v.changes[step]
-			figures := []string{display.Comma(step.Bytes), display.Comma(step.Retained), display.Signed(c.Delta()), string(c.Status)}
+			c := v.changeOf(step)
+			figures := []string{
+				display.Comma(step.Bytes), display.Comma(step.Retained), display.Signed(c.Delta()), string(c.Status),
+			}
 			note := joinNotes(v.Modules[step.Module].Name, reason)
 			if step.Hint != "" {
 				note += "; " + step.Hint
@@ -108,15 +158,15 @@ func reason(f *size.Function) string {
 	return "in " + f.Via + ", which the one above uses"
 }
 
-func (v pathsView) records(opts Options) [][]string {
+func (v whyView) records(opts Options) [][]string {
 	header := []string{"function", "step", "name", "via", "bytes", "retained", "inferred", "hint"}
 	if v.diff != nil {
 		header = append(header, "status", "delta")
 	}
 	records := [][]string{header}
-	for _, f := range v.funcs[:opts.limit(len(v.funcs), All)] {
+	for _, f := range top(v.funcs, opts) {
 		add := func(i int, step *size.Function, via string) {
-			c, inferred := v.changes[step], ""
+			c, inferred := v.changeOf(step), ""
 			if step.Inferred {
 				inferred = "true"
 			}
@@ -136,7 +186,7 @@ func (v pathsView) records(opts Options) [][]string {
 	return dropEmpty(records, "inferred", "hint")
 }
 
-func (v pathsView) writeJSON(w io.Writer, opts Options) error {
+func (v whyView) writeJSON(w io.Writer, opts Options) error {
 	type step struct {
 		Name     string      `json:"name"`
 		Bytes    int         `json:"bytes"`
@@ -155,17 +205,14 @@ func (v pathsView) writeJSON(w io.Writer, opts Options) error {
 		Path []step `json:"path"`
 	}
 	stepTo := func(f *size.Function) step {
-		c := v.changes[f]
-		return step{f.Name, f.Bytes, f.Retained, f.Index, f.Module, f.Via, f.Inferred, v.Hint(f), f.Gzip, c.Status, c.Delta()}
-	}
-	answers := []answer{}
-	for _, f := range v.funcs[:opts.limit(len(v.funcs), All)] {
-		a := answer{stepTo(f), []step{}}
-		for _, on := range v.Why(f) {
-			a.Path = append(a.Path, stepTo(on))
+		c := v.changeOf(f)
+		return step{
+			f.Name, f.Bytes, f.Retained, f.Index, f.Module, f.Via, f.Inferred, v.Hint(f), f.Gzip, c.Status, c.Delta(),
 		}
-		answers = append(answers, a)
 	}
+	answers := each(top(v.funcs, opts), func(f *size.Function) answer {
+		return answer{stepTo(f), each(v.Why(f), stepTo)}
+	})
 	return writeJSON(w, struct {
 		Schema    int            `json:"schema"`
 		Kind      string         `json:"kind"`
@@ -173,12 +220,17 @@ func (v pathsView) writeJSON(w io.Writer, opts Options) error {
 		Sections  []size.Section `json:"sections"`
 		Functions []answer       `json:"functions"`
 		Budgets   []size.Verdict `json:"budgets,omitempty"`
-	}{size.Schema, "why", v.Bytes, v.Sections, answers, opts.Verdicts})
+	}{schema.Version, schema.Why, v.Bytes, v.Sections, answers, opts.Verdicts})
 }
 
-// page is the whole report, opened at the first function.
+// page is the whole report or diff, opened at the first function. Only the old report
+// has the path of one that was removed.
 func (v whyView) page(opts Options) page {
-	p := sizeView{v.Report}.page(opts)
+	var whole view = sizeView{v.Report}
+	if v.diff != nil && v.Report == v.diff.New {
+		whole = diffView{v.diff}
+	}
+	p := whole.page(opts)
 	if len(v.funcs) > 0 {
 		p.Selected = v.funcs[0].ID
 	}
