@@ -12,33 +12,35 @@ import (
 	"wasm-outline/ir/binary"
 	"wasm-outline/outline/internal/cost"
 	"wasm-outline/outline/internal/equivalence"
+	"wasm-outline/outline/internal/input"
+	"wasm-outline/outline/internal/pass"
 	"wasm-outline/outline/internal/unit"
 )
 
 // A moduleDraft is a core module's result, and what the search and the check need to know of it.
 type moduleDraft struct {
 	Result
-	changed    bool
-	witness    equivalence.Witness
-	model      cost.Model
-	spent      cost.Resources
-	shortage   cost.Rent
-	addedTime  int      // with a profile, in thousandths
-	outgrown   []uint32 // functions of the input that are now past a limit
-	pastTotals bool     // the module is now past a limit on its locals or blocks
-	payload    int      // the file's bytes but for DWARF and links to side files
+	// recipe is nil if no code changed.
+	recipe       *recipe
+	witness      equivalence.Witness
+	model        *cost.Model
+	spent        cost.Resources
+	addedTime    int // in thousandths, if the goal asks for that estimate
+	dataWantsRAM bool
+	payload      int // the file's bytes but for DWARF and links to side files
 }
 
 // improvesOn reports whether d is worth more than leaving the module the same. It
 // may be as large, if it was made to compress better.
 func (d *moduleDraft) improvesOn(same *moduleDraft) bool {
 	sameSizeWillDo := d.model.Naming.Sweeps > 0 && d.payload > 2*onePacket
-	return d.payload < same.payload || d.payload == same.payload && sameSizeWillDo || d.model.Exhaustive
+	return d.payload < same.payload || d.payload == same.payload && sameSizeWillDo || d.model.Goal.Exhaustive
 }
 
-func encode(ctx context.Context, u *unit.Unit) (*moduleDraft, error) {
-	where := debuginfo.Map{Funcs: u.Witness.Funcs, Renumbered: u.Model.Renumber, Accesses: u.Accesses()}
-	where.DataRewritten = u.Data != nil
+// encode also returns the output, skimmed.
+func encode(ctx context.Context, u *unit.Unit, data *pass.Data) (*moduleDraft, *ir.Module, error) {
+	where := debuginfo.Map{Funcs: u.Witness.Funcs, Renumbered: u.Model.Goal.Renumber, Accesses: u.Accesses()}
+	where.DataRewritten = data.Layout != nil
 	for index, f := range u.Funcs {
 		if f.Helper != nil {
 			where.Helpers = append(where.Helpers, uint32(index))
@@ -46,59 +48,55 @@ func encode(ctx context.Context, u *unit.Unit) (*moduleDraft, error) {
 	}
 	out, err := u.Input.Debug.Write(ctx, u.Module, where)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	d, written, err := newModuleDraft(u.Input, out, u.Witness)
 	if err != nil {
-		return nil, err
+		return nil, nil, internalError(ctx, err)
 	}
-	d.changed, d.model, d.shortage = true, u.Model, u.Shortage
-	d.spent = u.Model.Allowance.Minus(u.Allowance)
-	d.Globals, d.RAM = d.spent.Globals, d.spent.RAM
-	if u.Input.Profiled() {
-		d.addedTime = u.AddedTime()
-	}
+	d.model, d.spent, d.addedTime = u.Model, u.Spent, u.AddedTime()
+	d.Globals, d.RAM = u.Spent.Globals, u.Spent.RAM
 	d.Reencoded, d.ConstantsSaved = u.Input.Reencoded, u.ConstantsSaved()
-	d.NotPacked = u.NotPacked
-	if u.Data != nil {
-		d.DataSaved, d.UnpackInstructions, d.UnpackLastAddress = u.Data.Saved, u.Data.Instructions, u.Data.LastAddress
+	d.NotPacked, d.dataWantsRAM = data.NotPacked, data.WantsRAM
+	if l := data.Layout; l != nil {
+		d.DataSaved, d.UnpackInstructions, d.UnpackLastAddress = l.Saved, l.Instructions, l.LastAddress
 	}
 	if d.UnpackInstructions > 0 {
 		d.Notes = append(slices.Clip(d.Notes), fmt.Sprintf("the start function unpacks the data, so it must run "+
 			"before the host touches memory; the highest address that it uses is %d", d.UnpackLastAddress))
 	}
-	d.outgrown, d.pastTotals = u.Outgrown(written), u.PastTotals()
 	d.describeHelpers(u, written, where.Helpers)
 	d.shareSavings(u.Input.Module, written)
-	return d, nil
+	return d, written, nil
 }
 
-func encodeUnchanged(ctx context.Context, input *unit.Input) (*moduleDraft, error) {
-	out, err := input.Debug.Unchanged(ctx)
+func encodeUnchanged(ctx context.Context, in *input.Input) (*moduleDraft, error) {
+	out, err := in.Debug.Unchanged(ctx)
 	if err != nil {
 		return nil, err
 	}
-	d, _, err := newModuleDraft(input, out, input.Identity())
+	d, _, err := newModuleDraft(in, out, in.Identity())
 	return d, err
 }
 
 // newModuleDraft takes in the files, and also returns the module skimmed.
-func newModuleDraft(input *unit.Input, out *debuginfo.Output, witness equivalence.Witness) (*moduleDraft, *ir.Module, error) {
+func newModuleDraft(in *input.Input, out *debuginfo.Output, w equivalence.Witness) (*moduleDraft, *ir.Module, error) {
 	written, err := binary.Skim(out.Module)
 	if err != nil {
 		return nil, nil, err
 	}
-	d := &moduleDraft{witness: witness, payload: len(out.Module) - debuginfo.DWARFBytes(written)}
+	d := &moduleDraft{witness: w, payload: len(out.Module) - debuginfo.DWARFBytes(written)}
 	d.Result = Result{
-		Module: out.Module, SourceMap: out.SourceMap, ExternalDWARF: out.ExternalDWARF, SymbolMap: out.SymbolMap, Notes: out.Notes,
-		Before: Sizes{File: len(input.File), Code: input.Module.CodeSize()},
+		Module: out.Module, SourceMap: out.SourceMap, ExternalDWARF: out.ExternalDWARF, SymbolMap: out.SymbolMap,
+		Notes:  out.Notes,
+		Before: Sizes{File: len(in.File), Code: in.Module.CodeSize()},
 		After:  Sizes{File: len(out.Module), Code: written.CodeSize()},
-		Funcs:  witness.Funcs, Savings: make([]int, len(witness.Funcs)),
+		Funcs:  w.Funcs, Savings: make([]int, len(w.Funcs)),
 	}
-	d.Profiled, d.Profilable = input.ProfileMatch()
-	if input.Host != nil {
-		d.Host, d.HostTarget = input.Host.Name, WASM4
-		if input.Host.Contract {
+	d.Profiled, d.Profilable = in.ProfileMatch()
+	if in.Host != nil {
+		d.Host, d.HostTarget = in.Host.Name, WASM4
+		if in.Host.Contract {
 			d.HostTarget = Contract
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"wasm-outline/internal/debuginfo/debugtest"
-	"wasm-outline/internal/exhaustive"
 	"wasm-outline/internal/testing/gen"
 	"wasm-outline/internal/testing/testenv"
 	"wasm-outline/ir/binary"
@@ -26,7 +25,7 @@ func TestVariablesOfGeneratedPrograms(t *testing.T) {
 	for seed := range *variableSeeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			module := debugtest.WithEveryLocal(t, binary.Encode(gen.Module(seed, gen.All)))
-			opts := outline.Options{Level: exhaustive.Level, Renumber: seed%2 == 0, MultiValue: outline.Permission(seed % 3)}
+			opts := outline.Options{Exhaustive: true, Renumber: seed%2 == 0, MultiValue: outline.Permission(seed % 3)}
 			kept, total := traceOutlining(t, module, opts).SameVariables(t)
 			allKept, all = allKept+kept, all+total
 		})

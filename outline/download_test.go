@@ -39,8 +39,7 @@ func TestAnObjectiveNeverCompressesWorse(t *testing.T) {
 		module := binary.Encode(gen.Module(seed, gen.All))
 		assert.LessOrEqual(t, compress.Brotli(run(t, module, outline.Options{Objective: outline.Brotli}).Module), compress.Brotli(module))
 		r := run(t, module, outline.Options{Objective: outline.Gzip})
-		change := compress.Change{Before: compress.NewSizes(module), After: compress.NewSizes(r.Module)}
-		assert.True(t, bytes.Equal(module, r.Module) || change.ShrinksGzip())
+		assert.True(t, bytes.Equal(module, r.Module) || r.After.Gzip < r.Before.Gzip)
 	}
 }
 

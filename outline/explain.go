@@ -106,17 +106,14 @@ func Explain(ctx context.Context, module []byte, opts Options, what ExplainOptio
 			return nil, err
 		}
 	}
-	best, err := file.search(ctx)
+	best, err := file.best(ctx)
 	if err != nil {
 		return nil, err
 	}
 
 	// Runs are reproducible, so the one that won can be made again, and watched.
-	input, model := file.modules[0], best.modules[0].model
-	if !best.modules[0].changed {
-		model = file.model(ctx, input) // with no allowance
-	}
-	u, err := unit.New(ctx, input, model)
+	winner := best.modules[0].recipe
+	u, err := cmp.Or(winner, &recipe{input: file.modules[0], goal: opts.goal()}).newUnit(ctx) // else with no allowance
 	if err != nil {
 		return nil, err
 	}
@@ -124,10 +121,11 @@ func Explain(ctx context.Context, module []byte, opts Options, what ExplainOptio
 	if err := e.showFunctions(ctx, u, shown[0]); err != nil {
 		return nil, err
 	}
-	if err := runPasses(ctx, u, &opts, e.observe); err != nil {
+	observe := func(p pass.Pass) error { return e.observe(ctx, p, u) }
+	if _, err := pass.Run(ctx, u, pass.Hooks{After: observe}); err != nil {
 		return nil, err
 	}
-	if !best.modules[0].changed {
+	if winner == nil {
 		e.result.Passes = nil
 	}
 	e.listTaken(u)
@@ -140,11 +138,11 @@ type explainer struct {
 	size   int // of the unit after the last pass
 }
 
-func (e *explainer) observe(ctx context.Context, name string, u *unit.Unit) error {
+func (e *explainer) observe(ctx context.Context, p pass.Pass, u *unit.Unit) error {
 	size := u.FinalSize()
-	e.credit(name, e.size-size)
+	e.credit(cmp.Or(p.Serves, p.Name), e.size-size)
 	e.size = size
-	if name != outlinePass {
+	if p.Name != pass.OutlineEnd {
 		return nil
 	}
 
@@ -161,20 +159,15 @@ func (e *explainer) observe(ctx context.Context, name string, u *unit.Unit) erro
 	for _, r := range s.Largest(e.top) {
 		code := &u.Module.Funcs[r.Start.Func].Code
 		e.result.Refused = append(e.result.Refused, Repeat{
-			Sites: r.Sites, Saving: r.Saving, Reason: reasonOf(r.Reason), Code: lines(code, code.Instrs[r.Start.At:][:r.Length]),
+			Sites: r.Sites, Saving: r.Saving, Reason: reasonOf(r.Reason),
+			Code: lines(code, code.Instrs[r.Start.At:][:r.Length]),
 		})
 	}
 	return nil
 }
 
-// credit adds to a pass's saving. One that only prepares for another counts as that.
+// credit adds to a pass's saving.
 func (e *explainer) credit(name string, bytes int) {
-	switch name {
-	case "split locals":
-		name = "name locals"
-	case "foresee constants":
-		name = "share constants"
-	}
 	passes := &e.result.Passes
 	if i := slices.IndexFunc(*passes, func(p PassSaving) bool { return p.Name == name }); i >= 0 {
 		bytes += (*passes)[i].Bytes

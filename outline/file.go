@@ -3,7 +3,6 @@ package outline
 // A whole file to outline: one core module, or a component with several.
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -11,21 +10,21 @@ import (
 
 	"wasm-outline/internal/component"
 	"wasm-outline/internal/compress"
-	"wasm-outline/internal/debuginfo"
 	"wasm-outline/outline/internal/cost"
+	"wasm-outline/outline/internal/input"
 	"wasm-outline/outline/internal/search"
-	"wasm-outline/outline/internal/unit"
 	"wasm-outline/outline/profile"
 )
 
 type inputFile struct {
 	bytes   []byte
 	opts    Options
-	modules []*unit.Input
+	modules []*input.Input
 	// unchanged has, by module, the draft that changes no code, once it was asked for.
 	unchanged []*moduleDraft
-	sizes     *compress.Sizes
-	shipped   func() *compress.Sizes // without DWARF
+	measures
+	// measuring has the compressors that run beside the search.
+	measuring sync.WaitGroup
 }
 
 func open(ctx context.Context, data []byte, opts Options) (*inputFile, error) {
@@ -33,16 +32,15 @@ func open(ctx context.Context, data []byte, opts Options) (*inputFile, error) {
 		return nil, err
 	}
 	opts.progress("read", 0)
-	f := &inputFile{bytes: data, opts: opts, sizes: compress.NewSizes(data)}
-	f.shipped = sync.OnceValue(func() *compress.Sizes { return f.sizes.Of(debuginfo.WithoutDWARF(data)) })
-	debug := debuginfo.Options(opts.Debug)
+	f := &inputFile{bytes: data, opts: opts, measures: newMeasures(ctx, compress.NewSizes(ctx, data), data)}
+	debug := opts.Debug
 	if component.Is(data) {
 		// Files beside a component cannot be told to belong to one of its modules.
-		debug = debuginfo.Options{StripDebug: debug.StripDebug, StripDWARF: debug.StripDWARF}
+		debug = DebugOptions{StripDebug: debug.StripDebug, StripDWARF: debug.StripDWARF}
 	}
 	_, err := f.eachModule(func(_ int, module []byte) ([]byte, error) {
-		input, err := unit.Open(ctx, module, debug, opts.Symbols)
-		f.modules = append(f.modules, input)
+		in, err := input.Open(ctx, module, debug, opts.Symbols)
+		f.modules = append(f.modules, in)
 		return module, err
 	})
 	if err != nil {
@@ -73,8 +71,8 @@ func (f *inputFile) findKept() error {
 		if err != nil {
 			return err
 		}
-		for i, input := range f.modules {
-			input.Keep.InsertSlice(matches[i])
+		for i, in := range f.modules {
+			in.Keep.InsertSlice(matches[i])
 		}
 	}
 	return nil
@@ -84,16 +82,16 @@ func (f *inputFile) findKept() error {
 func (f *inputFile) matching(pattern string) ([][]uint32, error) {
 	matches, found := make([][]uint32, len(f.modules)), false
 	miss := &NoMatchError{Pattern: pattern, Stripped: true}
-	for i, input := range f.modules {
-		all := input.Names().Matching(pattern)
-		matches[i] = slices.DeleteFunc(all, func(index uint32) bool { return input.Module.Funcs[index].Imported() })
+	for i, in := range f.modules {
+		all := in.Names().Matching(pattern)
+		matches[i] = slices.DeleteFunc(all, func(index uint32) bool { return in.Module.Funcs[index].Imported() })
 		found = found || len(matches[i]) > 0
 		miss.OnlyImports = miss.OnlyImports || len(all) > 0
 	}
 	if found {
 		return matches, nil
 	}
-	miss.Stripped = !slices.ContainsFunc(f.modules, func(input *unit.Input) bool { return !input.Stripped() })
+	miss.Stripped = !slices.ContainsFunc(f.modules, func(in *input.Input) bool { return !in.Stripped() })
 	return nil, miss
 }
 
@@ -103,105 +101,47 @@ func (f *inputFile) applyProfiles(ctx context.Context) error {
 		return nil
 	}
 	unrelated := profile.ErrUnrelated
-	for _, input := range f.modules {
-		if err := input.UseProfiles(ctx, f.opts.Profiles); errors.Is(err, profile.ErrUnrelated) {
+	for _, in := range f.modules {
+		if err := in.UseProfiles(ctx, f.opts.Profiles); errors.Is(err, profile.ErrUnrelated) {
 			unrelated = err
 		} else if err != nil {
 			return err
 		}
 	}
-	if slices.ContainsFunc(f.modules, (*unit.Input).Profiled) {
+	if slices.ContainsFunc(f.modules, func(in *input.Input) bool { return in.Profiled }) {
 		return nil
 	}
 	return unrelated
 }
 
 func (f *inputFile) newSearch() *search.Search[*draft] {
-	s := &search.Search[*draft]{Attempt: f.attempt, Unchanged: f.asItIs, Check: f.check, Grows: f.grows, Goal: f.opts.goal()}
-	for _, input := range f.modules {
-		s.CodeBytes += input.Module.CodeSize()
+	s := &search.Search[*draft]{Attempt: f.attempt, Unchanged: f.asItIs}
+	for _, in := range f.modules {
+		s.CodeBytes += in.Module.CodeSize()
 	}
 	return s
 }
 
-// search returns the best draft, checked.
-func (f *inputFile) search(ctx context.Context) (*draft, error) {
-	var beside sync.WaitGroup
+// best returns the best draft, checked.
+func (f *inputFile) best(ctx context.Context) (best *draft, err error) {
+	goal, wanted := f.opts.goal(), f.opts.Fit
 	// This fills the gaps that the passes' serial steps leave.
-	beside.Go(func() { sizeBy(f.sizes, max(cost.Gzip, cost.Metric(f.opts.Objective))) })
-	defer beside.Wait()
-	var best *draft
-	var err error
-	fits := true
-	if f.opts.Fit > 0 {
-		best, fits, err = f.newSearch().Fit(ctx, f.opts.Fit)
+	f.measuring.Go(func() { f.Size(max(cost.Gzip, goal.Objective)) })
+	defer f.measuring.Wait()
+	if wanted > 0 {
+		best, err = f.newSearch().Fit(ctx, goal, wanted)
 	} else {
-		best, err = f.newSearch().Best(ctx)
+		best, err = f.newSearch().Best(ctx, goal)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if fits {
-		if size := best.sizes.KnownBrotli(); size > 0 {
-			best.Before.Brotli, best.After.Brotli = f.sizes.Brotli(), size
+	if wanted > 0 {
+		if size := best.Size(goal.Objective); size > wanted {
+			return nil, f.fitError(ctx, size)
 		}
-		return best, nil
+		thousandths, _ := best.AddedTime()
+		best.Slowdown = float64(thousandths) / 10
 	}
-	remedy, err := f.findRemedy(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return nil, &FitError{Wanted: f.opts.Fit, Smallest: best.Size(cost.Metric(f.opts.Objective)), Remedy: remedy}
-}
-
-// findRemedy returns further options with which the file fits, and none that it can do without.
-func (f *inputFile) findRemedy(ctx context.Context) (*Remedy, error) {
-	all := Remedy{
-		Renumber: !f.opts.Renumber, StripDebug: !f.opts.Debug.StripDebug,
-		PackData: !f.opts.goal().PackData && f.opts.Objective == Raw,
-	}
-	if all == (Remedy{}) {
-		return nil, nil
-	}
-	best, err := f.tryRemedy(ctx, all)
-	for _, without := range []func(*Remedy) *bool{
-		func(r *Remedy) *bool { return &r.StripDebug },
-		func(r *Remedy) *bool { return &r.PackData },
-		func(r *Remedy) *bool { return &r.Renumber },
-	} {
-		if err != nil || best == nil {
-			return nil, err
-		}
-		fewer := Remedy{Renumber: best.Renumber, PackData: best.PackData, StripDebug: best.StripDebug}
-		needed := without(&fewer)
-		if !*needed {
-			continue
-		}
-		*needed = false
-		if fewer == (Remedy{}) {
-			continue
-		}
-		var tried *Remedy
-		tried, err = f.tryRemedy(ctx, fewer)
-		best = cmp.Or(tried, best)
-	}
-	return best, err
-}
-
-// tryRemedy returns the remedy with its size, or nil if the file does not fit with it.
-func (f *inputFile) tryRemedy(ctx context.Context, remedy Remedy) (*Remedy, error) {
-	opts := f.opts
-	opts.Renumber = opts.Renumber || remedy.Renumber
-	opts.PackData = opts.PackData || remedy.PackData
-	opts.Debug.StripDebug = opts.Debug.StripDebug || remedy.StripDebug
-	other, err := open(ctx, f.bytes, opts)
-	if err != nil {
-		return nil, err
-	}
-	best, fits, err := other.newSearch().Fit(ctx, opts.Fit)
-	if err != nil || !fits {
-		return nil, err
-	}
-	remedy.Size = best.Size(cost.Metric(opts.Objective))
-	return &remedy, nil
+	return best, best.finish(ctx)
 }

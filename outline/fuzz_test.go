@@ -5,7 +5,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"wasm-outline/internal/exhaustive"
 	"wasm-outline/internal/testing/gen"
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/validate"
@@ -27,12 +26,12 @@ func FuzzPipeline(f *testing.F) {
 		m.Customs = nil // some are refused by design
 		input := binary.Encode(m)
 		opts := outline.Options{
-			Level: outline.Level(choice % 3), MultiValue: outline.Permission(choice / 3 % 3),
+			Level: outline.Level(choice % 3 % 2), Exhaustive: choice%3 == 2, MultiValue: outline.Permission(choice / 3 % 3),
 			Target: outline.Target(choice / 9 % 2), Renumber: choice/18%2 == 1,
 		}
 		result, err := outline.Run(t.Context(), input, opts)
 		require.NoError(t, err)
-		if opts.Level != exhaustive.Level {
+		if !opts.Exhaustive {
 			require.LessOrEqual(t, len(result.Module), len(input))
 		}
 	})

@@ -69,7 +69,8 @@ func checkHelper(m *ir.Module, graph *callgraph.Graph, helpers *set.Set[uint32],
 		if int(in.Index()) < len(m.Imports) && m.Imports[in.Index()].Name == gen.FrameCounter {
 			return errors.New("calls an import that counts frames")
 		}
-		if (opts.Level == outline.Small || embedded) && !helpers.Contains(in.Index()) && graph.Recursive(index, in.Index()) {
+		keepsRecursion := opts.Level == outline.Small && !opts.Exhaustive || embedded
+		if keepsRecursion && !helpers.Contains(in.Index()) && graph.Recursive(index, in.Index()) {
 			return errors.New("holds a recursive call")
 		}
 	}

@@ -32,7 +32,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"wasm-outline/internal/exhaustive"
 	"wasm-outline/internal/parallel"
 	"wasm-outline/internal/testing/gen"
 	"wasm-outline/internal/testing/testenv"
@@ -117,8 +116,8 @@ func variantOf(seed uint64) variant {
 		}
 		return chosen
 	}
-	v.Level = []outline.Level{outline.Small, outline.Smallest, exhaustive.Level, outline.Smallest}[seed%4]
-	v.flags = []string{[]string{outline.Small: "Small", outline.Smallest: "Smallest", exhaustive.Level: "Exhaustive"}[v.Level]}
+	v.Options = []outline.Options{{}, {Level: outline.Smallest}, {Exhaustive: true}, {Level: outline.Smallest}}[seed%4]
+	v.flags = []string{[]string{"Small", "Smallest", "Exhaustive", "Smallest"}[seed%4]}
 	v.Renumber = one(3, "Renumber")
 	if one(3, "MultiValue=Enabled") {
 		v.MultiValue = outline.Enabled
@@ -309,7 +308,7 @@ func (c campaign) try(ctx context.Context, data []byte, v variant, outside engin
 	if opts.Objective == outline.Gzip {
 		fitted = result.After.Gzip
 	}
-	if v.Level != exhaustive.Level && (len(result.Module) > len(input) || opts.Fit > 0 && fitted > opts.Fit) {
+	if !v.Exhaustive && (len(result.Module) > len(input) || opts.Fit > 0 && fitted > opts.Fit) {
 		return 0, fmt.Errorf("the output is too large: %d bytes from %d", len(result.Module), len(input))
 	}
 	if err := checkRules(given, after, result, v.Options); err != nil {

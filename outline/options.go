@@ -3,7 +3,7 @@ package outline
 import (
 	"errors"
 
-	"wasm-outline/internal/exhaustive"
+	"wasm-outline/internal/debuginfo"
 	"wasm-outline/ir/binary"
 	"wasm-outline/outline/internal/cost"
 	"wasm-outline/outline/profile"
@@ -56,25 +56,18 @@ type Options struct {
 	// Verify also runs both modules in the interpreter. A difference, or an
 	// inconclusive run, gives a *VerifyError.
 	Verify bool
+	// Exhaustive makes every change that the rules allow, even where the module grows or a
+	// sequence occurs once. It is for testing the outliner, as the wast command does.
+	Exhaustive bool
 
 	// Progress, if set, is told of each stage as it starts, and of the share of
 	// the work that is done, from 0 to 1. Calls do not overlap.
 	Progress func(stage string, done float64)
 }
 
-// DebugOptions say what to strip, and bring the files that lie beside the module.
-type DebugOptions struct {
-	StripDebug bool // drop names, DWARF and the source map
-	StripDWARF bool
-
-	SourceMap    []byte // the input's, if one was found
-	SourceMapURL string // what the output calls its own; if empty, what the input did
-
-	ExternalDWARF    []byte // the file that external_debug_info names, if it was found
-	ExternalDWARFURL string // as SourceMapURL
-
-	SymbolMap []byte // an Emscripten symbol map to rewrite
-}
+// DebugOptions say what to strip (StripDebug, StripDWARF), bring the files that lie beside the module
+// (SourceMap, ExternalDWARF, SymbolMap), and name the new ones (SourceMapURL, ExternalDWARFURL).
+type DebugOptions = debuginfo.Options
 
 // A Level weighs bytes against speed.
 type Level uint8
@@ -118,32 +111,22 @@ const (
 
 func (o *Options) goal() cost.Goal {
 	target := cost.Target(o.Target)
-	return cost.Goal{
-		Smallest: o.Level == Smallest, Exhaustive: o.Level == exhaustive.Level,
-		Target: target, Objective: cost.Metric(o.Objective), Profiled: len(o.Profiles) > 0, Renumber: o.Renumber, Uncompressed: o.Uncompressed,
+	goal := cost.Goal{
+		Smallest: o.Level == Smallest, Exhaustive: o.Exhaustive, Target: target, Objective: cost.Metric(o.Objective),
+		Profiled: len(o.Profiles) > 0, Renumber: o.Renumber, Uncompressed: o.Uncompressed,
 		MultiValue: o.MultiValue == Enabled, MultiValueIfUsed: o.MultiValue == IfUsed,
-		HelperCharge: o.HelperCost, MaxDepth: o.MaxDepth, Rationed: o.MaxHelpers != nil || o.MaxRAM != nil,
-		PackData: o.PackData || target.PacksData(), ZeroFilledMemory: o.ZeroFilledMemory, Fit: o.Fit > 0,
+		HelperCharge: o.HelperCost, MaxDepth: o.MaxDepth, MaxHelpers: o.MaxHelpers, MaxRAM: o.MaxRAM,
+		PackData: o.PackData || target.PacksData(), ZeroFilledMemory: o.ZeroFilledMemory,
+		RanksByRAM: o.MaxRAM != nil,
 	}
-}
-
-// allowance returns the most that the options let the passes add.
-func (o *Options) allowance() cost.Resources {
-	allowance := cost.NoLimits()
-	if o.MaxHelpers != nil {
-		allowance.Funcs = max(*o.MaxHelpers, 0)
+	if target.Interpreter() && !goal.Bounded() { // where RAM has a bound, it needs no price
+		goal.RAMPercent = 100
 	}
-	if o.MaxRAM != nil {
-		allowance.RAM = max(*o.MaxRAM, 0)
-	}
-	if o.MaxDepth != nil && *o.MaxDepth <= 0 {
-		allowance.Funcs = 0
-	}
-	return allowance
+	return goal
 }
 
 func (o *Options) validate() error {
-	if o.Level > exhaustive.Level || o.Target > Contract || o.Objective > Brotli || o.MultiValue > Disabled {
+	if o.Level > Smallest || o.Target > Contract || o.Objective > Brotli || o.MultiValue > Disabled {
 		return errors.New("the options hold a level, target, objective or permission that does not exist")
 	}
 	if o.Uncompressed && o.Objective != Raw {

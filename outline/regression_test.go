@@ -15,7 +15,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"wasm-outline/internal/debuginfo/debugtest"
-	"wasm-outline/internal/exhaustive"
 	"wasm-outline/internal/testing/gen"
 	"wasm-outline/internal/testing/testenv"
 	"wasm-outline/ir"
@@ -131,7 +130,7 @@ func TestAHandlerShowsNoStaleVariable(t *testing.T) {
 			(if (local.get 0) (then (return_call $f (local.get 1)))) (return_call $f (local.get 1))
 		end end (return_call $f (i32.const 0))`
 	m := edgeModule(t, `(func $throw throw $e) (export "a" (func 2)) (export "b" (func 3))`, 1, body, body)
-	change := traceOutlining(t, debugtest.WithEveryLocal(t, binary.Encode(m)), outline.Options{Level: exhaustive.Level})
+	change := traceOutlining(t, debugtest.WithEveryLocal(t, binary.Encode(m)), outline.Options{Exhaustive: true})
 	_, total := checkVariables(t, change)
 	assert.Positive(t, total)
 }

@@ -1,7 +1,6 @@
 package outline
 
 import (
-	"fmt"
 	"slices"
 
 	"wasm-outline/outline/internal/cost"
@@ -50,6 +49,9 @@ type Result struct {
 	Savings []int
 	// Parts has the result for each core module of a component.
 	Parts []*Result
+
+	// Slowdown is, with Options.Fit, the percentage by which the calls to helpers are estimated to slow the module.
+	Slowdown float64
 
 	// Profiled is the number of functions that the profiles matched, out of Profilable.
 	Profiled, Profilable int
@@ -118,46 +120,3 @@ type Site struct {
 	// where the caller is a helper.
 	Offset uint32 `json:"offset,omitempty"`
 }
-
-// A FitError says that Options.Fit is out of reach.
-type FitError struct {
-	Wanted, Smallest int
-	// Remedy has options that were tried too, and with which the file would fit.
-	// It is nil if none would do.
-	Remedy *Remedy
-}
-
-// A Remedy says which options to turn on, and what size they reach.
-type Remedy struct {
-	Renumber, PackData, StripDebug bool
-	Size                           int
-}
-
-func (e *FitError) Error() string {
-	return fmt.Sprintf("cannot fit %d bytes: the smallest size reached is %d", e.Wanted, e.Smallest)
-}
-
-// A NoMatchError says that a pattern stands for no defined function.
-type NoMatchError struct {
-	Pattern string
-	// OnlyImports says that it matches imports, which have no code.
-	OnlyImports bool
-	// Stripped says that no function has a name, but for exports.
-	Stripped bool
-}
-
-func (e *NoMatchError) Error() string {
-	if e.OnlyImports {
-		return fmt.Sprintf("%q matches only imported functions, which have no code", e.Pattern)
-	}
-	return fmt.Sprintf("%q matches no function's index, name or export", e.Pattern)
-}
-
-// A VerifyError says that Options.Verify found a difference, or could not tell.
-type VerifyError struct {
-	Cause error
-}
-
-func (e *VerifyError) Error() string { return "verify: " + e.Cause.Error() }
-
-func (e *VerifyError) Unwrap() error { return e.Cause }

@@ -10,10 +10,7 @@ package outline
 import (
 	"bytes"
 	"context"
-	"fmt"
 
-	"wasm-outline/outline/internal/pass"
-	"wasm-outline/outline/internal/unit"
 	"wasm-outline/outline/verify"
 )
 
@@ -28,7 +25,7 @@ func Run(ctx context.Context, module []byte, opts Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	best, err := file.search(ctx) // the pipeline, once or several times, and the check
+	best, err := file.best(ctx) // the pipeline, once or several times, and the check
 	if err != nil {
 		return nil, err
 	}
@@ -40,64 +37,13 @@ func Run(ctx context.Context, module []byte, opts Options) (*Result, error) {
 	return &best.Result, nil
 }
 
-// pipeline lists the passes. The number is each one's rough percentage of the time.
-func pipeline() []namedPass {
-	return []namedPass{
-		{"plan data", 1, pass.PlanData},
-		{"split locals", 5, pass.SplitLocals},
-		{"fold constants", 1, pass.FoldConstants},
-		{"order operands", 1, pass.OrderOperands},
-		{"simplify branches", 1, pass.SimplifyBranches},
-		{"join accesses", 0, pass.JoinAccesses},
-		{"drop zero writes", 0, pass.DropZeroWrites},
-		{"foresee constants", 2, pass.ForeseeConstants},
-		{outlinePass, 48, pass.Outline}, // [ stringify -> suffix tree -> filters -> choose -> rewrite ] x rounds
-		{"forward spills", 0, pass.ForwardSpills},
-		{"keep on stack", 1, pass.KeepOnStack},
-		{"tidy", 6, pass.Tidy},
-		{"share constants", 2, pass.ShareConstants},
-		{"add unpacker", 0, pass.AddUnpacker},
-		{"order", 2, pass.Order},
-		{"join segments", 0, pass.JoinSegments},
-		{"name locals", 30, pass.NameLocals},
-	}
-}
-
-const outlinePass = "outline"
-
-type namedPass struct {
-	name    string
-	percent int
-	run     func(context.Context, *unit.Unit) error
-}
-
-// An observer sees the unit after each pass.
-type observer func(ctx context.Context, pass string, u *unit.Unit) error
-
-// runPasses takes a unit through the pipeline. The observer may be nil.
-func runPasses(ctx context.Context, u *unit.Unit, opts *Options, observe observer) error {
-	done := 0
-	for _, p := range pipeline() {
-		u.Progress = func(part float64) { opts.progress(p.name, passesDone*(float64(done)+part*float64(p.percent))/100) }
-		u.Progress(0)
-		err := p.run(ctx, u)
-		if err == nil && observe != nil {
-			err = observe(ctx, p.name, u)
-		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", p.name, err)
-		}
-		done += p.percent
-	}
-	return nil
-}
-
 // The share of all work that is done after the passes, and after the check.
 const passesDone, checkDone = 0.85, 0.9
 
 func runBoth(ctx context.Context, input []byte, result *Result, opts *Options) error {
 	opts.progress("verify", checkDone)
-	report, err := verify.Compare(ctx, input, result.Module, verify.Options{Funcs: result.Funcs, Names: [2]string{"the input", "the output"}})
+	pairing := verify.Options{Funcs: result.Funcs, Names: [2]string{"the input", "the output"}}
+	report, err := verify.Compare(ctx, input, result.Module, pairing)
 	if err != nil {
 		return err
 	}

@@ -29,12 +29,11 @@ func Measure(ctx context.Context, module []byte, opts Options) (*Result, error) 
 	}
 	same, err := file.asItIs(ctx)
 	if err == nil {
-		err = file.check(ctx, same)
+		err = same.finish(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
-	same.Before.Brotli, same.After.Brotli = file.sizes.KnownBrotli(), same.sizes.KnownBrotli()
 	if size := same.Size(cost.Metric(opts.Objective)); opts.Fit > 0 && size > opts.Fit {
 		return nil, &FitError{Wanted: opts.Fit, Smallest: size}
 	}

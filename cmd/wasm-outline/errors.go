@@ -6,12 +6,14 @@ import (
 	"errors"
 
 	"wasm-outline/ir"
+	"wasm-outline/outline"
 )
 
-// The exit codes. A Go panic exits 2, so nothing else does.
+// The exit codes.
 const (
 	exitOK          = 0
 	exitError       = 1
+	exitBug         = 2 // as for a Go panic
 	exitCheckFailed = 3
 	exitInterrupted = 130 // what a shell reports for Ctrl-C
 )
@@ -37,6 +39,8 @@ func exitCode(err error) int {
 		return exitOK
 	case errors.Is(err, errInterrupted):
 		return exitInterrupted
+	case errors.Is(err, outline.ErrInternal):
+		return exitBug
 	case errors.As(err, new(checkError)):
 		return exitCheckFailed
 	}

@@ -10,7 +10,6 @@ import (
 
 	"wasm-outline/cmd/internal/wast"
 	"wasm-outline/internal/display"
-	"wasm-outline/internal/exhaustive"
 	"wasm-outline/internal/infile"
 	"wasm-outline/ir"
 	"wasm-outline/outline"
@@ -110,7 +109,7 @@ func runScript(ctx context.Context, path string, asWritten bool) (tally scriptTa
 	if asWritten {
 		return tally, lines, nil
 	}
-	if report, err = script.RunOutlined(ctx, outline.Options{Level: exhaustive.Level}); err != nil {
+	if report, err = script.RunOutlined(ctx, outline.Options{Exhaustive: true}); err != nil {
 		return tally, nil, infile.Error(path, err)
 	}
 	note(report, "outlined")

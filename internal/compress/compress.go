@@ -4,7 +4,6 @@ package compress
 import (
 	"context"
 	"io"
-	"math/bits"
 	"slices"
 
 	"github.com/andybalholm/brotli"
@@ -26,13 +25,6 @@ func Gzip(data []byte) int { return GzipCodec().mustSize(data) }
 
 // Brotli returns the size of data under brotli's level 11. It is slow.
 func Brotli(data []byte) int { return BrotliCodec().mustSize(data) }
-
-// quickBrotli returns the size of data under level 5, which servers use as they send.
-func quickBrotli(data []byte) int {
-	// A window beyond the data finds nothing more, and takes memory.
-	const level, leastWindow = 5, 17
-	return brotliCodec(level, min(max(bits.Len(uint(len(data))), leastWindow), brotliWindow)).mustSize(data)
-}
 
 // A Codec is a compression library and its settings.
 type Codec struct {

@@ -2,51 +2,52 @@ package compress
 
 import (
 	"bytes"
+	"context"
+	"math/bits"
 	"sync"
 	"sync/atomic"
 )
 
 // Sizes measures one file, by each compressor at most once. It is safe for concurrent use.
 type Sizes struct {
-	data                      []byte
-	gzip, brotli, quickBrotli func() int
-	deflaters                 []func() int
-	knownBrotli               atomic.Int64
+	Raw int
+	// Gzip and Brotli return the sizes under the functions of those names.
+	Gzip, Brotli func() int
+
+	data        []byte
+	quickBrotli func() int // at level 5, which servers use as they send
+	knownBrotli atomic.Int64
 }
 
-// NewSizes measures nothing until it is asked.
-func NewSizes(data []byte) *Sizes {
-	once := func(size func([]byte) int) func() int { return sync.OnceValue(func() int { return size(data) }) }
-	s := &Sizes{data: data, gzip: once(Gzip), quickBrotli: once(quickBrotli)}
-	s.brotli = once(func(data []byte) int {
-		size := Brotli(data)
-		s.knownBrotli.Store(int64(size))
-		return size
-	})
-	for _, d := range usualDeflaters() {
-		s.deflaters = append(s.deflaters, once(d.size))
+// NewSizes measures nothing until it is asked. Once the context has ended, its answers mean nothing.
+func NewSizes(ctx context.Context, data []byte) *Sizes {
+	once := func(c Codec) func() int {
+		return sync.OnceValue(func() int {
+			size, _ := c.Size(ctx, data)
+			return size
+		})
+	}
+	// A window beyond the data finds nothing more, and takes memory.
+	const quickLevel, leastWindow = 5, 17
+	window := min(max(bits.Len(uint(len(data))), leastWindow), brotliWindow)
+	s := &Sizes{Raw: len(data), data: data, Gzip: once(GzipCodec()), quickBrotli: once(brotliCodec(quickLevel, window))}
+	best := once(BrotliCodec())
+	s.Brotli = func() int {
+		s.knownBrotli.Store(int64(best()))
+		return best()
 	}
 	return s
 }
 
 // Of returns the sizes of data, which are s itself if that is the same.
-func (s *Sizes) Of(data []byte) *Sizes {
+func (s *Sizes) Of(ctx context.Context, data []byte) *Sizes {
 	if bytes.Equal(s.data, data) {
 		return s
 	}
-	return NewSizes(data)
+	return NewSizes(ctx, data)
 }
 
-// Raw returns the file's length.
-func (s *Sizes) Raw() int { return len(s.data) }
-
-// Gzip returns the file's size under [Gzip].
-func (s *Sizes) Gzip() int { return s.gzip() }
-
-// Brotli returns the file's size under [Brotli].
-func (s *Sizes) Brotli() int { return s.brotli() }
-
-// KnownBrotli returns that size if it has been measured, and otherwise 0.
+// KnownBrotli returns the brotli size if it has been measured, and otherwise 0.
 func (s *Sizes) KnownBrotli() int { return int(s.knownBrotli.Load()) }
 
 // gain measures two files at once, and returns how much smaller the second is.
@@ -58,64 +59,48 @@ func gain(before, after func() int) int {
 	return before() - size
 }
 
-// A Change is a rewrite of a module's code.
+// A Change is a rewrite of a module's code. Its margins were read off 400 rewrites of 100 published modules.
 type Change struct {
 	Before, After *Sizes
 	CodeBytes     int // before it
 }
 
-// These were read off 160 real modules.
-const (
-	// A gain of this many thousandths under Gzip is one under every gzip. In a large
-	// file the luck of single blocks evens out, and less will do.
-	sureGzipGain, sureLargeGzipGain = 15, 7
-	// The sizes from deflate.go are this many bytes off, at most, and one more in slackShare.
-	deflateSlack, slackShare = 6, 10_000
-
-	// A gain under Gzip of this many thousandths of the code is one under brotli too.
-	sureBrotliGain = 20
-	// Up to this size, brotli at its best level takes no more than about a tenth of a second.
-	quickToCompress = 100_000
-	// Its best level finds more of what a change removed than a quick one does, and so
-	// gains less: by up to so many thousandths of the code, and of the bytes removed.
-	gapOfCode, gapOfRemoved = 1, 33
-)
-
-// ShrinksGzip reports whether zlib at levels 6 and 9 and GNU gzip all gain.
+// ShrinksGzip reports whether the gain is large enough to hold for zlib and GNU gzip too. They end
+// their blocks elsewhere than our library does. That is worth up to 1.4%, and evens out in a large file.
 func (c Change) ShrinksGzip() bool {
-	sure := sureGzipGain
-	if c.Before.Raw() > quickToCompress {
-		sure = sureLargeGzipGain
-	}
-	switch gained := gain(c.Before.gzip, c.After.gzip); {
-	case 1000*gained >= sure*c.Before.Gzip():
-		return true
-	case 1000*gained <= -sure*c.Before.Gzip():
-		return false
-	}
-	for i, before := range c.Before.deflaters {
-		if gain(before, c.After.deflaters[i]) <= deflateSlack+before()/slackShare {
-			return false
-		}
-	}
-	return true
+	gained, size := gain(c.Before.Gzip, c.After.Gzip), c.Before.Gzip()
+	return gained > min(size*15/1000, 2000+size*3/1000)
 }
 
-// ShrinksBrotli reports whether brotli at its best level gains. It is slow.
-func (c Change) ShrinksBrotli() bool { return gain(c.Before.brotli, c.After.brotli) > 0 }
+// ShrinksBrotli reports whether brotli gains at level 11. That is slow unless quicker compressors settle it.
+func (c Change) ShrinksBrotli() bool {
+	// Our library gives the very sizes of the C one. Another window, as the command picks, moves them a little.
+	const errorBytes, errorShare = 4, 2000
+	return c.SurelyShrinksBrotli() || gain(c.Before.Brotli, c.After.Brotli) > errorBytes+c.Before.Brotli()/errorShare
+}
 
-// LikelyShrinksBrotli reports whether brotli gains at levels 5 and 11. For a large
-// file it infers that from quicker compressors, with a margin.
-func (c Change) LikelyShrinksBrotli() bool {
-	switch gained := gain(c.Before.gzip, c.After.gzip); {
-	case 1000*gained >= sureBrotliGain*c.CodeBytes:
-		return true
-	case gained < 0:
-		return false // brotli gains less than gzip
-	}
-	gained := gain(c.Before.quickBrotli, c.After.quickBrotli)
-	if c.Before.Raw() <= quickToCompress {
-		return gained > 0 && c.ShrinksBrotli()
-	}
-	return 1000*gained > gapOfCode*c.CodeBytes+gapOfRemoved*(c.Before.Raw()-c.After.Raw())
+// ShrinksAll reports whether gzip gains, and brotli at levels 5 and 11.
+func (c Change) ShrinksAll() bool {
+	return c.ShrinksGzip() && (c.gzipSettlesBrotli() || c.quickGain() > 0 && c.ShrinksBrotli())
+}
+
+// SurelyShrinksBrotli reports whether a quick compressor gains so much that level 11 need not be asked.
+func (c Change) SurelyShrinksBrotli() bool {
+	// Level 11 would have found more of what the change removed, and so gains less by it.
+	gap := c.CodeBytes/1000 + max(c.Before.Raw-c.After.Raw, 0)/30
+	return c.gzipSettlesBrotli() || c.quickGain() > gap+c.chance(c.Before.quickBrotli())
+}
+
+func (c Change) gzipSettlesBrotli() bool {
+	return gain(c.Before.Gzip, c.After.Gzip) > c.CodeBytes/50+c.chance(c.Before.Gzip())
+}
+
+func (c Change) quickGain() int { return gain(c.Before.quickBrotli, c.After.quickBrotli) }
+
+// chance returns how many bytes level 11 may lose by luck, on a file of some compressed size. It chooses
+// its blocks and its model of the bytes for the whole file at once. So a small change of the code
+// can cost a tenth of the data's size, though the data is the same, and no quicker level shows it.
+func (c Change) chance(size int) int {
+	data := int(int64(size) * int64(c.Before.Raw-c.CodeBytes) / int64(max(c.Before.Raw, 1)))
+	return 200 + size/400 + data/10
 }

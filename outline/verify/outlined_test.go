@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"wasm-outline/internal/exhaustive"
 	"wasm-outline/internal/testing/gen"
 	"wasm-outline/internal/testing/testenv"
 	"wasm-outline/ir"
@@ -18,8 +17,8 @@ import (
 	"wasm-outline/outline/verify"
 )
 
-func outlined(t testing.TB, file []byte, level outline.Level) []byte {
-	result, err := outline.Run(t.Context(), file, outline.Options{Level: level})
+func outlined(t testing.TB, file []byte, opts outline.Options) []byte {
+	result, err := outline.Run(t.Context(), file, opts)
 	require.NoError(t, err)
 	return result.Module
 }
@@ -27,14 +26,14 @@ func outlined(t testing.TB, file []byte, level outline.Level) []byte {
 func TestGeneratedProgramsAgreeOutlinedAndRenumbered(t *testing.T) {
 	for seed := range uint64(3) {
 		a := binary.Encode(gen.Module(seed, gen.All))
-		b, _ := shuffle(t, outlined(t, a, exhaustive.Level), seed)
+		b, _ := shuffle(t, outlined(t, a, outline.Options{Exhaustive: true}), seed)
 		require.NoError(t, compare(t, a, b, verify.Options{Seed: seed}).Err(), "seed %d", seed)
 	}
 }
 
 func TestMostHelpersOfARealModuleRun(t *testing.T) {
 	a := testenv.Corpus(t, "yoga.oz")
-	b := outlined(t, a, outline.Smallest)
+	b := outlined(t, a, outline.Options{Level: outline.Smallest})
 	renumbered, _ := shuffle(t, b, 1)
 	for _, b := range [][]byte{b, renumbered} {
 		report := compare(t, a, b, verify.Options{})
@@ -48,7 +47,7 @@ func TestMostDamageToARealModuleIsFound(t *testing.T) {
 	a := testenv.Corpus(t, "sax.oz")
 	original, err := binary.Skim(a)
 	require.NoError(t, err)
-	b, r := outlined(t, a, outline.Smallest), rand.New(rand.NewPCG(1, 1))
+	b, r := outlined(t, a, outline.Options{Level: outline.Smallest}), rand.New(rand.NewPCG(1, 1))
 	const tries = 16
 	found := 0
 	for range tries {

@@ -18,7 +18,6 @@ import (
 	"wasm-outline/cmd/internal/retrace"
 	"wasm-outline/internal/debuginfo"
 	"wasm-outline/internal/debuginfo/debugtest"
-	"wasm-outline/internal/exhaustive"
 	"wasm-outline/internal/testing/gen"
 	"wasm-outline/internal/testing/testenv"
 	"wasm-outline/ir/binary"
@@ -104,7 +103,7 @@ func TestGeneratedProgramsInV8(t *testing.T) {
 	for seed := range *seeds {
 		module := binary.Encode(gen.Module(seed, gen.V8))
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			opts := []outline.Options{{Level: exhaustive.Level}, smallest}[seed%2]
+			opts := []outline.Options{{Exhaustive: true}, smallest}[seed%2]
 			_, folded := sameInV8(t, module, outlined(t, module, opts))
 			allFolded += folded
 		})
@@ -157,7 +156,7 @@ func TestWazero(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			in := module(t)
 			for _, config := range []wazero.RuntimeConfig{wazero.NewRuntimeConfig(), wazero.NewRuntimeConfigInterpreter()} {
-				for _, opts := range []outline.Options{{Level: exhaustive.Level}, stripped} {
+				for _, opts := range []outline.Options{{Exhaustive: true}, stripped} {
 					out := outlined(t, in, opts)
 					want, trace := wazeroTraces(t, config, in), wazeroTraces(t, config, out)
 					require.NotEqual(t, want, trace)

@@ -14,7 +14,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"wasm-outline/internal/exhaustive"
 	"wasm-outline/internal/testing/testenv"
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/lower"
@@ -122,11 +121,11 @@ func flatten(t *testing.T, script *Script) {
 
 // Each pass takes ten seconds, so all but the first need WASM_OUTLINE_LARGE=1.
 func TestSpecOutlined(t *testing.T) {
-	helpers := testOutlined(t, outline.Options{Level: exhaustive.Level}, asItIs)
+	helpers := testOutlined(t, outline.Options{Exhaustive: true}, asItIs)
 	assert.True(t, !ranAll() || helpers >= 5_000)
 	if os.Getenv("WASM_OUTLINE_LARGE") != "" {
-		testOutlined(t, outline.Options{Level: exhaustive.Level, MultiValue: outline.Enabled, Renumber: true}, asItIs)
-		testOutlined(t, outline.Options{Level: exhaustive.Level}, flatten)
+		testOutlined(t, outline.Options{Exhaustive: true, MultiValue: outline.Enabled, Renumber: true}, asItIs)
+		testOutlined(t, outline.Options{Exhaustive: true}, flatten)
 		testOutlined(t, outline.Options{Level: outline.Smallest, MultiValue: outline.Enabled}, flatten)
 	}
 }
@@ -153,10 +152,10 @@ func TestHazards(t *testing.T) {
 		assert.Empty(t, report.Failures)
 		assert.Positive(t, report.Assertions)
 		seen := set.New[string](0)
-		for _, level := range []outline.Level{outline.Small, outline.Smallest, exhaustive.Level} {
+		for _, opts := range []outline.Options{{}, {Level: outline.Smallest}, {Exhaustive: true}} {
 			for _, multiValue := range []outline.Permission{outline.IfUsed, outline.Enabled, outline.Disabled} {
 				for _, renumber := range []bool{false, true} {
-					opts := outline.Options{Level: level, MultiValue: multiValue, Renumber: renumber}
+					opts.MultiValue, opts.Renumber = multiValue, renumber
 					if !seen.Insert(outlinedModules(t, script, opts)) {
 						continue
 					}

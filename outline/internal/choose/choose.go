@@ -2,10 +2,12 @@
 //
 // The choice is greedy: the best goes first. A candidate's score only falls as
 // others take its sites, so it is planned again only when it reaches the top.
+//
+// A bound on helpers or on RAM changes nothing but where the choice stops. So a looser
+// bound gives the same helpers and then some more, and never a larger file.
 package choose
 
 import (
-	"cmp"
 	"context"
 
 	"wasm-outline/ir"
@@ -22,8 +24,8 @@ type Choice struct {
 	Helpers []*repeat.Design
 	// Spent is what they take of the unit's allowance.
 	Spent cost.Resources
-	// Shortage is as the unit's.
-	Shortage cost.Rent
+	// Exhausted says that the allowance has no room for the next helper. No round may follow.
+	Exhausted bool
 }
 
 type chooser struct {
@@ -43,30 +45,27 @@ type chooser struct {
 }
 
 // Helpers chooses among the candidates that were found in code under these terms.
-func Helpers(ctx context.Context, u *unit.Unit, code *repeat.Index, candidates []repeat.Candidate, terms repeat.Terms) (Choice, error) {
+func Helpers(
+	ctx context.Context, u *unit.Unit, code *repeat.Index, candidates []repeat.Candidate, terms repeat.Terms,
+) (Choice, error) {
 	terms.Indices = terms.Indices.Clone()
 	c := chooser{
 		unit: u, candidates: candidates, terms: &terms, planner: repeat.NewPlanner(code, &terms),
-		hasAdder:   len(u.Witness.Adders) > 0,
-		signatures: u.Signatures(), scratch: map[ir.ValType]int{}, queue: newQueue(candidates), taken: code.NewPlaces(),
+		hasAdder: len(u.Witness.Adders) > 0, signatures: u.Signatures(), scratch: map[ir.ValType]int{},
+		queue: newQueue(candidates), taken: code.NewPlaces(),
 	}
 	const stepsPerLook = 4096 // at the context
-	for n := 0; c.queue.top() != 0; n++ {
+	for n := 0; c.queue.top() != 0 && !c.choice.Exhausted; n++ {
 		if n%stepsPerLook == 0 && ctx.Err() != nil {
 			return Choice{}, ctx.Err()
-		}
-		if c.choice.Shortage != (cost.Rent{}) && !c.left().Covers(cost.Helper(0)) {
-			break
 		}
 		c.consider(c.queue.pop().candidate())
 	}
 	return c.choice, nil
 }
 
-func (c *chooser) left() cost.Resources { return c.unit.Allowance.Minus(c.choice.Spent) }
-
 func (c *chooser) consider(index int) {
-	candidate, minSites := &c.candidates[index], c.terms.Model.MinSites()
+	candidate, minSites := &c.candidates[index], c.terms.Model.MinSites
 	c.free = c.free[:0]
 	for _, s := range candidate.Sites {
 		if !c.taken.Overlaps(s, candidate.Length) {
@@ -87,7 +86,20 @@ func (c *chooser) consider(index int) {
 		return
 	}
 	design := c.planner.Design(&plan, c.free)
-	if c.take(design, plan.Score()) && len(c.free)-len(design.Sites) >= minSites {
+	extra := c.extras(design)
+	if plan.Score() <= cost.Bytes(extra.shared) || c.signatures.NeedsFeature(design.Params, design.Results) {
+		return
+	}
+	perRAM := newEntry(int32(int(plan.Rank())*cost.HelperRAM/extra.need.RAM), index)
+	if c.terms.Model.Goal.RanksByRAM && perRAM < c.queue.top() {
+		c.queue.push(perRAM)
+		return
+	}
+	if !c.hasRoom(extra, plan.Score()) {
+		return
+	}
+	c.take(design, extra)
+	if len(c.free)-len(design.Sites) >= minSites {
 		c.queue.push(newEntry(plan.Rank(), index)) // another plan may serve the rest
 	}
 }
@@ -103,63 +115,72 @@ func (c *chooser) leads(index int) (repeat.Plan, bool) {
 	return plan, pays
 }
 
-// priceAdder returns the bytes and the resources of the function that displaces bases.
-func (c *chooser) priceAdder() (int, cost.Resources) {
-	params, results := repeat.AdderType()
-	bytes, need := repeat.AdderBytes+c.terms.NameBytes, cost.Helper(len(params))
-	if _, known := c.signatures.Find(params, results); !known {
-		return bytes + cost.TypeBytes(params, results), need.Plus(cost.Types(1))
-	}
-	return bytes, need
+// extras are what a helper adds to the module beside its code.
+type extras struct {
+	// These are the bytes of any type and adder, and of any scratch globals, that it is the first to need.
+	shared, scratch int
+	// need counts those things and the helper itself.
+	need  cost.Resources
+	adder bool
 }
 
-// take adds a helper to the choice, unless its type tips the balance or needs a
-// feature that the module lacks, or the allowance is short.
-func (c *chooser) take(d *repeat.Design, score cost.Score) bool {
-	need := d.Resources
-	typeIndex, known := c.signatures.Find(d.Params, d.Results)
-	sharedBytes := binary.UintSize(typeIndex) - cost.TypeIndexBytes
-	if !known {
-		sharedBytes += cost.TypeBytes(d.Params, d.Results)
-		need = need.Plus(cost.Types(1))
+func (c *chooser) extras(d *repeat.Design) (e extras) {
+	addFunc := func(params, results []ir.ValType) (typeIndex uint32) {
+		e.need = e.need.Plus(cost.Helper(len(params)))
+		typeIndex, known := c.signatures.Find(params, results)
+		if !known {
+			e.shared += cost.TypeBytes(params, results)
+			e.need = e.need.Plus(cost.Types(1))
+		}
+		return typeIndex
 	}
-	needsAdder := len(d.Displacements) > 0 && !c.hasAdder
-	if needsAdder {
-		adderBytes, adder := c.priceAdder()
-		sharedBytes, need = sharedBytes+adderBytes, need.Plus(adder)
+	typeIndex := addFunc(d.Params, d.Results)
+	e.shared += binary.UintSize(typeIndex) - cost.TypeIndexBytes
+	if e.adder = len(d.Displacements) > 0 && !c.hasAdder; e.adder {
+		addFunc(repeat.AdderType())
+		e.shared += repeat.AdderBytes + c.terms.NameBytes
 	}
-	spills := d.Spills()
-	scratchBytes := 0
-	for typ, n := range spills {
+	for typ, n := range d.Spills() {
 		added := max(n-c.scratch[typ], 0)
-		scratchBytes += added * cost.Zero(typ).GlobalBytes()
-		need = need.Plus(cost.Globals(added))
+		e.scratch += added * cost.Zero(typ).GlobalBytes()
+		e.need = e.need.Plus(cost.Globals(added))
 	}
-	// The score has the rent on the helper itself.
-	pays := score > cost.Bytes(sharedBytes)+c.terms.Model.Rent.For(need.Minus(d.Resources)) || c.terms.Model.Exhaustive
-	if !pays || c.signatures.NeedsFeature(d.Params, d.Results) {
-		return false
-	}
-	if !c.left().Covers(need) {
-		c.choice.Shortage = cmp.Or(c.choice.Shortage, cost.BreakEven(score, need, c.left()))
-		return false
-	}
+	return e
+}
 
+// hasRoom reports whether the allowance covers a helper. If it lacks functions or RAM, the choice
+// ends. If it lacks types, parameters or globals, another helper may need fewer.
+func (c *chooser) hasRoom(e extras, score cost.Score) bool {
+	left := c.unit.Allowance.Minus(c.choice.Spent)
+	gain := max(score.WholeBytes()+c.terms.Round.HelperCharge-e.shared-e.scratch, 0)
+	c.choice.Exhausted = e.need.Funcs > left.Funcs || e.need.RAM > left.RAM || c.lostGlobals(left.RAM, e.need.RAM) > gain
+	return !c.choice.Exhausted && left.Covers(e.need)
+}
+
+func (c *chooser) take(d *repeat.Design, e extras) {
 	c.signatures.Add(d.Params, d.Results)
-	if needsAdder {
+	if e.adder {
 		c.signatures.Add(repeat.AdderType())
 		c.hasAdder = true
 	}
-	for typ, n := range spills {
+	for typ, n := range d.Spills() {
 		c.scratch[typ] = max(c.scratch[typ], n)
 	}
 	for _, s := range d.Sites {
 		c.taken.Add(s.Place, d.Length)
 	}
-	d.Saving -= sharedBytes + scratchBytes
+	d.Saving -= e.shared + e.scratch
 	c.choice.Helpers = append(c.choice.Helpers, d)
-	c.choice.Spent = c.choice.Spent.Plus(need)
+	c.choice.Spent = c.choice.Spent.Plus(e.need)
 	c.terms.Indices.Add(len(d.Sites))
 	c.terms.NameBytes = c.unit.NameBytes(len(c.choice.Helpers))
-	return true
+}
+
+// lostGlobals returns the bytes that constants would have saved as globals, in the RAM that a helper takes.
+func (c *chooser) lostGlobals(left, taken int) (bytes int) {
+	gains := c.unit.GlobalGains
+	for i := max(left-taken, 0) / cost.GlobalRAM; i < min(left/cost.GlobalRAM, len(gains)); i++ {
+		bytes += gains[i]
+	}
+	return bytes
 }

@@ -74,5 +74,13 @@ func TestAShortAllowanceGoesToTheBest(t *testing.T) {
 	u.Allowance.Funcs = 1
 	c := chosen(t, u)
 	assert.Equal(t, []int{18}, savings(c))
-	assert.NotZero(t, c.Shortage)
+	assert.True(t, c.Exhausted)
+}
+
+func TestAHelperGivesWayToGlobalsThatSaveMoreInItsRAM(t *testing.T) {
+	for gain, want := range map[int][]int{5: {18}, 7: nil} {
+		u := unitOf(t, unary, long, long, long)
+		u.Allowance.RAM, u.GlobalGains = cost.HelperRAM, []int{gain, gain, gain, gain}
+		assert.Equal(t, want, savings(chosen(t, u)))
+	}
 }

@@ -10,7 +10,7 @@ package cost
 import (
 	"math/bits"
 
-	"wasm-outline/internal/tuning"
+	"wasm-outline/ir"
 )
 
 // Charges come off the bytes that a change saves.
@@ -34,20 +34,67 @@ func (c *Charges) Leftovers(bytes, copies int) Score {
 }
 
 // downloadCharges take a site that costs a little after compression, if it saves many raw bytes.
-func downloadCharges(t *tuning.Parameters) Charges {
-	return Charges{
-		PerSite: Score(t.SiteCharge), PerOperand: Score(t.OperandCharge), PerHelper: t.HelperCharge, Global: t.GlobalCharge,
-		BodyPercent: t.BodyPercent, LeftoverPercent: t.LeftoverPercent,
-	}
+func downloadCharges() Charges {
+	return Charges{PerSite: 4, PerOperand: 11, PerHelper: 8, Global: 12, BodyPercent: 1, LeftoverPercent: 36}
 }
 
-// objectiveCharges take only what pays after compression. Brotli finds more matches than gzip, so less does.
-func objectiveCharges(t *tuning.Parameters, by Metric) Charges {
-	c := downloadCharges(t)
-	c.PerHelper, c.BodyPercent, c.Global = t.BrotliHelperCharge, t.BrotliBodyPercent, t.ObjectiveGlobalCharge
-	if by == Gzip {
-		c.PerHelper, c.BodyPercent = t.GzipHelperCharge, t.GzipBodyPercent
+// objectiveCharges take only what pays after compression.
+func objectiveCharges(by Metric, codeBytes int) Charges {
+	c := downloadCharges()
+	// In a small module the compressor has fewer matches to lose.
+	mostPerHelper := c.PerHelper + codeBytes/200
+	c.PerHelper, c.BodyPercent, c.Global = min(60, mostPerHelper), 20, 50
+	if by == Brotli { // it finds more matches than gzip, so less pays
+		c.PerHelper, c.BodyPercent = min(200, mostPerHelper), 50
 	}
+	return c
+}
+
+// bonuses are negative charges, under which every change pays and the longest repeat pays best.
+func bonuses() Charges {
+	return Charges{PerSite: -Bytes(256), PerHelper: -1000, Global: -1000, BodyPercent: -10_000_000}
+}
+
+// codePerCharge is the bytes of code for which each helper is charged one more byte. An engine
+// takes a fixed time to compile a helper, and prices are relative to the module's size.
+const codePerCharge = 150_000
+
+func (g *Goal) charges(codeBytes int) (c Charges) {
+	switch {
+	case g.Exhaustive:
+		return bonuses()
+	case g.Retreat == SaveRawBytes:
+		return downloadCharges()
+	case g.ForDownload():
+		c = downloadCharges()
+	}
+	if !g.Smallest {
+		c.PerHelper += codeBytes / codePerCharge
+	}
+	if g.Objective != Raw {
+		least := c.PerHelper
+		c = objectiveCharges(g.Objective, codeBytes)
+		c.PerHelper = max(c.PerHelper, least)
+	}
+	c.PerHelper = max(c.PerHelper, HelperRAM*g.RAMPercent/100)
+	c.Global = max(c.Global, GlobalRAM*g.RAMPercent/100)
+	if g.HelperCharge != nil {
+		c.PerHelper = min(*g.HelperCharge, ir.MaxModuleBytes)
+	}
+	switch g.Retreat {
+	case FewerRepeats:
+		return raised(c)
+	case LongestRepeats:
+		return raised(raised(c))
+	}
+	return c
+}
+
+// raised returns the charges for code on which c was too low.
+func raised(c Charges) Charges {
+	c.PerSite, c.BodyPercent = 2*c.PerSite, 2*c.BodyPercent
+	c.PerHelper, c.LeftoverPercent = 4*c.PerHelper, 4*c.LeftoverPercent
+	c.Global *= 16
 	return c
 }
 

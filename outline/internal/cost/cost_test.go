@@ -7,15 +7,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"wasm-outline/internal/tuning"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/text"
 	"wasm-outline/outline/internal/cost"
+	"wasm-outline/outline/internal/heat"
 	"wasm-outline/outline/internal/host"
 )
 
-func model(goal cost.Goal) *cost.Model { return new(cost.New(goal, tuning.Default(), new(ir.Module))) }
+func model(goal cost.Goal) *cost.Model { return cost.New(goal, new(ir.Module), nil) }
 
 func parse(t *testing.T, source string) *ir.Module {
 	m, err := text.Parse([]byte(source))
@@ -64,19 +64,11 @@ func TestRoomIsWithinEachLimitThatTheInputKeeps(t *testing.T) {
 	assert.False(t, room.Covers(cost.Helper(101)))
 }
 
-func TestAtTheBreakEvenRentAHelperNoLongerPays(t *testing.T) {
-	need, left := cost.Helper(4), cost.NoLimits()
-	left.Params = 3
-	rent := cost.BreakEven(cost.Bytes(100), need, left)
-	assert.Equal(t, cost.Bytes(100), rent.For(need))
-	assert.Equal(t, cost.Bytes(50), rent.For(cost.Helper(2)))
-}
-
 func TestGoalsSetTheModel(t *testing.T) {
 	assert.Zero(t, model(cost.Goal{Smallest: true}).Weight)
 	assert.Zero(t, model(cost.Goal{Uncompressed: true}).Charges)
-	assert.Equal(t, cost.Charges{PerHelper: cost.HelperRAM, Global: cost.GlobalRAM}, model(cost.Goal{Target: cost.Embedded}).Charges)
-	assert.Zero(t, model(cost.Goal{Target: cost.Embedded, Rationed: true}).Charges, "an allowance takes the place of the charges")
+	ram := cost.Charges{PerHelper: cost.HelperRAM, Global: cost.GlobalRAM}
+	assert.Equal(t, ram, model(cost.Goal{Target: cost.Embedded, RAMPercent: 100}).Charges)
 	assert.Greater(t, model(cost.Goal{Target: cost.Contract}).CallCost, 4*model(cost.Goal{}).CallCost)
 	assert.Zero(t, model(cost.Goal{Target: cost.Embedded, Objective: cost.Gzip}).Naming.Spare)
 	assert.Greater(t, model(cost.Goal{Target: cost.Embedded, Profiled: true}).Weight, model(cost.Goal{Target: cost.Embedded}).Weight)
@@ -109,7 +101,7 @@ func TestConstantUses(t *testing.T) {
 
 func TestACallCostsMoreInALoopOnFloats(t *testing.T) {
 	m := parse(t, "(func (param f32) nop loop local.get 0 local.get 0 f32.add local.set 0 end loop nop end)")
-	prices := slices.Repeat([]cost.Price{10}, len(m.Funcs[0].Instrs))
-	model(cost.Goal{}).PriceLiveFloats(&m.Funcs[0], m.FuncType(0), prices)
+	runs := slices.Repeat([]heat.Heat{heat.Mean}, len(m.Funcs[0].Instrs))
+	prices := model(cost.Goal{Weight: new(int64(10))}).Prices(&m.Funcs[0], m.FuncType(0), runs)
 	assert.Equal(t, []cost.Price{10, 10, 25, 25, 25, 25, 10, 10, 10, 10, 10}, prices)
 }

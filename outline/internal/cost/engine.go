@@ -8,6 +8,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"wasm-outline/internal/scratch"
 	"wasm-outline/ir"
 )
 
@@ -93,14 +94,15 @@ const longestConstant = 16
 // There are none where prices is nil.
 func (c *ConstantFinder) Find(model *Model, m *ir.Module, f *ir.Func, prices []Price) []ConstantUse {
 	c.uses = c.uses[:0]
-	if prices == nil || !targets[model.goal.Target].optimises || !slices.ContainsFunc(f.Instrs, func(in ir.Instr) bool { return Specialises(in.Op) }) {
+	specialises := func(in ir.Instr) bool { return Specialises(in.Op) }
+	if prices == nil || !targets[model.Goal.Target].optimises || !slices.ContainsFunc(f.Instrs, specialises) {
 		return nil
 	}
 	c.countWrites(m, f)
 	c.stack, c.open = c.stack[:0], append(c.open[:0], false)
 	for i, in := range f.Instrs {
 		if loss := lossOf(in.Op); loss > 0 {
-			if c.open[len(c.open)-1] && !model.goal.Profiled {
+			if c.open[len(c.open)-1] && !model.Goal.Profiled {
 				loss *= estimatedTurns
 			}
 			c.use(f.Instrs, int32(i), prices[i].Times(loss))
@@ -112,7 +114,7 @@ func (c *ConstantFinder) Find(model *Model, m *ir.Module, f *ir.Func, prices []P
 
 func (c *ConstantFinder) countWrites(m *ir.Module, f *ir.Func) {
 	n := m.NumLocals(f)
-	c.writes, c.locals = append(c.writes[:0], make([]uint8, n)...), append(c.locals[:0], make([]constantCode, n)...)
+	c.writes, c.locals = scratch.Zeroed(c.writes, n), scratch.Zeroed(c.locals, n)
 	for param := range m.Types[f.Type].Params {
 		c.writes[param] = 1
 	}
@@ -191,11 +193,12 @@ func (c *ConstantFinder) combine(info *ir.OpInfo, at int32) constantCode {
 // against a plain one. No register keeps those, so they go to memory and back.
 const floatCallPercent = 250
 
-// PriceLiveFloats raises the prices in each loop that keeps floats or vectors in locals.
-func (m *Model) PriceLiveFloats(f *ir.Func, signature *ir.Type, prices []Price) {
+// priceLiveFloats raises the prices in each loop that keeps floats or vectors in locals.
+func priceLiveFloats(f *ir.Func, signature *ir.Type, prices []Price) {
 	isFloat := func(t ir.ValType) bool { return t == ir.F32 || t == ir.F64 || t == ir.V128 }
-	hasFloats := slices.ContainsFunc(signature.Params, isFloat) || slices.ContainsFunc(f.Locals, func(l ir.Locals) bool { return isFloat(l.Type) })
-	if !hasFloats || !targets[m.goal.Target].optimises {
+	hasFloats := slices.ContainsFunc(signature.Params, isFloat) ||
+		slices.ContainsFunc(f.Locals, func(l ir.Locals) bool { return isFloat(l.Type) })
+	if !hasFloats {
 		return
 	}
 	start, depth, computes := 0, 0, false // of the current outermost loop
@@ -209,7 +212,7 @@ func (m *Model) PriceLiveFloats(f *ir.Func, signature *ir.Type, prices []Price) 
 		case info.Effects&ir.EffectCloses != 0:
 			depth--
 			for j := start + 1; j < i && depth == 0 && computes; j++ {
-				prices[j] = prices[j].Plus(Price(min(int(prices[j])*(floatCallPercent-100)/100, int(maxPrice))))
+				prices[j] = Price(min(int(prices[j])*floatCallPercent/100, int(maxPrice)))
 			}
 		case len(info.In) == 2 && len(info.Out) == 1 && isFloat(info.Out[0]):
 			computes = true

@@ -1,6 +1,6 @@
 // Package cost is the one model of what a change is worth: in bytes, in compressed
 // bits, in run time and in RAM. Levels, targets, profiles and limits only set its
-// numbers, and the passes read nothing else of the options.
+// numbers.
 //
 // A site is taken when
 //
@@ -12,7 +12,7 @@ package cost
 import (
 	"math"
 
-	"wasm-outline/internal/tuning"
+	"wasm-outline/ir"
 	"wasm-outline/outline/internal/heat"
 )
 
@@ -30,9 +30,6 @@ type Price uint16
 
 const maxPrice Price = math.MaxUint16
 
-// Plus adds two prices, and saturates.
-func (p Price) Plus(q Price) Price { return Price(min(int(p)+int(q), math.MaxUint16)) }
-
 // Times returns what running so many more instructions is worth.
 func (p Price) Times(instructions int) Score { return Score(p) * Score(instructions) }
 
@@ -41,12 +38,12 @@ const (
 	MaxParams = 16
 	// MaxSpills bounds the outputs that pass through globals.
 	MaxSpills = 4
-	// multiResults is where further results stop paying for their types.
-	multiResults = 6
 )
 
-// A Model holds the numbers for one attempt at a module.
+// A Model holds the numbers for one attempt at a module. New makes it, and nothing changes it.
 type Model struct {
+	Goal Goal
+
 	// Weight is the Price at a place of average heat. With 0, speed is free.
 	Weight int64
 	// CallCost is the time of a call and its return, SpillCost that of passing an
@@ -56,26 +53,18 @@ type Model struct {
 
 	Rounds []Round
 
-	MaxResults int
-	MaxDepth   int // of helpers in helpers; 0 is no bound
-	Recursion  Recursion
-	// Allowance is what the passes may add to the module.
-	Allowance Resources
-	// Rent makes a short allowance go to the helpers that save most by it.
-	Rent Rent
+	// These bound each helper.
+	MinSites, MaxResults int
+	MaxDepth             int // of helpers in helpers; 0 is no bound
+	Recursion            Recursion
+	// FramesMayGrow says that a function may get more locals where that saves bytes.
+	FramesMayGrow bool
 
 	Naming Naming
 	// ZerosPercent is how much of the raw saving may go to zeros that make the data compress better.
 	ZerosPercent int
 	// AnyIndex orders functions by likeness alone. A long index compresses as well as a short one.
 	AnyIndex bool
-	Renumber bool
-	// Exhaustive makes every change that the rules allow, whatever it costs.
-	Exhaustive bool
-
-	goal      Goal
-	tuned     tuning.Parameters
-	codeBytes int
 }
 
 // Naming says how hard to look for locals that compress well.
@@ -117,43 +106,38 @@ type Round struct {
 	SavedLater int
 }
 
-// plainRounds hold nothing back. That is enough where prices and charges already
-// keep the weak repeats out.
-func plainRounds(n int) []Round { return make([]Round, n) }
-
-// thoroughRounds are those of -Oz.
-func thoroughRounds() []Round {
-	return []Round{{HelperCharge: 80, SavedLater: 25}, {HelperCharge: 25, SavedLater: 20}, {HelperCharge: 6, SavedLater: 10}, {}}
-}
-
-// lightRounds are for where prices keep many of the weak repeats out.
-func lightRounds() []Round {
-	return []Round{{HelperCharge: 10, SavedLater: 15}, {HelperCharge: 3, SavedLater: 5}, {}}
-}
-
-// Price counts even code that never runs as running a little, so that a weight
-// can be high enough to take nothing.
-func (m *Model) Price(h heat.Heat) Price {
-	const mean = int64(heat.Mean)
-	runs := int64(h)
-	if cold := targets[m.goal.Target].coldPercent; cold > 0 && !m.goal.Profiled {
-		runs = runs/2 + mean*cold/100
+// Runs returns the heat that the target counts for a place, which has this heat by the estimate or the profile.
+func (m *Model) Runs(h heat.Heat) heat.Heat {
+	if cold := targets[m.Goal.Target].coldPercent; cold > 0 && !m.Goal.Profiled {
+		return h/2 + heat.Mean*cold/100
 	}
-	return Price(min(((runs+1)*m.Weight+mean/2)/mean, math.MaxUint16))
+	return h
+}
+
+// Prices returns that of each instruction of a function, from how often each runs. Even code
+// that never runs has a little, so that a weight can be high enough to take nothing.
+func (m *Model) Prices(f *ir.Func, signature *ir.Type, runs []heat.Heat) []Price {
+	const mean = int64(heat.Mean)
+	prices := make([]Price, len(runs))
+	for i, h := range runs {
+		prices[i] = Price(min(((int64(h)+1)*m.Weight+mean/2)/mean, int64(maxPrice)))
+	}
+	if targets[m.Goal.Target].optimises {
+		priceLiveFloats(f, signature, prices)
+	}
+	return prices
 }
 
 // GlobalRead returns the price of reading a global in place of a constant. It is a load,
 // and takes a register where the constant was part of an instruction or an address.
 func (m *Model) GlobalRead(p Price) Score {
-	percent := m.tuned.GlobalReadPercent
-	if !targets[m.goal.Target].optimises {
-		percent = interpretedGlobalPercent
+	// An engine that folds no constants takes only this much longer for the global.
+	const interpretedPercent = 12
+	if targets[m.Goal.Target].optimises {
+		return p.Times(1)
 	}
-	return p.Times(percent) / 100
+	return p.Times(interpretedPercent) / 100
 }
-
-// interpretedGlobalPercent is what a global.get takes more than a constant where nothing folds that.
-const interpretedGlobalPercent = 12
 
 // IsColdEnoughForSpares reports whether a function with these prices may have spare locals.
 // A baseline compiler knows no liveness, so a dead value in a local of its own keeps a
@@ -166,10 +150,9 @@ func (m *Model) IsColdEnoughForSpares(prices []Price) bool {
 	return 100*sum <= int64(m.Naming.SpareHeatPercent)*m.Weight*int64(len(prices))
 }
 
-// MinSites is the fewest sites that a helper can have.
-func (m *Model) MinSites() int {
-	if m.Exhaustive {
-		return 1
-	}
-	return 2
+// FrameSlots returns the size of a frame with so many locals, in slots of four bytes, as
+// V8's baseline compiler lays it out.
+func FrameSlots(locals int) int {
+	const header = 12
+	return header + locals
 }

@@ -83,41 +83,6 @@ func (r Resources) Covers(need Resources) bool { return r.Min(need) == need }
 // RoomForGlobals returns how many globals r covers.
 func (r Resources) RoomForGlobals() int { return min(r.Globals, r.RAM/GlobalRAM) }
 
-// A Rent is a price on each unit of a resource, in 256ths of a Score.
-type Rent Resources
-
-const rentScale = 256
-
-// For returns the rent on some resources.
-func (r *Rent) For(use Resources) Score {
-	sum := r.Funcs*use.Funcs + r.Types*use.Types + r.Globals*use.Globals + r.Params*use.Params + r.RAM*use.RAM
-	return Score(sum / rentScale)
-}
-
-// BreakEven returns the rent at which a helper with this score would just not pay.
-// It is on the first thing that the helper needs more of than is left.
-func BreakEven(score Score, need, left Resources) (rent Rent) {
-	needs, lefts := need.counts(), left.counts()
-	for i, price := range (*Resources)(&rent).counts() {
-		if *needs[i] > *lefts[i] {
-			*price = int(score)*rentScale/max(*needs[i], 1) + 1
-			break
-		}
-	}
-	return rent
-}
-
-// Plus returns the sum of two rents.
-func (r Rent) Plus(other Rent) Rent { return Rent(Resources(r).Plus(Resources(other))) }
-
-// Percent returns a percentage of r.
-func (r Rent) Percent(percent int) Rent {
-	for _, price := range (*Resources)(&r).counts() {
-		*price = *price * percent / 100
-	}
-	return r
-}
-
 // portableGlobals is the most globals that the Internet Computer loads. Every
 // module that is within it stays so, whether or not it is known for a canister.
 const portableGlobals = 1000

@@ -1,5 +1,7 @@
 package cost
 
+import "wasm-outline/outline/internal/heat"
+
 // A Target is the kind of engine that will run the module: a row of the table below.
 type Target uint8
 
@@ -18,7 +20,7 @@ type targetRow struct {
 	maxDepth                      int
 	// coldPercent is the least heat, as a percentage of the mean, for a target whose
 	// programs run most of their code about once. Above it, heat counts half.
-	coldPercent int64
+	coldPercent heat.Heat
 
 	compressed  bool // the module is served compressed
 	optimises   bool // the engine has an optimising compiler

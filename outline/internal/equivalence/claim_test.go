@@ -1,19 +1,18 @@
 package equivalence_test
 
-// Outlined modules, and their witnesses. Run hands none out, so the passes are run here.
+// Outlined modules, and their witnesses. Run hands none out, so the pipeline is run here.
 
 import (
-	"context"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"wasm-outline/internal/debuginfo"
-	"wasm-outline/internal/tuning"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/outline/internal/cost"
 	"wasm-outline/outline/internal/equivalence"
+	"wasm-outline/outline/internal/input"
 	"wasm-outline/outline/internal/pass"
 	"wasm-outline/outline/internal/unit"
 )
@@ -27,20 +26,13 @@ type pair struct {
 }
 
 func outlined(t testing.TB, module []byte, goal cost.Goal) *pair {
-	input, err := unit.Open(t.Context(), module, debuginfo.Options{}, nil)
+	in, err := input.Open(t.Context(), module, debuginfo.Options{}, nil)
 	require.NoError(t, err)
 	goal.MultiValueIfUsed = true
-	model := cost.New(goal, tuning.Default(), input.Module)
-	model.Allowance = input.Room
-	u, err := unit.New(t.Context(), input, model)
+	u, err := unit.New(t.Context(), in, in.Model(goal), goal.Allowance())
 	require.NoError(t, err)
-	for _, run := range []func(context.Context, *unit.Unit) error{
-		pass.SplitLocals, pass.FoldConstants, pass.OrderOperands, pass.SimplifyBranches, pass.DropZeroWrites,
-		pass.ForeseeConstants,
-		pass.Outline, pass.ForwardSpills, pass.KeepOnStack, pass.Tidy, pass.ShareConstants, pass.Order, pass.NameLocals,
-	} {
-		require.NoError(t, run(t.Context(), u))
-	}
+	_, err = pass.Run(t.Context(), u, pass.Hooks{})
+	require.NoError(t, err)
 	p := &pair{before: module, after: binary.Encode(u.Module), helpers: map[uint32]bool{}, claim: u.Witness}
 	p.old, p.new = decode(t, p.before), decode(t, p.after)
 	for index, f := range u.Funcs {

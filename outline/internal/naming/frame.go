@@ -98,8 +98,21 @@ func (f *framer) frame(u *unit.Unit, index uint32) *frame {
 		fr.interference = graph.Clone()
 	}
 	f.colour(fr, webs, graph)
-	f.pack(fr, u.SpareLocals(index, len(fr.types)))
+	f.pack(fr, spareLocals(u, index, len(fr.types)))
 	return fr
+}
+
+// spareLocals returns how many locals a function may declare beyond those that it needs.
+func spareLocals(u *unit.Unit, index uint32, needed int) int {
+	const slotsPerSpare = 8 // in a recursion, where each slot is taken at every level
+	f, spare := &u.Funcs[index], u.Model.Naming.Spare
+	switch {
+	case !u.Model.IsColdEnoughForSpares(f.Prices):
+		return 0
+	case f.Recurs:
+		return min(spare, cost.FrameSlots(needed)/slotsPerSpare)
+	}
+	return spare
 }
 
 // colour gives each web the first slot that is free for it. In the order of the

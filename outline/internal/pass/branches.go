@@ -27,9 +27,8 @@ import (
 // SimplifyBranches removes the blocks whose label another construct can give.
 func SimplifyBranches(ctx context.Context, u *unit.Unit) error {
 	hints, _ := binary.DecodeBranchHints(u.Input.Module) // malformed ones are dropped anyway
-	goal := u.Model.Goal()
 	return u.EachFunc(ctx, func() func(uint32) error {
-		s := simplifier{nesting: nesting{module: u.Module}, mayAddElse: !goal.Target.Interpreter()}
+		s := simplifier{nesting: nesting{module: u.Module}, mayAddElse: !u.Model.Goal.Target.Interpreter()}
 		editor := u.NewEditor()
 		return func(index uint32) error {
 			s.claims, s.mayNegate = &u.Witness.Respelt[index], len(hints[index]) == 0

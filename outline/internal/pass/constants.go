@@ -21,10 +21,15 @@ func ForeseeConstants(ctx context.Context, u *unit.Unit) error {
 	if err != nil {
 		return err
 	}
-	picked := pickConstants(u, places)
-	for _, c := range picked[:min(len(picked), shortGlobals(u))] {
-		u.LikelyGlobals.Insert(c.Constant)
+	// A bound on RAM must not change which helpers come first; see package choose.
+	for i, c := range pickConstants(u, places, u.Allowance.Globals) {
+		u.GlobalGains = append(u.GlobalGains, c.short)
+		if i < shortGlobals(u) {
+			u.LikelyGlobals.Insert(c.Constant)
+		}
 	}
+	slices.Sort(u.GlobalGains)
+	slices.Reverse(u.GlobalGains)
 	return nil
 }
 
@@ -34,7 +39,7 @@ func ShareConstants(ctx context.Context, u *unit.Unit) error {
 	if err != nil {
 		return err
 	}
-	picked := pickConstants(u, places)
+	picked := pickConstants(u, places, u.Allowance.RoomForGlobals())
 	if len(picked) == 0 {
 		return nil
 	}
@@ -46,7 +51,7 @@ func ShareConstants(ctx context.Context, u *unit.Unit) error {
 	for _, c := range picked {
 		globals[c.Constant] = u.AddGlobal(c.Constant, false)
 	}
-	u.Spend(cost.Globals(len(picked)), cost.Rent{})
+	u.Spend(cost.Globals(len(picked)))
 	return u.EachFunc(ctx, func() func(uint32) error {
 		return func(index uint32) error {
 			for _, at := range places[index] {
@@ -78,7 +83,7 @@ func isLong(in ir.Instr) bool {
 // findSharable returns, by function, the indices of the constants that gain by a global.get.
 func findSharable(ctx context.Context, u *unit.Unit) ([][]int32, error) {
 	places := make([][]int32, len(u.Funcs))
-	if u.Allowance.RoomForGlobals() == 0 {
+	if u.Allowance.Globals == 0 {
 		return places, nil
 	}
 	return places, u.EachFunc(ctx, func() func(uint32) error {
@@ -99,7 +104,7 @@ type sharableFinder struct {
 
 // find returns a slice that it will use again.
 func (s *sharableFinder) find(index uint32) []int32 {
-	f, prices := &s.unit.Module.Funcs[index], s.unit.Funcs[index].Prices()
+	f, prices := &s.unit.Module.Funcs[index], s.unit.Funcs[index].Prices
 	s.places = s.places[:0]
 	for i := range f.Instrs {
 		if isLong(f.Instrs[i]) {
@@ -111,13 +116,14 @@ func (s *sharableFinder) find(index uint32) []int32 {
 	}
 	// An engine does not see through a global, not even an immutable one.
 	s.losses = scratch.Zeroed(s.losses, len(prices))
-	for _, use := range s.constants.Find(&s.unit.Model, s.unit.Module, f, prices) {
+	for _, use := range s.constants.Find(s.unit.Model, s.unit.Module, f, prices) {
 		for i := use.From; i < use.To; i++ {
 			s.losses[i] += use.Loss
 		}
 	}
 	return slices.DeleteFunc(s.places, func(i int32) bool {
-		return cost.Bytes(cost.ConstantOf(f.Instrs[i]).Bytes()-cost.AccessBytes) <= s.unit.Model.GlobalRead(prices[i])+s.losses[i]
+		gain := cost.Bytes(cost.ConstantOf(f.Instrs[i]).Bytes() - cost.AccessBytes)
+		return gain <= s.unit.Model.GlobalRead(prices[i])+s.losses[i]
 	})
 }
 
@@ -148,8 +154,8 @@ func countConstants(u *unit.Unit, places [][]int32) (counted []sharedConstant) {
 			for uses < len(values) && values[uses] == values[0] {
 				uses++
 			}
-			c := priceConstant(&u.Model, cost.Constant{Op: ir.OpI32Const + ir.Opcode(i), Bits: values[0]}, uses)
-			if c.short > 0 || u.Model.Exhaustive {
+			c := priceConstant(u.Model, cost.Constant{Op: ir.OpI32Const + ir.Opcode(i), Bits: values[0]}, uses)
+			if c.short > 0 {
 				counted = append(counted, c)
 			}
 			values = values[uses:]
@@ -159,13 +165,13 @@ func countConstants(u *unit.Unit, places [][]int32) (counted []sharedConstant) {
 }
 
 func priceConstant(model *cost.Model, c cost.Constant, uses int) sharedConstant {
-	saving := uses*(c.Bytes()-cost.AccessBytes) - c.GlobalBytes() - model.Charges.Global - model.Rent.For(cost.Globals(1)).WholeBytes()
+	saving := uses*(c.Bytes()-cost.AccessBytes) - c.GlobalBytes() - model.Charges.Global
 	return sharedConstant{Constant: c, short: max(saving, 0), long: max(saving-uses, 0)}
 }
 
-// pickConstants returns the constants that pay as globals, in the order of their indices.
-func pickConstants(u *unit.Unit, places [][]int32) []sharedConstant {
-	picked, room := countConstants(u, places), u.Allowance.RoomForGlobals()
+// pickConstants returns up to so many constants that pay as globals, in the order of their indices.
+func pickConstants(u *unit.Unit, places [][]int32, room int) []sharedConstant {
+	picked := countConstants(u, places)
 	sortBy := func(list []sharedConstant, key func(sharedConstant) int) {
 		slices.SortFunc(list, func(a, b sharedConstant) int {
 			return cmp.Or(cmp.Compare(key(b), key(a)), byValue(a, b))

@@ -16,8 +16,18 @@ import (
 // as the header which would replace it.
 const downloadSegmentCharge = 256
 
-// PlanData rewrites the data segments, and reserves what an unpacker needs.
-func PlanData(ctx context.Context, u *unit.Unit) error {
+// Data is what the passes do with a module's data.
+type Data struct {
+	// Layout is nil while the segments are the input's.
+	Layout *pack.Layout
+	// NotPacked says why they are not packed, if that was asked for.
+	NotPacked string
+	// WantsRAM says that the best layout has an unpacker or new segments.
+	WantsRAM bool
+}
+
+// plan rewrites the data segments, and reserves what an unpacker needs.
+func (d *Data) plan(ctx context.Context, u *unit.Unit) error {
 	opts := dataOptions(u)
 	plan, err := u.Input.DataPlan(ctx, u.Module, opts)
 	if err != nil {
@@ -25,10 +35,25 @@ func PlanData(ctx context.Context, u *unit.Unit) error {
 	}
 	budget := dataBudget(u)
 	layout, notPacked, err := plan.Choose(u.Module, budget)
-	u.NotPacked = notPacked
+	d.WantsRAM = layout != nil && layout.Needs.RAM > 0
+	// The unpacker is no helper, so of the user's bounds only that on RAM holds for it.
+	budget.Room.RAM = u.Allowance.RAM
+	if u.Model.Goal.DataTakesNoRAM {
+		budget.Room.RAM = 0
+	}
+	isShort := d.WantsRAM && layout.Needs.RAM > budget.Room.RAM
+	if isShort {
+		layout, notPacked, err = plan.Choose(u.Module, budget)
+	}
+	d.NotPacked = notPacked
 	if layout != nil {
-		u.Allowance = u.Allowance.Min(budget.Room.Minus(layout.Needs))
-		useLayout(u, layout, opts)
+		u.Spend(cost.Resources{RAM: layout.Needs.RAM})
+		u.Allowance = u.Allowance.Min(u.Input.Room.Minus(layout.Needs))
+		d.useLayout(u, layout, opts)
+	}
+	if isShort && !u.Model.Goal.DataTakesNoRAM {
+		// What is left over does not grow with the bound. If the code used it, a looser bound could give a larger file.
+		u.Allowance.RAM = 0
 	}
 	return err
 }
@@ -36,23 +61,19 @@ func PlanData(ctx context.Context, u *unit.Unit) error {
 func dataBudget(u *unit.Unit) pack.Budget {
 	// A contract pays for each segment, and chains load as few as 128.
 	budget := pack.Budget{Room: u.Input.Room, NoNewSegments: isContract(u)}
-	// The unpacker is no helper, so of the user's bounds only that on RAM holds for it.
-	budget.Room.RAM = u.Allowance.RAM
-	budget.NewSegmentCharge = u.Model.Rent.For(cost.Segments(1)).WholeBytes()
-	// The data has first call on the allowance, so it must not spend that on a few bytes.
-	if goal := u.Model.Goal(); goal.Target.Interpreter() || goal.Rationed {
-		budget.NewSegmentCharge += cost.SegmentRAM
+	if goal := &u.Model.Goal; goal.Target.Interpreter() || goal.Bounded() {
+		budget.NewSegmentCharge = cost.SegmentRAM
 	}
 	return budget
 }
 
 func isContract(u *unit.Unit) bool {
-	return u.Model.Goal().Target == cost.Contract || u.Input.Host != nil && u.Input.Host.Contract
+	return u.Model.Goal.Target == cost.Contract || u.Input.Host != nil && u.Input.Host.Contract
 }
 
-func useLayout(u *unit.Unit, layout *pack.Layout, opts pack.Options) {
-	u.Data = layout
-	u.Data.SetData(u.Module)
+func (d *Data) useLayout(u *unit.Unit, layout *pack.Layout, opts pack.Options) {
+	d.Layout = layout
+	d.Layout.SetData(u.Module)
 	// What the check may assume comes from the options, and not from the plan.
 	data := &u.Witness.Data
 	data.Rewritten, data.ZeroFilled = true, opts.ZeroFilledMemory || opts.HostNamed
@@ -63,17 +84,16 @@ func useLayout(u *unit.Unit, layout *pack.Layout, opts pack.Options) {
 }
 
 func dataOptions(u *unit.Unit) pack.Options {
-	goal := u.Model.Goal()
+	goal := &u.Model.Goal
 	opts := pack.Options{
 		Pack: goal.PackData, Coder: pack.Quick, EndsOnly: goal.Objective != cost.Raw,
 		ZeroFilledMemory: goal.ZeroFilledMemory, Host: u.Input.Host, Limits: u.Input.Limits,
 	}
 	// Either flag is the user's word that the device gives the module a fresh memory.
 	opts.ReusedMemory = goal.Target.Interpreter() && !goal.ZeroFilledMemory && !goal.PackData
-	if goal.ForDownload() && !goal.Fit {
+	if goal.ForDownload() {
 		opts.SegmentCharge = downloadSegmentCharge
 	}
-	speedIsFree := goal.Smallest || u.Model.Weight == 0
 	switch {
 	case isContract(u):
 	case goal.Target == cost.WASM4:
@@ -81,18 +101,18 @@ func dataOptions(u *unit.Unit) pack.Options {
 		if opts.Host == nil || opts.Host.Memory != nil {
 			opts.Host, opts.HostNamed = host.WASM4(), true
 		}
-	case goal.Target == cost.Compiler && speedIsFree && goal.PackData:
+	case goal.Target == cost.Compiler && goal.Smallest && goal.PackData:
 		opts.Coder = pack.Smallest
 	}
 	return opts
 }
 
-// AddUnpacker adds the functions that unpack the data, if that was packed.
-func AddUnpacker(_ context.Context, u *unit.Unit) error {
-	if u.Data == nil {
+// addUnpacker adds the functions that unpack the data, if that was packed.
+func (d *Data) addUnpacker(_ context.Context, u *unit.Unit) error {
+	if d.Layout == nil {
 		return nil
 	}
-	funcs, err := u.Data.AddUnpacker(u.Module)
+	funcs, err := d.Layout.AddUnpacker(u.Module)
 	if err != nil {
 		return err
 	}

@@ -7,20 +7,20 @@ import (
 	"wasm-outline/outline/internal/unit"
 )
 
-// JoinSegments spends a share of the raw saving on zeros between data segments, which
+// joinSegments spends a share of the raw saving on zeros between data segments, which
 // compress better than the headers that they replace.
-func JoinSegments(_ context.Context, u *unit.Unit) error {
+func (d *Data) joinSegments(_ context.Context, u *unit.Unit) error {
 	if u.Model.ZerosPercent == 0 || len(u.Module.Datas) < 2 {
 		return nil
 	}
 	opts := dataOptions(u)
-	joined := pack.Join(u.Module, u.Data, opts, u.Saving()*u.Model.ZerosPercent/100)
+	joined := pack.Join(u.Module, d.Layout, opts, u.Saving()*u.Model.ZerosPercent/100)
 	if joined == nil {
 		return nil
 	}
-	if u.Data != nil {
-		u.Allowance = u.Allowance.Plus(u.Data.Needs.Minus(joined.Needs))
+	if d.Layout != nil {
+		u.Spend(joined.Needs.Minus(d.Layout.Needs))
 	}
-	useLayout(u, joined, opts)
+	d.useLayout(u, joined, opts)
 	return nil
 }

@@ -16,22 +16,10 @@ import (
 
 // Outline moves repeats into helpers, in rounds. Each round's helpers take part in the next.
 func Outline(ctx context.Context, u *unit.Unit) error {
-	if !u.Allowance.Covers(cost.Helper(0)) {
-		return nil
-	}
-	if err := splitTees(ctx, u); err != nil {
-		return err
-	}
-	if err := runRounds(ctx, u); err != nil {
-		return err
-	}
-	return JoinAccesses(ctx, u)
-}
-
-func runRounds(ctx context.Context, u *unit.Unit) error {
 	var changes *repeat.Changes
+	exhausted := !u.Allowance.Covers(cost.Helper(0))
 	for i, round := range u.Model.Rounds {
-		if !u.Allowance.Covers(cost.Helper(0)) {
+		if exhausted {
 			break
 		}
 		u.Progress(float64(i) / float64(len(u.Model.Rounds)))
@@ -47,7 +35,8 @@ func runRounds(ctx context.Context, u *unit.Unit) error {
 		if err != nil {
 			return err
 		}
-		u.Spend(choice.Spent, choice.Shortage)
+		u.Spend(choice.Spent)
+		exhausted = choice.Exhausted
 		changes, err = rewrite.Apply(ctx, u, code, choice.Helpers, number, layerOf(u, number))
 		if err != nil {
 			return err
@@ -58,7 +47,8 @@ func runRounds(ctx context.Context, u *unit.Unit) error {
 
 // Survey is one more round, which takes nothing and tells a listener why.
 func Survey(ctx context.Context, u *unit.Unit, listener repeat.Listener) error {
-	_, _, err := repeat.Find(ctx, u, searched(u, len(u.Model.Rounds)+1), nil, repeat.NewTerms(u, cost.Round{}), listener)
+	funcs := searched(u, len(u.Model.Rounds)+1)
+	_, _, err := repeat.Find(ctx, u, funcs, nil, repeat.NewTerms(u, cost.Round{}), listener)
 	return err
 }
 

@@ -22,7 +22,7 @@ func SplitLocals(ctx context.Context, u *unit.Unit) error {
 			webs, packable := finder.Split(&f.Code, types, params)
 			if webs == nil {
 				u.Funcs[index].Kept = true // the check could not follow it either
-			} else if packable && len(webs.Local) <= ir.MaxLocals && !u.Input.KeepLocals.Contains(index) {
+			} else if packable && len(webs.Local) <= ir.MaxLocals && !u.Funcs[index].KeepsLocals {
 				u.SplitLocals(index, webs, types)
 			}
 			return nil

@@ -10,7 +10,8 @@ import (
 	"wasm-outline/outline/internal/unit"
 )
 
-func splitTees(ctx context.Context, u *unit.Unit) error {
+// SplitTees spells each local.tee so, and JoinAccesses undoes that.
+func SplitTees(ctx context.Context, u *unit.Unit) error {
 	return u.EachFunc(ctx, func() func(uint32) error {
 		editor := u.NewEditor()
 		var instrs []ir.Instr

@@ -8,6 +8,7 @@ import (
 	"math/bits"
 
 	"wasm-outline/ir"
+	"wasm-outline/outline/internal/cost"
 	"wasm-outline/outline/internal/unit"
 )
 
@@ -16,7 +17,7 @@ func DropZeroWrites(ctx context.Context, u *unit.Unit) error {
 	return u.EachFunc(ctx, func() func(uint32) error {
 		z := zeroFinder{out: newPeephole(u)}
 		return func(index uint32) error {
-			f, room := &u.Module.Funcs[index], u.RoomForLocals(index)
+			f, room := &u.Module.Funcs[index], roomForLocals(u, index)
 			if room > 0 && z.track(u.Module, f) {
 				z.findWrites(f)
 				z.dropWrites(f, room)
@@ -25,6 +26,18 @@ func DropZeroWrites(ctx context.Context, u *unit.Unit) error {
 			return nil
 		}
 	})
+}
+
+// roomForLocals returns by how many locals a function's frame may grow.
+func roomForLocals(u *unit.Unit, index uint32) int {
+	const slotsPerLocal = 4
+	switch {
+	case !u.Model.FramesMayGrow || u.Funcs[index].Recurs || u.Input.Debug.DescribesLocals():
+		return 0
+	case u.Model.Recursion == cost.MoveAnyCall:
+		return cost.OneByteIndices
+	}
+	return cost.FrameSlots(u.Funcs[index].InputLocals) / slotsPerLocal
 }
 
 // A localSet has a bit for each of the locals that are followed.
@@ -57,7 +70,8 @@ func (z *zeroFinder) track(m *ir.Module, f *ir.Func) bool {
 	z.bit = append(z.bit[:0], make([]localSet, m.NumLocals(f))...)
 	params, followed := len(m.Types[f.Type].Params), localSet(0)
 	for i, in := range f.Instrs {
-		if n := bits.Len64(uint64(followed)); writesZero(f.Instrs, i) && int(in.Imm) >= params && z.bit[in.Imm] == 0 && n < maxFollowed {
+		isNew := writesZero(f.Instrs, i) && int(in.Imm) >= params && z.bit[in.Imm] == 0
+		if n := bits.Len64(uint64(followed)); isNew && n < maxFollowed {
 			z.bit[in.Imm] = 1 << n
 			followed |= 1 << n
 		}
@@ -87,9 +101,10 @@ func (z *zeroFinder) dropWrites(f *ir.Func, room int) {
 	var relying localSet
 	var dirty localSet // may not be zero here
 	opened := 0
+	mayRely := func(local localSet) bool { return local&^dirty != 0 && bits.OnesCount64(uint64(relying|local)) <= room }
 	for i, in := range f.Instrs {
 		switch {
-		case writesZero(f.Instrs, i) && z.bit[in.Imm]&^dirty != 0 && bits.OnesCount64(uint64(relying|z.bit[in.Imm])) <= room:
+		case writesZero(f.Instrs, i) && mayRely(z.bit[in.Imm]):
 			relying |= z.bit[in.Imm]
 			if in.Op == ir.OpLocalSet {
 				z.out.add(i, ir.Instr{Op: ir.OpDrop})

@@ -8,7 +8,8 @@ import "wasm-outline/outline/internal/cost"
 // The helper's own code uses up what the best of them gains.
 func (p *Planner) mayPay(w *window, sites []int32) bool {
 	operands := p.costOfOperands(w.arguments(), w.displaced.count())
-	need := cost.Bytes(cost.EmptyFuncBytes+cost.AccessBytes*w.operands()+displaceBytes*w.displaced.count()) + p.helperCharge()
+	helperBytes := cost.EmptyFuncBytes + cost.AccessBytes*w.operands() + displaceBytes*w.displaced.count()
+	need := cost.Bytes(helperBytes) + p.helperCharge()
 	var sum, best cost.Score
 	for _, s := range sites {
 		gain := max(p.code.promised(s, operands), 0)
@@ -27,7 +28,7 @@ type operandCost struct {
 }
 
 func (p *Planner) costOfOperands(arguments, displacements int) operandCost {
-	return operandCost{cost.Bytes(cost.AccessBytes * arguments), arguments + displacements*(p.terms.Model.CallCost+adderCost)}
+	return operandCost{cost.Bytes(cost.AccessBytes * arguments), arguments + displacements*p.displacementCost()}
 }
 
 // promised returns the most that a site can be worth, after its operands.
@@ -44,13 +45,10 @@ func (x *Index) promised(site int32, operands operandCost) cost.Score {
 
 // fewestBytes returns a length below which no window that extends w pays at so many sites.
 func (p *Planner) fewestBytes(w *window, sites int) int32 {
-	if p.terms.Model.Exhaustive {
-		return 0
-	}
 	call, _ := p.terms.Indices.Call(sites)
 	perSite := cost.Bytes(call+cost.AccessBytes*w.arguments()) + p.terms.Model.Charges.Site(0)
 	need := cost.Score(sites)*perSite + p.helperCharge()
-	return int32(need * 100 / cost.Bytes((sites-1)*(100-p.terms.Round.SavedLater)))
+	return int32(need * 100 / cost.Bytes(max(sites-1, 1)*(100-p.terms.Round.SavedLater)))
 }
 
 // helperCharge is the least that a helper costs beyond its code.

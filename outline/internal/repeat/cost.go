@@ -30,11 +30,6 @@ type layout struct {
 // wrapped reports whether exits branch to a block around the code, to share what follows it.
 func (l *layout) wrapped() bool { return l.exit == FlagExit || l.exit == JoinExit && l.outputs != 0 }
 
-// resources returns what the helper takes, without its type and scratch globals.
-func (l *layout) resources(w *window) cost.Resources {
-	return cost.Helper(w.stackIn() + l.params.count() + w.displaced.count())
-}
-
 // A Planner prices repeats. It is for one goroutine.
 type Planner struct {
 	code  *Index
@@ -98,11 +93,8 @@ func (p *Planner) costFilter(w *window, sites []int32) Reason {
 
 // bound is at least the score of any layout for w with so many sites.
 func (p *Planner) bound(w *window, sites int) cost.Score {
-	switch {
-	case p.resultsFilter(w) != Accepted:
+	if p.resultsFilter(w) != Accepted {
 		return 0
-	case p.terms.Model.Exhaustive:
-		return cost.Bytes(int(w.length))
 	}
 	return p.ceiling(w, sites)
 }
@@ -110,8 +102,9 @@ func (p *Planner) bound(w *window, sites int) cost.Score {
 // ceiling is the score that w would have if it were cold, and needed no write-backs and no exit.
 func (p *Planner) ceiling(w *window, sites int) cost.Score {
 	call, displaced := p.terms.Indices.Call(sites)
-	helper := cost.EmptyFuncBytes + cost.AccessBytes*w.stackIn() + displaceBytes*w.displaced.count() + int(w.bytes-w.exitBytes) + displaced + p.terms.NameBytes
-	return cost.Score(sites)*p.siteScore(w, w.gain()-call) + p.helperScore(w, helper, cost.Helper(w.operands()))
+	prologue := cost.AccessBytes*w.stackIn() + displaceBytes*w.displaced.count()
+	helper := cost.EmptyFuncBytes + prologue + int(w.bytes-w.exitBytes) + displaced + p.terms.NameBytes
+	return cost.Score(sites)*p.siteScore(w, w.gain()-call) + p.helperScore(w, helper)
 }
 
 // siteScore is what a site that saves so many bytes is worth, apart from its speed.
@@ -120,9 +113,8 @@ func (p *Planner) siteScore(w *window, bytes int) cost.Score {
 }
 
 // helperScore is what a helper of so many bytes is worth, apart from its sites.
-func (p *Planner) helperScore(w *window, bytes int, use cost.Resources) cost.Score {
-	model := p.terms.Model
-	return p.savedLater(w) - cost.Bytes(bytes+p.terms.Round.HelperCharge) - model.Charges.Helper(int(w.bytes)) - model.Rent.For(use)
+func (p *Planner) helperScore(w *window, bytes int) cost.Score {
+	return p.savedLater(w) - cost.Bytes(bytes+p.terms.Round.HelperCharge) - p.terms.Model.Charges.Helper(int(w.bytes))
 }
 
 // savedLater is what later rounds are expected to save on one copy of a window.
@@ -173,7 +165,8 @@ func (p *Planner) layOut(w *window, exit Exit, outputs Slots, sites, offsetBytes
 		site += cost.BranchBytes
 	}
 	l.siteGain = int(w.bytes) - site
-	l.siteCost = model.CallCost + params + results + returned + model.SpillCost*spills + (model.CallCost+adderCost)*w.displaced.count()
+	l.siteCost = model.CallCost + params + results + returned
+	l.siteCost += model.SpillCost*spills + p.displacementCost()*w.displaced.count()
 	if exit == FlagExit {
 		l.siteCost += model.ExitCost
 	}
@@ -209,7 +202,7 @@ func (p *Planner) declarationBytes(w *window, params Slots) int {
 
 // addSites adds up the sites that gain by a layout.
 func (p *Planner) addSites(l *layout, w *window, sites []int32) {
-	l.score = p.helperScore(w, -l.bytes, l.resources(w))
+	l.score = p.helperScore(w, -l.bytes)
 	for i, s := range sites {
 		if bytes, score := p.site(l, w, s, p.live[i]); score > 0 {
 			l.sites++
@@ -218,11 +211,8 @@ func (p *Planner) addSites(l *layout, w *window, sites []int32) {
 		}
 	}
 	l.score -= p.terms.Model.Charges.Leftovers(int(w.bytes), min(l.sites, len(sites)-l.sites))
-	switch {
-	case l.sites < p.terms.Model.MinSites():
+	if l.sites < p.terms.Model.MinSites {
 		l.score = 0
-	case p.terms.Model.Exhaustive:
-		l.score = cost.Bytes(int(w.length))
 	}
 }
 
@@ -233,12 +223,10 @@ func (p *Planner) site(l *layout, w *window, site int32, live Slots) (bytes int,
 		return 0, 0
 	}
 	// A live output takes a local.set in place of the drop, or a global.get and a local.set.
-	bytes = l.siteGain - (cost.AccessBytes-cost.BareBytes)*(live&^l.spilled).count() - 2*cost.AccessBytes*(live&l.spilled).count()
+	returned, spilled := (live &^ l.spilled).count(), (live & l.spilled).count()
+	bytes = l.siteGain - (cost.AccessBytes-cost.BareBytes)*returned - 2*cost.AccessBytes*spilled
 	if w.displaced != 0 {
 		bytes += p.displacementBytes(w, site)
-	}
-	if p.terms.Model.Exhaustive {
-		return bytes, 1
 	}
 	score = p.siteScore(w, bytes)
 	if p.code.prices != nil && !p.ignoresSpeed {
@@ -254,7 +242,8 @@ func (p *Planner) site(l *layout, w *window, site int32, live Slots) (bytes int,
 // code uses them: those that become parameters, and those that stay outside.
 func (p *Planner) lostConstants(w *window, site int32) (loss cost.Score) {
 	x := p.code
-	i, _ := slices.BinarySearchFunc(x.constantUses, site, func(use cost.ConstantUse, place int32) int { return int(use.At - place) })
+	byPlace := func(use cost.ConstantUse, place int32) int { return int(use.At - place) }
+	i, _ := slices.BinarySearchFunc(x.constantUses, site, byPlace)
 	for _, use := range x.constantUses[i:] {
 		if use.At >= site+w.length {
 			break

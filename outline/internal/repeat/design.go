@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"wasm-outline/ir"
-	"wasm-outline/outline/internal/cost"
 	"wasm-outline/outline/internal/unit"
 )
 
@@ -19,8 +18,8 @@ type Design struct {
 	Length int32
 	// Saving is the bytes that the sites lose, less the helper's own but for its type.
 	Saving int
-	// Resources are what it takes, without its type and scratch globals.
-	Resources cost.Resources
+	// SiteCost is the plain instructions that a site adds at run time.
+	SiteCost int
 
 	Params, Results []ir.ValType
 	Own             []ir.Locals
@@ -75,8 +74,9 @@ type Output struct {
 func (p *Planner) Design(plan *Plan, sites []int32) *Design {
 	w, l := &plan.window, &plan.layout
 	d := &Design{
-		Sites: make([]Site, 0, l.sites), Length: w.length, Saving: l.bytes, Resources: l.resources(w), StackIn: w.stackIn(),
-		Exit: l.exit, Wrapped: l.wrapped(), ExitAt: w.exit, ExitDepth: w.exitDepth, ExitArity: w.exitArity, Dead: w.dead,
+		Sites: make([]Site, 0, l.sites), Length: w.length, Saving: l.bytes, SiteCost: l.siteCost, StackIn: w.stackIn(),
+		Exit: l.exit, Wrapped: l.wrapped(), Dead: w.dead,
+		ExitAt: w.exit, ExitDepth: w.exitDepth, ExitArity: w.exitArity,
 	}
 	for i, s := range sites {
 		if _, score := p.site(l, w, s, p.live[i]); score > 0 {
@@ -135,7 +135,10 @@ func (t *tracer) listOutputs(d *Design, w *window, l *layout) {
 		if !left.has(slot) {
 			continue
 		}
-		o := Output{Slot: 1 << slot, Offset: at, Local: uint32(d.Roles[at]), Type: t.slot[slot].typ, Spilled: l.spilled.has(slot)}
+		o := Output{
+			Slot: 1 << slot, Offset: at, Local: uint32(d.Roles[at]),
+			Type: t.slot[slot].typ, Spilled: l.spilled.has(slot),
+		}
 		left &^= o.Slot
 		d.Outputs = append(d.Outputs, o)
 		if !o.Spilled {

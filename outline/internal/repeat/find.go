@@ -62,7 +62,10 @@ func (f *finder) descend(sites []int32, from *window, forked forks, differs bool
 	if from.length > maxLength {
 		forked.late++
 	}
-	if len(sites) < f.planner.terms.Model.MinSites() || forked.late > maxLate || !f.planner.mayPay(from, sites) || f.covered(sites, &forked) {
+	if len(sites) < f.planner.terms.Model.MinSites || forked.late > maxLate {
+		return
+	}
+	if !f.planner.mayPay(from, sites) || f.covered(sites, &forked) {
 		return
 	}
 	w := *from
@@ -180,10 +183,7 @@ func (f *finder) next(sites []int32, w *window, thinned bool) parting {
 // brings the window to where its exit goes. Nor does a last and only exit help.
 func (f *finder) endsWell(w *window) bool {
 	at, trace := w.length-1, &f.planner.trace
-	switch last := trace.steps[at]; {
-	case f.planner.terms.Model.Exhaustive:
-		return true
-	case w.exit < 0 && last.slot >= 0:
+	if last := trace.steps[at]; w.exit < 0 && last.slot >= 0 {
 		return last.op == ir.OpLocalGet && trace.slot[last.slot].first != at
 	}
 	return w.exit != at

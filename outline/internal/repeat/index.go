@@ -112,7 +112,9 @@ func (x *Index) Locate(place int32) unit.Stretch {
 }
 
 // newIndex analyses the functions of code, in parallel.
-func newIndex(ctx context.Context, u *unit.Unit, code *stringify.Code, changes *Changes, callSizes []uint8) (*Index, error) {
+func newIndex(
+	ctx context.Context, u *unit.Unit, code *stringify.Code, changes *Changes, callSizes []uint8,
+) (*Index, error) {
 	n := len(code.Symbols)
 	x := &Index{
 		Code: code, Unanalysed: set.New[uint32](0), symbols: code.Symbols,
@@ -140,9 +142,10 @@ func newIndex(ctx context.Context, u *unit.Unit, code *stringify.Code, changes *
 			keepInitialisers(f, u.Module, reach)
 			notes.annotate(&f.Code, start, u.Funcs[index].Helper == nil)
 			if x.prices != nil {
-				copy(x.prices[start:], u.Funcs[index].Prices())
-				for _, use := range constants.Find(&u.Model, u.Module, f, u.Funcs[index].Prices()) {
-					uses[i] = append(uses[i], cost.ConstantUse{At: start + use.At, From: start + use.From, To: start + use.To, Loss: use.Loss})
+				copy(x.prices[start:], u.Funcs[index].Prices)
+				for _, use := range constants.Find(u.Model, u.Module, f, u.Funcs[index].Prices) {
+					use.At, use.From, use.To = start+use.At, start+use.From, start+use.To
+					uses[i] = append(uses[i], use)
 				}
 			}
 			return nil

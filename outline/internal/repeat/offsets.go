@@ -27,6 +27,9 @@ const (
 	AdderBytes = cost.EmptyFuncBytes + 15
 )
 
+// displacementCost returns the time that one displacement takes.
+func (p *Planner) displacementCost() int { return p.terms.Model.CallCost + adderCost }
+
 // AdderType returns the type of that function.
 func AdderType() (params, results []ir.ValType) {
 	return []ir.ValType{ir.I32, ir.I32}, []ir.ValType{ir.I32}

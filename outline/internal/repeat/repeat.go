@@ -35,8 +35,8 @@ type Terms struct {
 func NewTerms(u *unit.Unit, round cost.Round) Terms {
 	const numberTypes = 4 // each has scratch globals of its own
 	return Terms{
-		Model: &u.Model, Round: round, Indices: cost.NewIndices(u.Uses(), u.FirstMovable()), NameBytes: u.NameBytes(0),
-		MaxSpills: min(u.Allowance.RoomForGlobals()/numberTypes, cost.MaxSpills),
+		Model: u.Model, Round: round, Indices: cost.NewIndices(u.Uses(), u.FirstMovable()),
+		NameBytes: u.NameBytes(0), MaxSpills: min(u.Allowance.Globals/numberTypes, cost.MaxSpills),
 	}
 }
 
@@ -58,7 +58,9 @@ type Listener interface {
 // Find returns the candidates among some functions, in an order that depends only
 // on the code. With a listener it returns none, and reports on every repeat instead.
 // Changes, if not nil, are all that the code has had since the last search.
-func Find(ctx context.Context, u *unit.Unit, funcs []uint32, changes *Changes, terms Terms, listener Listener) (*Index, []Candidate, error) {
+func Find(
+	ctx context.Context, u *unit.Unit, funcs []uint32, changes *Changes, terms Terms, listener Listener,
+) (*Index, []Candidate, error) {
 	code, err := hash(ctx, u, funcs, changes)
 	if err != nil {
 		return nil, nil, err
@@ -75,7 +77,8 @@ func Find(ctx context.Context, u *unit.Unit, funcs []uint32, changes *Changes, t
 		return nil, nil, err
 	}
 
-	sowing := seeder{code: index, terms: &terms, takeAll: terms.Model.Exhaustive || listener != nil}
+	// Where one site is enough, the lengths of the repeats bound nothing.
+	sowing := seeder{code: index, terms: &terms, takeAll: terms.Model.MinSites == 1 || listener != nil}
 	seeds, err := sowing.seeds(ctx, tree)
 	if err != nil {
 		return nil, nil, err
@@ -97,8 +100,7 @@ func Find(ctx context.Context, u *unit.Unit, funcs []uint32, changes *Changes, t
 // Symbols says which of a unit's instructions may move, and which count as the same.
 func Symbols(u *unit.Unit) stringify.Options {
 	// The adder is one more frame and one more call, and an interpreter may mind alignments.
-	goal := u.Model.Goal()
-	displaces := u.Model.MaxDepth == 0 && !goal.Target.Interpreter()
+	displaces := u.Model.MaxDepth == 0 && !u.Model.Goal.Target.Interpreter()
 	return stringify.Options{Pinned: u.Pinned, AnyOffsets: displaces, AnyWrites: true}
 }
 

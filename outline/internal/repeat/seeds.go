@@ -33,7 +33,7 @@ func (s *seeder) seeds(ctx context.Context, tree *suffixtree.Tree) ([]seed, erro
 	if err := s.prune(ctx, tree); err != nil {
 		return nil, err
 	}
-	places, minSites := s.code.Code.Places, s.terms.Model.MinSites()
+	places, minSites := s.code.Code.Places, s.terms.Model.MinSites
 	s.code.Code.Text, s.code.Code.Places = nil, nil
 
 	count := 0
@@ -171,5 +171,5 @@ func (s *seeder) startsInVain(first, last int32) bool {
 func (s *seeder) mayPayAlone(place int32) bool {
 	k, model := s.code.kindAt(place), s.terms.Model
 	call, _ := s.terms.Indices.Call(s.code.Len())
-	return k.Op.Has(ir.EffectOpens) || cost.Bytes(int(k.Size)-call) > model.Charges.Site(0) || model.Exhaustive
+	return k.Op.Has(ir.EffectOpens) || cost.Bytes(int(k.Size)-call) > model.Charges.Site(0)
 }

@@ -31,8 +31,12 @@ type call struct {
 }
 
 // Apply adds one round's helpers to the unit, and calls them. They were designed from code.
-func Apply(ctx context.Context, u *unit.Unit, code *repeat.Index, designs []*repeat.Design, round, layer int) (*repeat.Changes, error) {
-	changes := &repeat.Changes{Before: code, Edits: make([][]stringify.Edit, len(u.Funcs)), WriteBacks: make([][]int32, len(u.Funcs))}
+func Apply(
+	ctx context.Context, u *unit.Unit, code *repeat.Index, designs []*repeat.Design, round, layer int,
+) (*repeat.Changes, error) {
+	changes := &repeat.Changes{
+		Before: code, Edits: make([][]stringify.Edit, len(u.Funcs)), WriteBacks: make([][]int32, len(u.Funcs)),
+	}
 	helpers := declare(u, designs, round, layer)
 	displaces := func(d *repeat.Design) bool { return len(d.Displacements) > 0 }
 	if len(u.Witness.Adders) == 0 && slices.ContainsFunc(designs, displaces) {
@@ -65,7 +69,7 @@ func illTyped(function uint32, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("internal error: code made from function %d is ill-typed: %w", function, err)
+	return fmt.Errorf("code made from function %d is ill-typed: %w", function, err)
 }
 
 // declare gives each helper its index, and its spilled outputs their globals. Each round
@@ -76,7 +80,11 @@ func declare(u *unit.Unit, designs []*repeat.Design, round, layer int) []helper 
 	for i, d := range designs {
 		h := &helpers[i]
 		h.design, h.scratch = d, make([]uint32, len(d.Outputs))
-		h.index = u.AddFunc(d.Params, d.Results, &unit.Helper{Round: round, Layer: layer, Sites: len(d.Sites), Saving: d.Saving})
+		record := &unit.Helper{Round: round, Layer: layer, Sites: len(d.Sites), Saving: d.Saving}
+		for _, s := range d.Sites {
+			record.AddedTime += u.Runs(s.Start) * int64(d.SiteCost)
+		}
+		h.index = u.AddFunc(d.Params, d.Results, record)
 		if d.Wrapped {
 			u.Witness.Wrapped = append(u.Witness.Wrapped, h.index)
 		}

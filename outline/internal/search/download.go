@@ -8,46 +8,68 @@ import (
 	"wasm-outline/outline/internal/cost"
 )
 
-// A retreat is a setting to fall back on, and what the user is told of it.
-type retreat struct {
-	setting Setting
-	note    string
-}
-
-// download returns a checked draft that compresses no worse than the input.
-func (s *Search[D]) download(ctx context.Context) (D, error) {
-	retreats := []retreat{
-		{},
-		{func(m *cost.Model) { m.Retreat(1) }, "fewer repeats were outlined, since with more the compressed size might have grown"},
-		{func(m *cost.Model) { m.Retreat(2) }, "only the longest repeats were outlined, since with more the compressed size might have grown"},
-		{(*cost.Model).OnlyRename, "nothing was outlined, since the compressed size might have grown; only locals were renamed"},
+// download returns the first draft that compresses no worse than the input, doing less each time.
+func (s *Search[D]) download(ctx context.Context, goal cost.Goal) (D, error) {
+	const since = ", since the compressed size might have grown"
+	notes := map[cost.Retreat]string{
+		cost.FewerRepeats:   "fewer repeats were outlined" + since + " with more",
+		cost.LongestRepeats: "only the longest repeats were outlined" + since + " with more",
+		cost.OnlyRename:     "nothing was outlined" + since + "; only locals were renamed",
 	}
-	switch onlyRename := retreats[len(retreats)-1]; {
-	case s.Goal.Objective != cost.Raw:
+	retreats := []cost.Retreat{cost.NoRetreat, cost.FewerRepeats, cost.LongestRepeats, cost.OnlyRename}
+	switch {
+	case goal.Objective != cost.Raw:
 		// Its charges are high already. What fails is mostly that the raw size would grow.
-		retreats = []retreat{{}, {setting: (*cost.Model).SaveRawBytes}, onlyRename}
-	case s.CodeBytes >= largeCode:
-		retreats = append(retreats[:2], onlyRename)
+		retreats = []cost.Retreat{cost.NoRetreat, cost.SaveRawBytes, cost.OnlyRename}
+	case s.isLarge():
+		retreats = []cost.Retreat{cost.NoRetreat, cost.FewerRepeats, cost.OnlyRename}
 	}
-	for i, retreat := range retreats {
-		d, _, err := s.withinAllowance(ctx, retreat.setting)
+	for _, goal.Retreat = range retreats {
+		d, err := s.Attempt(ctx, goal)
+		if err == nil && goal.Retreat == cost.NoRetreat {
+			err = d.Check(ctx) // this draft nearly always stands, and its check works out the sizes as it goes
+		}
 		if err != nil {
 			return d, err
 		}
-		// The first draft nearly always stands, and its check works out the sizes as it goes.
-		if i == 0 {
-			if err := s.Check(ctx, d); err != nil || !s.Grows(d, s.Goal.Objective) {
-				return d, err
-			}
-		} else if !s.Grows(d, s.Goal.Objective) {
-			d.HoldBack(retreat.note)
-			return d, s.Check(ctx, d)
+		if d.Grows(goal.Objective) {
+			continue
 		}
+		if goal.Retreat != cost.NoRetreat {
+			d.HoldBack(notes[goal.Retreat])
+		}
+		return d, nil
 	}
 	d, err := s.Unchanged(ctx)
-	if err != nil {
-		return d, err
+	if err == nil {
+		d.HoldBack("nothing was changed" + since)
 	}
-	d.HoldBack("nothing was changed, since the compressed size might have grown")
-	return d, s.Check(ctx, d)
+	return d, err
+}
+
+// leastDownload is download for an objective. Where data is most of a module, a compressor's
+// luck can outweigh all that the objective gains. So the default's output is tried too.
+func (s *Search[D]) leastDownload(ctx context.Context, goal cost.Goal) (D, error) {
+	best, err := s.download(ctx, goal)
+	if err != nil {
+		return best, err
+	}
+	byDefault := goal
+	byDefault.Objective, byDefault.Smallest = cost.Raw, false
+	rivals := []cost.Goal{byDefault}
+	if goal.Renumber {
+		byDefault.Renumber = false
+		rivals = append(rivals, byDefault)
+	}
+	for _, rival := range rivals {
+		d, err := s.Best(ctx, rival)
+		if err != nil {
+			return d, err
+		}
+		if best.LosesTo(d, goal.Objective) {
+			d.Note("this is the output without the objective, which happens to compress better")
+			best = d
+		}
+	}
+	return best, nil
 }

@@ -2,6 +2,9 @@ package search
 
 // A size to fit, at the least cost in speed: the greatest weight on speed at which
 // the file is small enough, so that the sites which cost least are the ones taken.
+//
+// The attempts do not depend on the user's bounds, which only end each one early (see package
+// choose). So a bound takes drafts away from the search, and brings it no better one.
 
 import (
 	"context"
@@ -9,79 +12,163 @@ import (
 	"wasm-outline/outline/internal/cost"
 )
 
-// Fit returns a checked draft that is no larger than wanted, by the goal's
-// objective. If there is none, it returns the smallest that it found, unchecked.
-func (s *Search[D]) Fit(ctx context.Context, wanted int) (best D, fits bool, err error) {
-	best, err = s.fit(ctx, wanted)
-	if err != nil || best.Size(s.Goal.Objective) > wanted {
-		return best, false, err
-	}
-	return best, true, s.Check(ctx, best)
+// A way is a goal under which to fit, and what the user is told if it takes that.
+type way struct {
+	goal cost.Goal
+	note string
 }
 
-func (s *Search[D]) fit(ctx context.Context, wanted int) (D, error) {
-	by := s.Goal.Objective
+// ways returns those to try. Each gives up more RAM or stack than the one before.
+func ways(goal cost.Goal) (all []way) {
+	goal.EstimatesTime, goal.RanksByRAM = true, goal.Target.Interpreter()
+	if !goal.Target.Interpreter() {
+		all = append(all, way{goal: goal})
+		if !goal.Smallest {
+			goal.Smallest = true
+			all = append(all, way{goal, moreStack})
+		}
+		return all
+	}
+	usual := goal.RAMPercent
+	for _, goal.RAMPercent = range []int{100, 25, 0} {
+		w := way{goal: goal}
+		if goal.RAMPercent < usual {
+			w.note = moreRAM
+		}
+		all = append(all, w)
+	}
+	return all
+}
+
+const (
+	moreRAM   = "to fit at this speed, some helpers or globals take more RAM than they save flash"
+	moreStack = "only the smallest level fits: recursive calls may have moved into helpers, and so take more stack"
+)
+
+// Fit returns the fastest draft that is no larger than wanted, by the goal's
+// objective. If there is none, it returns the smallest that it found.
+func (s *Search[D]) Fit(ctx context.Context, goal cost.Goal, wanted int) (D, error) {
+	return s.fit(ctx, goal, wanted, true)
+}
+
+// Reaches reports whether Fit would reach a size. It is quicker, since any draft will do.
+func (s *Search[D]) Reaches(ctx context.Context, goal cost.Goal, wanted int) (bool, error) {
+	d, err := s.fit(ctx, goal, wanted, false)
+	return err == nil && d.Size(goal.Objective) <= wanted, err
+}
+
+// A fitting keeps the best of the drafts that are tried for one size.
+type fitting[D Draft[D]] struct {
+	*Search[D]
+	by        cost.Metric
+	wanted    int
+	inputSize int
+	best      D
+}
+
+func (s *Search[D]) fit(ctx context.Context, goal cost.Goal, wanted int, fastest bool) (D, error) {
 	same, err := s.Unchanged(ctx)
-	if err != nil || same.Size(by) <= wanted {
+	if err != nil {
 		return same, err
 	}
-	best, rented, err := s.withinAllowance(ctx, weighing(0))
-	if err != nil {
-		return best, err
+	f := fitting[D]{Search: s, by: goal.Objective, wanted: wanted, inputSize: same.Size(goal.Objective), best: same}
+	var w way
+	for _, w = range ways(goal) {
+		// Speed is worth more RAM, but not more stack.
+		if f.fits(f.best) && (!fastest || slowdown(f.best) == 0 || w.note == moreStack) {
+			break
+		}
+		w.goal.Weight = new(int64(0))
+		d, err := s.Attempt(ctx, w.goal)
+		if err == nil && fastest && f.fits(d) {
+			d, err = f.raiseWeight(ctx, w.goal, d)
+		}
+		if err != nil {
+			return d, err
+		}
+		f.offer(d, w.note)
 	}
-	if best.Size(by) > wanted {
-		return s.lastResort(ctx, smaller(by, same, best), wanted)
+	if f.fits(f.best) {
+		return f.best, nil
 	}
+	goal.Smallest, goal.EstimatesTime = true, true
+	d, err := s.smallest(ctx, goal) // so that whatever a level reaches is in reach
+	if err == nil {
+		f.offer(d, w.note)
+	}
+	return f.best, err
+}
 
-	fitting, tooLarge := sample{step: -1, size: best.Size(by)}, sample{step: maxStep + 1, size: same.Size(by)}
+func (f *fitting[D]) fits(d D) bool { return d.Size(f.by) <= f.wanted }
+
+// offer keeps a draft that comes closer to fitting than the best so far, or that fits and is faster.
+func (f *fitting[D]) offer(d D, note string) {
+	better := d.Size(f.by) < f.best.Size(f.by)
+	if f.fits(f.best) {
+		better = f.fits(d) && slowdown(d) < slowdown(f.best)
+	}
+	if better {
+		d.Note(note)
+		f.best = d
+	}
+}
+
+// slowdown is in whole percents. The estimate can tell no less, so less is not worth any RAM.
+func slowdown[D Draft[D]](d D) int { return (addedTime(d) + 5) / 10 }
+
+func addedTime[D Draft[D]](d D) int {
+	thousandths, _ := d.AddedTime()
+	return thousandths
+}
+
+// fewAttempts is how many a large module gets, if they come close.
+const fewAttempts = 3
+
+// raiseWeight looks for the greatest weight at which the file fits, given the draft that fits with none.
+func (f *fitting[D]) raiseWeight(ctx context.Context, goal cost.Goal, best D) (D, error) {
+	bestGoal := goal
+	fitting, tooLarge := sample{step: -1, size: best.Size(f.by)}, sample{step: maxStep + 1, size: f.inputSize}
 	curve := curve{least: fitting.size, most: tooLarge.size}
 	for tries := 1; tooLarge.step-fitting.step > 1; tries++ {
-		if tries >= s.attempts() && (tries >= 2*s.attempts() || curve.isClose(fitting, wanted)) {
+		if f.isLarge() && (tries >= 2*fewAttempts || tries >= fewAttempts && curve.isClose(fitting, f.wanted)) {
 			break
 		}
-		step := curve.guess(fitting, tooLarge, wanted, tries >= s.attempts()-1)
-		d, err := s.Attempt(ctx, with(nil, weighing(weightAt(step)), rented)...)
+		step := curve.guess(fitting, tooLarge, f.wanted, f.isLarge() && tries >= fewAttempts-1)
+		if tries > 2*fewAttempts { // the curve is no guide for this module
+			step = (fitting.step + tooLarge.step) / 2
+		}
+		goal.Weight = new(weightAt(step))
+		d, err := f.Attempt(ctx, goal)
 		if err != nil {
 			return d, err
 		}
-		if tried := (sample{step, d.Size(by)}); tried.size <= wanted {
-			best, fitting = d, tried
-		} else {
-			tooLarge = tried
+		if !f.fits(d) {
+			tooLarge = sample{step, d.Size(f.by)}
+			continue
+		}
+		fitting = sample{step, d.Size(f.by)}
+		if addedTime(d) <= addedTime(best) {
+			best, bestGoal = d, goal
 		}
 	}
-	return best, nil
+	if f.isLarge() {
+		return best, nil
+	}
+	return f.dropHelpers(ctx, bestGoal, best)
 }
 
-func weighing(weight int64) Setting {
-	return func(m *cost.Model) { m.SetWeight(weight) }
-}
-
-// lastResort tries all that the options allow, when even free speed does not make the file fit.
-func (s *Search[D]) lastResort(ctx context.Context, best D, wanted int) (D, error) {
-	ignoreAll := func(m *cost.Model) {
-		m.IgnoreSpeed()
-		m.IgnoreRAM()
-	}
-	resorts := []retreat{
-		{(*cost.Model).AtDefaultLevel, ""},
-		{(*cost.Model).IgnoreSpeed, "only the smallest level fits: recursive calls may have moved into helpers, and so take more stack"},
-		{ignoreAll, "the file fits only with helpers that take more RAM than they save flash"},
-	}
-	if s.Goal.Target.Interpreter() {
-		resorts[1].note = "" // recursive calls stay at every level
-	} else {
-		resorts = resorts[:2]
-	}
-	for _, resort := range resorts {
-		d, _, err := s.withinAllowance(ctx, resort.setting)
-		if err != nil {
+// dropHelpers looks for the fewest of a draft's helpers with which the file still fits.
+func (f *fitting[D]) dropHelpers(ctx context.Context, goal cost.Goal, best D) (D, error) {
+	for tooFew, enough := -1, best.NumHelpers(); enough-tooFew > 1; {
+		goal.MaxHelpers = new((tooFew + enough) / 2)
+		d, err := f.Attempt(ctx, goal)
+		switch {
+		case err != nil:
 			return d, err
-		}
-		best = smaller(s.Goal.Objective, best, d)
-		if d.Size(s.Goal.Objective) <= wanted {
-			d.Note(resort.note)
-			break
+		case f.fits(d):
+			best, enough = d, *goal.MaxHelpers
+		default:
+			tooFew = *goal.MaxHelpers
 		}
 	}
 	return best, nil

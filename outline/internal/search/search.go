@@ -1,91 +1,78 @@
-// Package search meets the goals that no single setting of the cost model can
-// promise: a size to fit, a short allowance, a compressed size. It tries several
-// settings, and knows the outliner only as a function from a setting to a draft.
+// Package search meets the goals that no single attempt can promise: a size to fit, a
+// compressed size, a bound on the time. It tries variations of the user's goal, and knows
+// the outliner only as a function from a goal to a draft.
 package search
 
 import (
 	"context"
-	"slices"
 
 	"wasm-outline/outline/internal/cost"
 )
 
 // A Draft is the output of one attempt, not yet checked.
-type Draft interface {
-	comparable
+type Draft[D any] interface {
 	// Size returns its size by a metric. Compressed sizes take time, once.
 	Size(by cost.Metric) int
-	// Shortage is zero unless the allowance ran out. See unit.Unit.
-	Shortage() cost.Rent
+	// Grows reports whether it might compress worse than the input: by one compressor or, for Raw, by any.
+	Grows(by cost.Metric) bool
+	// LosesTo reports whether another draft compresses better.
+	LosesTo(other D, by cost.Metric) bool
 	// AddedTime returns how much slower it is expected to run, in thousandths, and the weight that it was made with.
 	AddedTime() (thousandths int, weight int64)
+	// NumHelpers counts its helpers.
+	NumHelpers() int
 	// Note adds a remark for the user, unless it is empty.
 	Note(text string)
 	// HoldBack is Note, for a draft that does less for the sake of the compressed size.
 	HoldBack(note string)
+	// Check proves it, once.
+	Check(ctx context.Context) error
 }
 
-// A Setting changes the model that the user's options give.
-type Setting func(*cost.Model)
-
 // A Search is the search for one file's best draft.
-type Search[D Draft] struct {
-	// Attempt runs the passes under the options' model, as some settings change it.
-	Attempt func(ctx context.Context, settings ...Setting) (D, error)
+type Search[D Draft[D]] struct {
+	// Attempt runs the passes.
+	Attempt func(context.Context, cost.Goal) (D, error)
 	// Unchanged returns the draft that changes no code.
-	Unchanged func(ctx context.Context) (D, error)
-	// Check proves a draft.
-	Check func(ctx context.Context, draft D) error
-	// Grows reports whether a draft might compress worse than the input.
-	Grows func(draft D, by cost.Metric) bool
-	// Goal is the user's, for the whole file.
-	Goal cost.Goal
+	Unchanged func(context.Context) (D, error)
 	// CodeBytes is the size of the input's code.
 	CodeBytes int
 }
 
-// largeCode is the size from which an attempt takes long enough to be sparing with them.
-const largeCode = 100_000
+// isLarge reports whether an attempt takes long enough to be sparing with them.
+func (s *Search[D]) isLarge() bool { return s.CodeBytes >= 100_000 }
 
-// attempts returns how many attempts a search for one number may make.
-func (s *Search[D]) attempts() int {
-	if s.CodeBytes >= largeCode {
-		return 3
-	}
-	return 8
-}
-
-// Best returns a checked draft, which is the smallest by the goal's objective.
-func (s *Search[D]) Best(ctx context.Context) (best D, err error) {
+// Best returns the draft that is the smallest by the goal's objective.
+func (s *Search[D]) Best(ctx context.Context, goal cost.Goal) (D, error) {
 	switch {
-	case s.Goal.Objective != cost.Raw || s.Goal.ForDownload():
-		return s.download(ctx)
-	case s.Goal.Smallest:
-		best, err = s.smallest(ctx)
-	case s.Goal.Profiled:
-		best, err = s.withinTime(ctx)
-	default:
-		best, _, err = s.withinAllowance(ctx)
+	case goal.Exhaustive:
+		return s.Attempt(ctx, goal)
+	case goal.Objective != cost.Raw:
+		return s.leastDownload(ctx, goal)
+	case goal.ForDownload():
+		return s.download(ctx, goal)
+	case goal.Smallest:
+		return s.smallest(ctx, goal)
+	case goal.Profiled:
+		return s.withinTime(ctx, goal)
 	}
-	if err != nil {
-		return best, err
-	}
-	return best, s.Check(ctx, best)
+	return s.Attempt(ctx, goal)
 }
 
 // smallest returns the draft of -Oz or, if that is smaller, of the default level. Heat
 // can steer a greedy choice to a better end where few helpers are made: in a small
 // module, or where each is charged or rationed.
-func (s *Search[D]) smallest(ctx context.Context) (D, error) {
-	best, rented, err := s.withinAllowance(ctx)
-	if err != nil || s.CodeBytes >= largeCode && !s.Goal.RationsHelpers() && rented == nil {
+func (s *Search[D]) smallest(ctx context.Context, goal cost.Goal) (D, error) {
+	best, err := s.Attempt(ctx, goal)
+	if err != nil || s.isLarge() && !goal.RationsHelpers() {
 		return best, err
 	}
-	other, _, err := s.withinAllowance(ctx, (*cost.Model).AtDefaultLevel)
+	goal.Smallest = false
+	other, err := s.Attempt(ctx, goal)
 	if err != nil {
 		return best, err
 	}
-	return smaller(cost.Raw, best, other), nil
+	return smaller(goal.Objective, best, other), nil
 }
 
 // timeBudget is the most time that a profile may be expected to add, in thousandths. Engines
@@ -94,8 +81,9 @@ const timeBudget = 45
 
 // withinTime raises the weight where a program's time is spread so evenly that many
 // sites, each cheap, add up to too much. The time falls a little more slowly than the weight rises.
-func (s *Search[D]) withinTime(ctx context.Context) (D, error) {
-	d, rented, err := s.withinAllowance(ctx)
+func (s *Search[D]) withinTime(ctx context.Context, goal cost.Goal) (D, error) {
+	goal.EstimatesTime = true
+	d, err := s.Attempt(ctx, goal)
 	if err != nil {
 		return d, err
 	}
@@ -105,18 +93,14 @@ func (s *Search[D]) withinTime(ctx context.Context) (D, error) {
 	}
 	excess := cost.Log2(added) - cost.Log2(timeBudget)
 	step := stepsPerDoubling * (cost.Log2(int(weight)) + excess*3/2) / cost.LogScale
-	return s.Attempt(ctx, with(nil, weighing(weightAt(min(step+1, maxStep))), rented)...)
+	goal.Weight = new(weightAt(min(step+1, maxStep)))
+	return s.Attempt(ctx, goal)
 }
 
 // smaller returns the smaller draft, and the first of two equal ones.
-func smaller[D Draft](by cost.Metric, a, b D) D {
+func smaller[D Draft[D]](by cost.Metric, a, b D) D {
 	if b.Size(by) < a.Size(by) {
 		return b
 	}
 	return a
-}
-
-// with returns the settings and then some more.
-func with(settings []Setting, more ...Setting) []Setting {
-	return slices.DeleteFunc(slices.Concat(settings, more), func(s Setting) bool { return s == nil })
 }

@@ -7,53 +7,52 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"wasm-outline/internal/tuning"
 	"wasm-outline/ir"
 	"wasm-outline/outline/internal/cost"
 	"wasm-outline/outline/internal/search"
 )
 
 type draft struct {
-	size     int
-	shortage cost.Rent
-	grows    bool
-	added    int
+	size  int
+	grows bool
+	added int
 
-	model   cost.Model
-	checked bool
-	notes   []string
+	model *cost.Model
+	notes []string
 }
 
-func (d *draft) Size(cost.Metric) int    { return d.size }
-func (d *draft) Shortage() cost.Rent     { return d.shortage }
-func (d *draft) Note(text string)        { d.notes = append(d.notes, text) }
-func (d *draft) HoldBack(note string)    { d.Note(note) }
-func (d *draft) AddedTime() (int, int64) { return d.added, d.model.Weight }
+func (d *draft) Size(cost.Metric) int                     { return d.size }
+func (d *draft) Grows(cost.Metric) bool                   { return d.grows }
+func (d *draft) LosesTo(other *draft, _ cost.Metric) bool { return other.size < d.size }
+func (d *draft) NumHelpers() int                          { return 0 }
+func (d *draft) HoldBack(note string)                     { d.Note(note) }
+func (d *draft) Check(context.Context) error              { return nil }
+func (d *draft) AddedTime() (int, int64)                  { return d.added, d.model.Weight }
+
+func (d *draft) Note(text string) {
+	if text != "" {
+		d.notes = append(d.notes, text)
+	}
+}
 
 const inputSize = 1_000_000
 
+func model(goal cost.Goal) *cost.Model { return cost.New(goal, new(ir.Module), nil) }
+
 // over returns a search over a function in place of the outliner, and its count of attempts.
-func over(goal cost.Goal, outliner func(*cost.Model) draft) (*search.Search[*draft], *int) {
+func over(outliner func(*cost.Model) draft) (*search.Search[*draft], *int) {
 	attempts := new(int)
 	return &search.Search[*draft]{
-		Goal: goal, CodeBytes: inputSize,
-		Attempt: func(_ context.Context, settings ...search.Setting) (*draft, error) {
+		CodeBytes: inputSize,
+		Attempt: func(_ context.Context, goal cost.Goal) (*draft, error) {
 			*attempts++
-			model := cost.New(goal, tuning.Default(), new(ir.Module))
-			model.Allowance = cost.NoLimits()
-			for _, change := range settings {
-				change(&model)
-			}
-			d := outliner(&model)
-			d.model = model
+			d := outliner(model(goal))
+			d.model = model(goal)
 			return &d, nil
 		},
-		Unchanged: func(context.Context) (*draft, error) { return &draft{size: inputSize}, nil },
-		Check: func(_ context.Context, d *draft) error {
-			d.checked = true
-			return nil
+		Unchanged: func(context.Context) (*draft, error) {
+			return &draft{size: inputSize, model: model(cost.Goal{})}, nil
 		},
-		Grows: func(d *draft, _ cost.Metric) bool { return d.grows },
 	}, attempts
 }
 
@@ -61,10 +60,11 @@ func TestFitComesCloseInFewAttempts(t *testing.T) {
 	const most = 300_000
 	for _, half := range []int64{30, 128, 1000} { // the weight at which half of the saving is lost
 		for wanted := inputSize - most/5; wanted > inputSize-most; wanted -= most / 5 {
-			s, attempts := over(cost.Goal{}, func(m *cost.Model) draft { return draft{size: inputSize - int(most*half/(half+m.Weight))} })
-			d, fits, err := s.Fit(t.Context(), wanted)
+			s, attempts := over(func(m *cost.Model) draft {
+				return draft{size: inputSize - int(most*half/(half+m.Weight)), added: 100}
+			})
+			d, err := s.Fit(t.Context(), cost.Goal{}, wanted)
 			require.NoError(t, err)
-			assert.True(t, fits && d.checked)
 			assert.LessOrEqual(t, d.size, wanted)
 			assert.GreaterOrEqual(t, d.size, wanted-most/8, "half at %d", half)
 			assert.LessOrEqual(t, *attempts, 5)
@@ -73,59 +73,71 @@ func TestFitComesCloseInFewAttempts(t *testing.T) {
 }
 
 func TestFitReturnsTheSmallestOfWhatDoesNotFit(t *testing.T) {
-	s, _ := over(cost.Goal{}, func(m *cost.Model) draft { return draft{size: 900 + 10*int(m.Recursion)} })
-	d, fits, err := s.Fit(t.Context(), 100)
+	s, _ := over(func(m *cost.Model) draft { return draft{size: 900 + 10*int(m.Recursion)} })
+	d, err := s.Fit(t.Context(), cost.Goal{}, 100)
 	require.NoError(t, err)
-	assert.False(t, fits)
 	assert.Equal(t, 900, d.size)
 
-	d, fits, err = s.Fit(t.Context(), 900)
+	d, err = s.Fit(t.Context(), cost.Goal{}, 900)
 	require.NoError(t, err)
-	assert.True(t, fits)
+	assert.Equal(t, 900, d.size)
 	assert.Contains(t, d.notes[0], "more stack")
 }
 
-func TestAShortageRaisesTheRent(t *testing.T) {
-	const needed = 10_000
-	s, attempts := over(cost.Goal{Uncompressed: true}, func(m *cost.Model) draft {
-		if m.Rent.Params < needed {
-			return draft{size: 900, shortage: cost.Rent{Params: needed - m.Rent.Params}}
-		}
-		return draft{size: 500 + m.Rent.Params/100}
-	})
-	d, err := s.Best(t.Context())
-	require.NoError(t, err)
-	assert.InDelta(t, needed*1.15, d.model.Rent.Params, needed*0.15)
-	assert.Equal(t, 3, *attempts)
+func TestFitSpendsRAMOnlyForAWholePercentOfSpeed(t *testing.T) {
+	for addedByRAM, wantCharge := range map[int]int{4: cost.HelperRAM, 40: 0} {
+		s, _ := over(func(m *cost.Model) draft {
+			return draft{size: 900, added: 20 + addedByRAM*m.Charges.PerHelper/cost.HelperRAM}
+		})
+		d, err := s.Fit(t.Context(), cost.Goal{Target: cost.Embedded, RAMPercent: 100}, 900)
+		require.NoError(t, err)
+		assert.Equal(t, wantCharge, d.model.Charges.PerHelper)
+		assert.Equal(t, wantCharge == 0, len(d.notes) > 0)
+	}
 }
 
 func TestADownloadRetreatsUntilItDoesNotGrow(t *testing.T) {
-	first := cost.New(cost.Goal{}, tuning.Default(), new(ir.Module)).Charges
+	first := model(cost.Goal{}).Charges
 	for want, grows := range map[string]func(*cost.Model) bool{
 		"fewer repeats":       func(m *cost.Model) bool { return m.Charges == first },
-		"only locals":         func(m *cost.Model) bool { return m.Allowance.Funcs > 0 },
+		"only locals":         func(m *cost.Model) bool { return m.Goal.Allowance().Funcs > 0 },
 		"nothing was changed": func(*cost.Model) bool { return true },
 	} {
-		s, _ := over(cost.Goal{}, func(m *cost.Model) draft { return draft{size: 1, grows: grows(m)} })
-		d, err := s.Best(t.Context())
+		s, _ := over(func(m *cost.Model) draft { return draft{size: 1, grows: grows(m)} })
+		d, err := s.Best(t.Context(), cost.Goal{})
 		require.NoError(t, err)
-		assert.True(t, d.checked && !d.grows)
+		assert.False(t, d.grows)
 		require.Len(t, d.notes, 1)
 		assert.Contains(t, d.notes[0], want)
 	}
 }
 
+func TestAnObjectiveTakesTheDefaultWhereThatIsSmaller(t *testing.T) {
+	goal := cost.Goal{Objective: cost.Brotli, Renumber: true}
+	for _, lucky := range []cost.Goal{goal, {Renumber: true}, {}} {
+		s, _ := over(func(m *cost.Model) draft {
+			if m.Goal == lucky {
+				return draft{size: 900}
+			}
+			return draft{size: 1000}
+		})
+		d, err := s.Best(t.Context(), goal)
+		require.NoError(t, err)
+		assert.Equal(t, lucky, d.model.Goal)
+	}
+}
+
 func TestSmallestTakesTheDefaultWhereThatIsSmaller(t *testing.T) {
-	s, _ := over(cost.Goal{Smallest: true, Target: cost.Embedded}, func(m *cost.Model) draft { return draft{size: 1000 - int(m.Weight)} })
-	d, err := s.Best(t.Context())
+	s, _ := over(func(m *cost.Model) draft { return draft{size: 1000 - int(m.Weight)} })
+	d, err := s.Best(t.Context(), cost.Goal{Smallest: true, Target: cost.Embedded})
 	require.NoError(t, err)
 	assert.Positive(t, d.model.Weight)
 }
 
 func TestAProfileThatIsSpreadEvenlyGetsAGreaterWeight(t *testing.T) {
 	for work, wantAttempts := range map[int]int{100: 1, 3000: 2} {
-		s, attempts := over(cost.Goal{Profiled: true}, func(m *cost.Model) draft { return draft{added: work / int(m.Weight)} })
-		d, err := s.Best(t.Context())
+		s, attempts := over(func(m *cost.Model) draft { return draft{added: work / int(m.Weight)} })
+		d, err := s.Best(t.Context(), cost.Goal{Profiled: true})
 		require.NoError(t, err)
 		assert.LessOrEqual(t, d.added, 45)
 		assert.Equal(t, wantAttempts, *attempts)

@@ -8,6 +8,7 @@ import (
 	"wasm-outline/ir"
 	"wasm-outline/ir/flow"
 	"wasm-outline/outline/internal/cost"
+	"wasm-outline/outline/internal/heat"
 )
 
 // An Editor rewrites one function after another. It is for one goroutine.
@@ -15,7 +16,8 @@ type Editor struct {
 	unit *Unit
 	// Scratch space.
 	prices []cost.Price
-	pinned []bool
+	marks  []Mark
+	runs   []heat.Heat
 	locals []uint32
 }
 
@@ -31,8 +33,9 @@ func (e *Editor) Replace(index uint32, instrs []ir.Instr, origins []int32) {
 		instrs[i].Pos = code.Instrs[origin].Pos
 	}
 	code.Instrs = append(code.Instrs[:0], instrs...)
-	follow(&f.prices, &e.prices, origins)
-	follow(&f.pinned, &e.pinned, origins)
+	follow(&f.Prices, &e.prices, origins)
+	follow(&f.Marks, &e.marks, origins)
+	follow(&f.runs, &e.runs, origins)
 	follow(&f.locals, &e.locals, origins)
 }
 
@@ -69,28 +72,57 @@ func (u *Unit) DescribeHelper(index uint32, sites []Stretch, first, length int, 
 	for i := range instrs {
 		instrs[i].Pos = 0
 	}
-	f.Helper.Recurs = u.holdsCycle(sites, length)
+	f.Recurs = slices.ContainsFunc(sites, func(s Stretch) bool { return u.holdsCycle(s, length) })
 	if len(pinned) > 0 {
-		f.pinned = make([]bool, len(instrs))
+		f.Marks = make([]Mark, len(instrs))
 	}
 	for _, at := range pinned {
-		f.pinned[at] = true
+		f.Marks[at] = Pinned
 	}
-	if u.Model.Weight == 0 {
-		return
+	f.Prices = sumOver(sites, func(f uint32) []cost.Price { return u.Funcs[f].Prices }, len(instrs), first, length)
+	f.runs = sumOver(sites, func(f uint32) []heat.Heat { return u.Funcs[f].runs }, len(instrs), first, length)
+}
+
+func (u *Unit) holdsCycle(site Stretch, length int) bool {
+	marks, instrs := u.Funcs[site.Func].Marks, u.Module.Funcs[site.Func].Instrs
+	for at := int(site.At); marks != nil && at < int(site.At)+length; at++ {
+		if marks[at] == OnCycle && instrs[at].Op.Has(ir.EffectCall) {
+			return true
+		}
 	}
-	f.prices = make([]cost.Price, len(instrs))
-	copied := f.prices[first:][:length]
+	return false
+}
+
+// sumOver returns a table for a helper of n instructions, or nil if the sites' functions have none.
+// The sums saturate. An instruction that is no copy gets that of the first copy.
+func sumOver[T cost.Price | heat.Heat](sites []Stretch, tableOf func(f uint32) []T, n, first, length int) []T {
+	if tableOf(sites[0].Func) == nil {
+		return nil
+	}
+	copies := make([]T, length)
 	for _, s := range sites {
-		for i, p := range u.Funcs[s.Func].prices[s.At:][:length] {
-			copied[i] = copied[i].Plus(p)
+		for i, value := range tableOf(s.Func)[s.At:][:length] {
+			room := ^copies[i]
+			copies[i] += min(value, room)
 		}
 	}
-	for i := range f.prices {
-		if i < first || i >= first+length {
-			f.prices[i] = copied[0]
-		}
+	sums := slices.Repeat(copies[:1], n)
+	copy(sums[first:], copies)
+	return sums
+}
+
+// Pinned reports whether the instruction at an index of a function must stay there.
+func (u *Unit) Pinned(caller uint32, at int, in ir.Instr) bool {
+	f := &u.Funcs[caller]
+	switch {
+	case in.Op.Has(ir.EffectCall) && in.Op.Has(ir.EffectReturn):
+		return true // in a helper, a tail call would be a plain one
+	case in.Op.Has(ir.EffectCall) && f.Helper != nil && f.Recurs:
+		return true // one more frame is all that the recursion can take
+	case in.Op == ir.OpCall && u.Funcs[in.Imm].Helper != nil:
+		return u.Model.MaxDepth > 0 || u.Funcs[in.Imm].Recurs
 	}
+	return f.Marks != nil && f.Marks[at] == Pinned
 }
 
 // SplitLocals gives each web of a function a local of its own, until RenameLocals.
@@ -138,8 +170,10 @@ func renameAccesses(f *ir.Func, rename func(access int) uint32) {
 // MayPrepend reports whether code may come before a function's first instruction.
 // A helper's wrapper must stay first, and debug information could not tell such code from the input's.
 func (u *Unit) MayPrepend(index uint32) bool {
-	f := &u.Funcs[index]
-	return f.pinned == nil && (f.Helper != nil || !u.Input.Debug.DescribesLocals())
+	if f := &u.Funcs[index]; f.Helper != nil {
+		return f.Marks == nil
+	}
+	return !u.Input.Debug.DescribesLocals()
 }
 
 // LeftSplit returns the functions of the input that no pass could pack again.

@@ -78,18 +78,24 @@ func (u *Unit) ConstantsSaved() (bytes int) {
 	return bytes
 }
 
-// AddedTime returns the time that calls to helpers are expected to add, in thousandths
-// of the input's. It is 0 where speed is free.
+// Runs returns how often some code runs. It is 0 unless the goal asks for an estimate of the time.
+func (u *Unit) Runs(code Stretch) int64 {
+	if runs := u.Funcs[code.Func].runs; runs != nil {
+		return int64(runs[code.At])
+	}
+	return 0
+}
+
+// AddedTime returns the time that the helpers are expected to add, in thousandths of that of the code.
 func (u *Unit) AddedTime() int {
-	const handOver = 4 // instructions for a call's arguments and results
-	var added, all cost.Score
-	for index := range u.Funcs {
-		for i, price := range u.Funcs[index].prices {
-			in := &u.Module.Funcs[index].Instrs[i]
-			if in.Op == ir.OpCall && u.Funcs[in.Imm].Helper != nil {
-				added += price.Times(u.Model.CallCost + handOver)
-			} else if !in.Op.Has(ir.EffectStructure) {
-				all += price.Times(1)
+	var added, all int64
+	for index, f := range u.Funcs {
+		if f.Helper != nil {
+			added += f.Helper.AddedTime
+		}
+		for i, runs := range f.runs {
+			if !u.Module.Funcs[index].Instrs[i].Op.Has(ir.EffectStructure) {
+				all += int64(runs)
 			}
 		}
 	}

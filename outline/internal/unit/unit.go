@@ -6,7 +6,6 @@
 package unit
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/hashicorp/go-set/v3"
@@ -18,13 +17,14 @@ import (
 	"wasm-outline/ir/walk"
 	"wasm-outline/outline/internal/cost"
 	"wasm-outline/outline/internal/equivalence"
-	"wasm-outline/outline/internal/pack"
+	"wasm-outline/outline/internal/heat"
+	"wasm-outline/outline/internal/input"
 )
 
-// A Unit is one attempt at an input.
+// A Unit is the module of one attempt.
 type Unit struct {
-	Input *Input
-	Model cost.Model
+	Input *input.Input
+	Model *cost.Model
 
 	Module *ir.Module
 	Env    *validate.Env
@@ -32,22 +32,16 @@ type Unit struct {
 
 	// Witness tells the equivalence check where to look. Passes add to it.
 	Witness equivalence.Witness
-	// Allowance is what may still be added to the module.
-	Allowance cost.Resources
-	// Shortage is zero unless a helper which paid was left out for lack of allowance.
-	// Then it is the further rent at which the first such helper would not have paid.
-	Shortage cost.Rent
+	// Allowance is what may still be added to the module, and Spent what has been.
+	Allowance, Spent cost.Resources
 	// Progress takes the share of the current pass that is done.
 	Progress func(done float64)
-	// LikelyGlobals are constants that a later pass will move into globals.
+	// LikelyGlobals are constants that a later pass will move into globals. GlobalGains has
+	// the bytes that each further global would save, from the most down.
 	LikelyGlobals *set.Set[cost.Constant]
-	// Data is nil while the segments are the input's. NotPacked says why they are not
-	// packed, if that was asked for.
-	Data      *pack.Layout
-	NotPacked string
+	GlobalGains   []int
 
 	signatures *Signatures
-	pins       *pins
 	ordered    bool
 }
 
@@ -55,20 +49,35 @@ type Unit struct {
 type Function struct {
 	// Kept says that it stays as it is. Imports are kept.
 	Kept bool
-	// Helper is nil for a function of the input.
-	Helper *Helper
+	// KeepsLocals says that its locals are not split into webs.
+	KeepsLocals bool
+	// Recurs says that a short cycle of calls goes through it, so that its frame had better not grow.
+	Recurs bool
+	// Helper is nil for a function of the input. InputLocals counts the locals that such a one had.
+	Helper      *Helper
+	InputLocals int
 
-	inputLocals int
-	recurs      bool // it lies on a short cycle of calls
 	// split says that it has a local for each web. splitFrom has the input's local for each, if that matters.
 	split     bool
 	splitFrom []uint32
 
 	// These go by instruction, and are nil where they have nothing to say.
-	prices []cost.Price
-	pinned []bool
-	locals []uint32 // for an access, the input's local that it stands for
+	Prices []cost.Price // nil where speed is free
+	Marks  []Mark
+	runs   []heat.Heat // only for an estimate of the time
+	locals []uint32    // for an access, the input's local that it stands for
 }
+
+// A Mark says how freely an instruction may move. The zero Mark is no restriction.
+type Mark uint8
+
+// The marks.
+const (
+	// Pinned is on an instruction that must stay in its function.
+	Pinned Mark = iota + 1
+	// OnCycle is on a call that a recursion goes through. It may move, but only into one helper.
+	OnCycle
+)
 
 // A Helper is the record of how one was chosen.
 type Helper struct {
@@ -77,53 +86,50 @@ type Helper struct {
 	Layer  int
 	Sites  int
 	Saving int // in bytes, as predicted
-	// Recurs says that it holds a call which a recursion may go through.
-	Recurs bool
+	// AddedTime is the heat of its sites times what each costs, if the goal asks for that estimate.
+	AddedTime int64
 }
 
-// Prices has the price of each instruction, or is nil where speed is free.
-func (f *Function) Prices() []cost.Price { return f.prices }
-
-// New returns a unit that holds the input as it is.
-func New(ctx context.Context, input *Input, model cost.Model) (*Unit, error) {
-	m, err := input.decode(ctx)
+// New returns a unit that holds the input as it is, and may add so much to it.
+func New(ctx context.Context, in *input.Input, model *cost.Model, allowance cost.Resources) (*Unit, error) {
+	m, err := in.Decode(ctx)
 	if err != nil {
 		return nil, err
 	}
 	u := &Unit{
-		Input: input, Witness: input.Identity(), Model: model, Module: m, Funcs: make([]Function, len(m.Funcs)),
-		Allowance: model.Allowance, LikelyGlobals: set.New[cost.Constant](0), Progress: func(float64) {},
-		signatures: newSignatures(m), pins: newPins(input, m, &model),
+		Input: in, Witness: in.Identity(), Model: model, Module: m, Funcs: make([]Function, len(m.Funcs)),
+		Allowance: allowance.Min(in.Room), LikelyGlobals: set.New[cost.Constant](0), Progress: func(float64) {},
+		signatures: newSignatures(m),
 	}
 	if u.Env, err = validate.Declarations(m); err != nil {
 		return nil, err
 	}
-	for i := range uint32(len(m.Funcs)) {
-		u.Funcs[i].Kept = m.Funcs[i].Imported() || input.Keep.Contains(i)
-		u.Funcs[i].inputLocals = m.NumLocals(&m.Funcs[i])
-		u.Funcs[i].recurs = u.pins.cycles != nil && u.pins.cycles.Through(i)
+	for i := range m.Funcs {
+		u.Funcs[i].Kept = m.Funcs[i].Imported() || in.Keep.Contains(uint32(i))
+		u.Funcs[i].InputLocals = m.NumLocals(&m.Funcs[i])
 	}
 	return u, u.setPrices(ctx)
 }
 
 func (u *Unit) setPrices(ctx context.Context) error {
-	if u.Model.Weight == 0 {
+	model := u.Model
+	if model.Weight == 0 && !model.Goal.EstimatesTime {
 		return nil
 	}
-	heat, err := u.Input.heatOf(ctx, u.Module)
+	heats, err := u.Input.Heat(ctx, u.Module)
 	if err != nil {
 		return err
 	}
-	return u.EachFunc(ctx, func() func(uint32) error {
-		return func(index uint32) error {
-			heats := heat.Func(index)
-			prices := make([]cost.Price, len(heats))
-			for i, h := range heats {
-				prices[i] = u.Model.Price(h)
-			}
-			u.Model.PriceLiveFloats(&u.Module.Funcs[index], u.Module.FuncType(index), prices)
-			u.Funcs[index].prices = prices
-			return nil
+	return parallel.Each(ctx, len(u.Funcs), func(i int) {
+		f, runs := &u.Funcs[i], heats.Func(uint32(i))
+		for at, h := range runs {
+			runs[at] = model.Runs(h)
+		}
+		if model.Goal.EstimatesTime {
+			f.runs = runs
+		}
+		if model.Weight > 0 {
+			f.Prices = model.Prices(&u.Module.Funcs[i], u.Module.FuncType(uint32(i)), runs)
 		}
 	})
 }
@@ -142,10 +148,9 @@ func (u *Unit) EachFunc(ctx context.Context, newWorker func() func(index uint32)
 	})
 }
 
-// Spend takes from the allowance, and notes any shortage.
-func (u *Unit) Spend(spent cost.Resources, shortage cost.Rent) {
-	u.Allowance = u.Allowance.Minus(spent)
-	u.Shortage = cmp.Or(u.Shortage, shortage)
+// Spend takes from the allowance.
+func (u *Unit) Spend(spent cost.Resources) {
+	u.Allowance, u.Spent = u.Allowance.Minus(spent), u.Spent.Plus(spent)
 }
 
 // NumAdded returns how many functions the passes have added.
@@ -172,7 +177,8 @@ func (u *Unit) AddGlobal(value cost.Constant, mutable bool) uint32 {
 		u.LikelyGlobals.Remove(value) // it now is one
 	}
 	init := ir.Code{Instrs: []ir.Instr{value.Instr(), {Op: ir.OpEnd}}}
-	u.Module.Globals = append(u.Module.Globals, ir.Global{Type: value.Op.Info().Out[0], Mutable: mutable, Init: init})
+	global := ir.Global{Type: value.Op.Info().Out[0], Mutable: mutable, Init: init}
+	u.Module.Globals = append(u.Module.Globals, global)
 	return uint32(len(u.Module.Globals) - 1)
 }
 
@@ -198,7 +204,7 @@ func (u *Unit) Uses() []int {
 
 // FirstMovable returns the lowest index that may go to another function.
 func (u *Unit) FirstMovable() int {
-	if u.Model.Renumber {
+	if u.Model.Goal.Renumber {
 		return u.Module.NumImported(ir.ExternFunc)
 	}
 	return len(u.Witness.Funcs)
@@ -213,7 +219,8 @@ func (u *Unit) Reorder(order []uint32) {
 	u.Module.Funcs = gather(nil, u.Module.Funcs, order)
 	u.Funcs = gather(nil, u.Funcs, order)
 	walk.FuncIndices(u.Module, func(index uint32) uint32 { return newIndex[index] })
-	for _, list := range []*[]uint32{&u.Witness.Funcs, &u.Witness.Wrapped, &u.Witness.Flagged, &u.Witness.Adders, &u.Witness.Data.Unpackers} {
+	w := &u.Witness
+	for _, list := range []*[]uint32{&w.Funcs, &w.Wrapped, &w.Flagged, &w.Adders, &w.Data.Unpackers} {
 		*list = gather(nil, newIndex, *list)
 	}
 	u.ordered = true

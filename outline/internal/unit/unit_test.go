@@ -8,20 +8,20 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"wasm-outline/internal/debuginfo"
-	"wasm-outline/internal/tuning"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/text"
 	"wasm-outline/outline/internal/cost"
+	"wasm-outline/outline/internal/input"
 	"wasm-outline/outline/internal/unit"
 )
 
 func newUnit(t *testing.T, source string) *unit.Unit {
 	m, err := text.Parse([]byte(source))
 	require.NoError(t, err)
-	input, err := unit.Open(t.Context(), binary.Encode(m), debuginfo.Options{}, nil)
+	in, err := input.Open(t.Context(), binary.Encode(m), debuginfo.Options{}, nil)
 	require.NoError(t, err)
-	u, err := unit.New(t.Context(), input, cost.New(cost.Goal{}, tuning.Default(), input.Module))
+	u, err := unit.New(t.Context(), in, in.Model(cost.Goal{}), cost.NoLimits())
 	require.NoError(t, err)
 	return u
 }
@@ -29,22 +29,22 @@ func newUnit(t *testing.T, source string) *unit.Unit {
 func TestANewInstructionTakesOverWhatIsKnownOfItsOrigin(t *testing.T) {
 	u := newUnit(t, `(func (param $a i32) (param $b i32) local.get $a drop loop local.get $b br_if 0 end)`)
 	u.RenameLocals(0, nil, func(access int) uint32 { return uint32(1 - access) })
-	old, prices := slices.Clone(u.Module.Funcs[0].Instrs), slices.Clone(u.Funcs[0].Prices())
+	old, prices := slices.Clone(u.Module.Funcs[0].Instrs), slices.Clone(u.Funcs[0].Prices)
 	require.Greater(t, prices[3], prices[0])
 
 	u.NewEditor().Replace(0, []ir.Instr{{Op: ir.OpLocalGet}, {Op: ir.OpDrop}, {Op: ir.OpEnd}}, []int32{3, 3, 6})
 	assert.Equal(t, old[3].Pos, u.Module.Funcs[0].Instrs[1].Pos)
-	assert.Equal(t, []cost.Price{prices[3], prices[3], prices[6]}, u.Funcs[0].Prices())
+	assert.Equal(t, []cost.Price{prices[3], prices[3], prices[6]}, u.Funcs[0].Prices)
 	assert.Equal(t, [][]uint32{{1}}, u.Accesses())
 }
 
 func TestAHelperRunsAsOftenAsItsSitesAndKeepsItsPins(t *testing.T) {
 	u := newUnit(t, `(func (export "f") nop nop)`)
-	site := u.Funcs[0].Prices()[0]
+	site := u.Funcs[0].Prices[0]
 	index := u.AddFunc(nil, nil, new(unit.Helper))
 	u.Module.Funcs[index].Instrs = []ir.Instr{{Op: ir.OpNop}, {Op: ir.OpNop}, {Op: ir.OpEnd}}
 	u.DescribeHelper(index, []unit.Stretch{{At: 0}, {At: 1}}, 1, 1, []int{0})
-	assert.Equal(t, []cost.Price{2 * site, 2 * site, 2 * site}, u.Funcs[index].Prices())
+	assert.Equal(t, []cost.Price{2 * site, 2 * site, 2 * site}, u.Funcs[index].Prices)
 	assert.True(t, u.Pinned(index, 0, ir.Instr{Op: ir.OpNop}))
 	assert.False(t, u.Pinned(index, 1, ir.Instr{Op: ir.OpNop}))
 }
@@ -57,22 +57,4 @@ func TestReorderMovesEveryMention(t *testing.T) {
 	assert.Equal(t, []uint32{1, 2, 0}, u.Witness.Funcs)
 	assert.Equal(t, []uint32{0}, u.Witness.Wrapped)
 	assert.Equal(t, []uint32{1, 2, 0, 2}, []uint32{m.Exports[0].Index, m.Elems[0].Funcs[0], *m.Start, m.Funcs[1].Instrs[0].Index()})
-}
-
-func TestOnlyCallsOnShortCyclesArePinned(t *testing.T) {
-	u := newUnit(t, `(table funcref (elem $near $far))
-		(func $near (param i32) call $dispatch)
-		(func $dispatch i32.const 0 i32.const 0 call_indirect (param i32) call $leaf)
-		(func $leaf)
-		(func $far (param i64) call $a) (func $a call $b) (func $b call $c)
-		(func $c i64.const 0 i32.const 1 call_indirect (param i64))`)
-	var pinned []bool
-	for f := range u.Module.Funcs {
-		for at, in := range u.Module.Funcs[f].Instrs {
-			if in.Op.Has(ir.EffectCall) {
-				pinned = append(pinned, u.Pinned(uint32(f), at, in))
-			}
-		}
-	}
-	assert.Equal(t, []bool{true, true, false, false, false, false, false}, pinned)
 }

@@ -9,12 +9,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"wasm-outline/internal/debuginfo"
-	"wasm-outline/internal/tuning"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/text"
 	"wasm-outline/outline/internal/cost"
 	"wasm-outline/outline/internal/equivalence"
+	"wasm-outline/outline/internal/input"
 	"wasm-outline/outline/internal/unit"
 )
 
@@ -26,14 +26,12 @@ func Parse(t *testing.T, source string) *ir.Module {
 	return m
 }
 
-// New returns a unit whose allowance has no limits.
+// New returns a unit that no pass has changed.
 func New(t *testing.T, m *ir.Module, goal cost.Goal) *unit.Unit {
 	t.Helper()
-	input, err := unit.Open(t.Context(), binary.Encode(m), debuginfo.Options{StripDebug: true}, nil)
+	in, err := input.Open(t.Context(), binary.Encode(m), debuginfo.Options{StripDebug: true}, nil)
 	require.NoError(t, err)
-	model := cost.New(goal, tuning.Default(), input.Module)
-	model.Allowance = cost.NoLimits()
-	u, err := unit.New(t.Context(), input, model)
+	u, err := unit.New(t.Context(), in, in.Model(goal), goal.Allowance())
 	require.NoError(t, err)
 	return u
 }

@@ -1,4 +1,4 @@
-package unit
+package input
 
 // The names by which a user picks functions.
 

@@ -1,4 +1,4 @@
-package unit
+package pass
 
 // Imports that count frames.
 //
@@ -76,7 +76,7 @@ func (c frameCounter) levels(before ir.Instr) int {
 	return 0
 }
 
-func findCountedCalls(m *ir.Module) *countedCalls {
+func findCountedCalls(m *ir.Module, graph func() *callgraph.Graph) *countedCalls {
 	c := &countedCalls{callees: set.New[uint32](0), types: set.New[uint32](0)}
 	counters := frameCounters(m)
 	if len(counters) == 0 {
@@ -102,14 +102,14 @@ func findCountedCalls(m *ir.Module) *countedCalls {
 		}
 	}
 	if slices.Max(levels) > 0 {
-		c.addCallers(m, levels)
+		c.addCallers(m, graph(), levels)
 	}
 	return c
 }
 
 // addCallers carries the levels up the call graph, and adds each call on the way.
-func (c *countedCalls) addCallers(m *ir.Module, levels []int) {
-	graph, signatures := callgraph.New(m), callgraph.Signatures(m)
+func (c *countedCalls) addCallers(m *ir.Module, graph *callgraph.Graph, levels []int) {
+	signatures := callgraph.Signatures(m)
 	bySignature := make([]int, len(m.Types))
 	for changed := true; changed; {
 		changed = false

@@ -1,0 +1,141 @@
+// Package pass holds the passes, and the order in which they run. Each pass is one
+// file, with a function that changes a unit and adds to its witness.
+package pass
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"wasm-outline/outline/internal/unit"
+)
+
+// A Pass is one step of the pipeline.
+type Pass struct {
+	Name string
+	// Serves names another pass, if this one saves nothing but through that.
+	Serves  string
+	percent int // of the time, roughly
+	run     func(context.Context, *unit.Unit) error
+}
+
+// OutlineEnd names the pass after which the code is as the last round left it.
+const OutlineEnd = "join tees"
+
+func pipeline(data *Data) []Pass {
+	return []Pass{
+		{"pin calls", "", 0, PinCalls},
+		{"plan data", "", 1, data.plan},
+		{"split locals", "name locals", 5, SplitLocals},
+		{"fold constants", "", 1, FoldConstants},
+		{"order operands", "", 1, OrderOperands},
+		{"simplify branches", "", 1, SimplifyBranches},
+		{"join accesses", "", 0, JoinAccesses},
+		{"drop zero writes", "", 0, DropZeroWrites},
+		{"foresee constants", "share constants", 2, ForeseeConstants},
+		{"split tees", "outline", 1, SplitTees},
+		{"outline", "", 46, Outline}, // [ stringify -> suffix tree -> filters -> choose -> rewrite ] x rounds
+		{OutlineEnd, "outline", 1, JoinAccesses},
+		{"forward spills", "", 0, ForwardSpills},
+		{"keep on stack", "", 1, KeepOnStack},
+		{"tidy", "", 6, Tidy},
+		{"share constants", "", 2, ShareConstants},
+		{"add unpacker", "", 0, data.addUnpacker},
+		{"order", "", 2, Order},
+		{"join segments", "", 0, data.joinSegments},
+		{"name locals", "", 30, NameLocals},
+	}
+}
+
+// A rule says that one pass must come before another.
+type rule struct{ before, after string }
+
+// rules has each constraint on the order, with its reason. A test shows that every order
+// which keeps them gives an output that passes the equivalence check.
+func rules() []rule {
+	return []rule{
+		// These analyse the input's code, and all attempts share the results.
+		{"pin calls", "plan data"},
+		{"plan data", "split locals"},
+		// The order of operands goes by their webs, which are the same in each copy of some code.
+		{"split locals", "order operands"},
+		// A claim to the check names instructions of the input. The check applies the claims in this
+		// order, so a later pass may respell the result of an earlier one, and not the reverse.
+		{"split locals", "fold constants"},
+		{"fold constants", "order operands"},
+		{"order operands", "simplify branches"},
+		// A claim holds only for instructions that are still neighbours, as they were in the input.
+		{"simplify branches", "join accesses"},
+		{"simplify branches", "drop zero writes"},
+		// A round counts a write and a read as one local.tee, so no others may be left to join.
+		{"join accesses", "split tees"},
+		// A helper's locals start at zero on each call, so the writes must go before code moves.
+		{"drop zero writes", "split tees"},
+		// The rounds price a constant at its final size, and the unpacker has first call on the allowance.
+		{"fold constants", "foresee constants"},
+		{"foresee constants", "outline"},
+		// While the rounds run, a local.tee is a write and a read.
+		{"split tees", "outline"},
+		{"outline", OutlineEnd},
+		// A spill is known by the write that follows it, which the stack would take away.
+		{OutlineEnd, "forward spills"},
+		{"forward spills", "keep on stack"},
+		// A value that waits on the stack leaves a dead write behind.
+		{"keep on stack", "tidy"},
+		// A constant is counted once it is known how often it stays.
+		{"tidy", "share constants"},
+		// No pass that rewrites code has to know of the unpacker, but it needs an index.
+		{"share constants", "add unpacker"},
+		{"add unpacker", "order"},
+		// Zeros may take a share of all that was saved, shorter indices included.
+		{"order", "join segments"},
+		// Naming goes by the final bytes, and joins the webs that the passes above rely on.
+		{"order", "name locals"},
+	}
+}
+
+func checkOrder(passes []Pass) error {
+	position := func(name string) int { return slices.IndexFunc(passes, func(p Pass) bool { return p.Name == name }) }
+	for _, r := range rules() {
+		if before := position(r.before); before < 0 || before >= position(r.after) {
+			return fmt.Errorf("the pass %q must come before %q", r.before, r.after)
+		}
+	}
+	return nil
+}
+
+// Hooks let the caller follow the pipeline. Either may be nil.
+type Hooks struct {
+	// Progress takes the current pass, and the share of the whole pipeline that is done.
+	Progress func(pass string, done float64)
+	// After is called at the end of each pass.
+	After func(Pass) error
+}
+
+// Run takes a unit through the pipeline, and returns what became of its data.
+func Run(ctx context.Context, u *unit.Unit, hooks Hooks) (*Data, error) {
+	data := new(Data)
+	return data, run(ctx, u, pipeline(data), hooks)
+}
+
+func run(ctx context.Context, u *unit.Unit, passes []Pass, hooks Hooks) error {
+	if err := checkOrder(passes); err != nil {
+		return err
+	}
+	done := 0
+	for _, p := range passes {
+		if hooks.Progress != nil {
+			u.Progress = func(part float64) { hooks.Progress(p.Name, (float64(done)+part*float64(p.percent))/100) }
+		}
+		u.Progress(0)
+		err := p.run(ctx, u)
+		if err == nil && hooks.After != nil {
+			err = hooks.After(p)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", p.Name, err)
+		}
+		done += p.percent
+	}
+	return nil
+}
