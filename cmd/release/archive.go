@@ -31,7 +31,8 @@ func packTar(folder string, files []file) ([]byte, error) {
 	compressor := gzip.NewWriter(&buf)
 	w := tar.NewWriter(compressor)
 	for _, f := range files {
-		header := &tar.Header{Name: path.Join(folder, f.name), Mode: int64(f.mode), Size: int64(len(f.data)), ModTime: stamp()}
+		name := path.Join(folder, f.name)
+		header := &tar.Header{Name: name, Mode: int64(f.mode), Size: int64(len(f.data)), ModTime: stamp()}
 		if err := w.WriteHeader(header); err != nil {
 			return nil, err
 		}

@@ -51,7 +51,8 @@ func (r release) build(p platform) (file, error) {
 	}
 	path := filepath.Join(scratch, name)
 	linkerFlags := "-s -w -X main.releaseVersion=" + r.version
-	if _, err := run(r.goCommand(p, "build", "-trimpath", "-buildvcs=false", "-ldflags", linkerFlags, "-o", path, programPackage)); err != nil {
+	cmd := r.goCommand(p, "build", "-trimpath", "-buildvcs=false", "-ldflags", linkerFlags, "-o", path, programPackage)
+	if _, err := run(cmd); err != nil {
 		return file{}, err
 	}
 	data, err := os.ReadFile(path)

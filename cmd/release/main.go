@@ -1,6 +1,6 @@
 // Command release builds wasm-outline for each platform, as a static program.
-// It packs each in an archive with the manual, and in an npm package, and lists
-// the checksums in SHA256SUMS. Run it from the checkout:
+// It packs each in an archive with the manual, and all of them in one npm package.
+// It lists the checksums in SHA256SUMS. Run it from the checkout:
 //
 //	go run ./cmd/release [-o FOLDER] [-version V] [-only OS/ARCH,...]
 //
@@ -16,6 +16,7 @@ import (
 	"log"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -70,41 +71,38 @@ type release struct {
 	version string
 }
 
-// files returns the archives and the npm packages.
+// files returns an archive for each platform, and then the npm package.
 func (r release) files(platforms []platform) ([]file, error) {
-	var files []file
+	var archives, npmPrograms []file
 	for _, p := range platforms {
-		made, err := r.platformFiles(p)
+		program, err := r.build(p)
 		if err != nil {
 			return nil, fmt.Errorf("%s/%s: %w", p.os, p.arch, err)
 		}
-		files = append(files, made...)
+		notices, err := r.notices(p)
+		if err != nil {
+			return nil, err
+		}
+		archive, err := r.archive(p, program, notices)
+		if err != nil {
+			return nil, err
+		}
+		archives = append(archives, archive)
+		if p.arch == "wasm" {
+			continue // Node.js does not run there
+		}
+		for _, f := range []file{program, notices} {
+			f.name = path.Join(p.npmFolder(), f.name)
+			npmPrograms = append(npmPrograms, f)
+		}
 	}
-	mainPackage, err := r.mainPackage(platforms)
-	return append(files, mainPackage), err
-}
-
-// platformFiles returns a platform's archive, and its npm package if Node.js runs there.
-func (r release) platformFiles(p platform) ([]file, error) {
-	program, err := r.build(p)
-	if err != nil {
-		return nil, err
-	}
-	notices, err := r.notices(p)
-	if err != nil {
-		return nil, err
-	}
-	archive, err := r.archive(p, program, notices)
-	if err != nil || !p.hasNode() {
-		return []file{archive}, err
-	}
-	npmPackage, err := r.platformPackage(p, program, notices)
-	return []file{archive, npmPackage}, err
+	npmPackage, err := r.npmPackage(npmPrograms)
+	return append(archives, npmPackage), err
 }
 
 // archive packs the program with the manual and its sample.
 func (r release) archive(p platform, program, notices file) (file, error) {
-	manual, err := readFiles(os.DirFS(r.root), "*.md", "LICENSE*", "docs/*.md", "docs/*.svg", "docs/*.png",
+	manual, err := readFiles(os.DirFS(r.root), "*.md", "LICENSE*", "docs/*.md", "docs/*.png",
 		"docs/sample/*.c", "docs/sample/*.wasm", "docs/sample/NOTICE")
 	if err != nil {
 		return file{}, err

@@ -27,7 +27,9 @@ To get the source of a module, run: go mod download PATH@VERSION
 )
 
 // noticeFile matches the names that licences and notices go by.
-var noticeFile = regexp.MustCompile(`(?i)^((un)?licen[cs]e|copying|copyright|notice|patents)([-_][\w-]+)?(\.(txt|md|rst|mit|bsd|apache))?$`)
+var noticeFile = regexp.MustCompile(`(?i)^((un)?licen[cs]e|copying|copyright|notice|patents)` +
+	`([-_][\w-]+)?` + // as in LICENSE-APACHE
+	`(\.(txt|md|rst|mit|bsd|apache))?$`)
 
 // A linkedPackage is what `go list -json` says of a package.
 type linkedPackage struct {
@@ -71,7 +73,8 @@ func formatNotices(texts map[string]string) []byte {
 	}
 	all := bytes.NewBufferString(noticesPreface)
 	for _, text := range distinct {
-		fmt.Fprintf(all, "\n%s\n%s\n%[1]s\n\n%[3]s\n", rule, strings.Join(headings[text], "\n"), strings.TrimRight(text, "\r\n"))
+		title := strings.Join(headings[text], "\n")
+		fmt.Fprintf(all, "\n%s\n%s\n%s\n\n%s\n", rule, title, rule, strings.TrimRight(text, "\r\n"))
 	}
 	return all.Bytes()
 }
@@ -133,7 +136,8 @@ func addNotices(texts map[string]string, pkg linkedPackage) error {
 		}
 	}
 	if !found {
-		return fmt.Errorf("%s %s has no licence file in %s, so it cannot be shipped", module.Path, module.Version, module.Dir)
+		return fmt.Errorf("%s %s has no licence file in %s, so it cannot be shipped",
+			module.Path, module.Version, module.Dir)
 	}
 	return nil
 }

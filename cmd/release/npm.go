@@ -1,16 +1,15 @@
 package main
 
-// The npm packages. The main one, from integrations/npm, holds only JavaScript.
-// It has an optional dependency for each platform, which holds that platform's
-// program, and npm installs only the one that suits the machine. So no script
-// runs at installation.
+// The npm package: the JavaScript of integrations/npm, and the program of every
+// platform. It is one file with no dependencies, because the project owns no name
+// in any registry: a package manager that looked one up could get a stranger's code.
 
 import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"io/fs"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -24,31 +23,14 @@ const (
 	npmManual = "docs/npm.md"
 )
 
-// A manifest is the package.json of a platform's package.
-type manifest struct {
-	Name        string   `json:"name"`
-	Version     string   `json:"version"`
-	Description string   `json:"description"`
-	OS          []string `json:"os"`
-	CPU         []string `json:"cpu"`
-	// PreferUnplugged tells Yarn to unpack the package, since a program cannot run from a zip file.
-	PreferUnplugged bool `json:"preferUnplugged"`
-}
-
-func (p platform) hasNode() bool { return p.arch != "wasm" }
-
-// nodeNames returns process.platform and process.arch.
-func (p platform) nodeNames() (nodeOS, nodeCPU string) {
+// npmFolder is where the package's JavaScript looks for a platform's program.
+// It is named after process.platform and process.arch.
+func (p platform) npmFolder() string {
 	renamed := map[string]string{
 		"windows": "win32", "solaris": "sunos", "illumos": "sunos",
 		"amd64": "x64", "386": "ia32", "ppc64le": "ppc64", "mipsle": "mipsel",
 	}
-	return cmp.Or(renamed[p.os], p.os), cmp.Or(renamed[p.arch], p.arch)
-}
-
-func (p platform) packageName() string {
-	nodeOS, nodeCPU := p.nodeNames()
-	return "@wasm-outline/" + nodeOS + "-" + nodeCPU
+	return "programs/" + cmp.Or(renamed[p.os], p.os) + "-" + cmp.Or(renamed[p.arch], p.arch)
 }
 
 // npmVersion returns the release's version as npm needs it: a semantic version
@@ -62,29 +44,9 @@ func (r release) npmVersion() string {
 	return "0.0.0-build-" + regexp.MustCompile(`[^0-9A-Za-z-]`).ReplaceAllString(r.version, "-")
 }
 
-func (r release) platformPackage(p platform, program, notices file) (file, error) {
-	nodeOS, nodeCPU := p.nodeNames()
-	packageJSON, err := json.MarshalIndent(manifest{
-		Name:            p.packageName(),
-		Version:         r.npmVersion(),
-		Description:     "The program of the package wasm-outline, for " + nodeOS + " on " + nodeCPU,
-		OS:              []string{nodeOS},
-		CPU:             []string{nodeCPU},
-		PreferUnplugged: true,
-	}, "", "  ")
-	if err != nil {
-		return file{}, err
-	}
-	return r.packNPM(p.packageName(), packageJSON, []file{program, notices})
-}
-
-func (r release) mainPackage(platforms []platform) (file, error) {
-	root := os.DirFS(r.root)
-	source, err := fs.Sub(root, npmSource)
-	if err != nil {
-		return file{}, err
-	}
-	files, err := readFiles(source, "bin/*.js", "lib/*.js", "types/*.d.ts")
+// npmPackage returns the file that `npm pack` would name and make.
+func (r release) npmPackage(programs []file) (file, error) {
+	files, err := readFiles(os.DirFS(filepath.Join(r.root, npmSource)), "bin/*.js", "lib/*.js", "types/*.d.ts")
 	if err != nil {
 		return file{}, err
 	}
@@ -93,20 +55,26 @@ func (r release) mainPackage(platforms []platform) (file, error) {
 			files[i].mode = programMode
 		}
 	}
-	readme, err := fs.ReadFile(root, npmManual)
+	licences, err := readFiles(os.DirFS(r.root), "LICENSE*")
 	if err != nil {
 		return file{}, err
 	}
-	packageJSON, err := r.mainManifest(source, platforms)
+	readme, err := os.ReadFile(filepath.Join(r.root, npmManual))
 	if err != nil {
 		return file{}, err
 	}
-	return r.packNPM("wasm-outline", packageJSON, append(files, file{"README.md", plainMode, readme}))
+	manifest, err := r.npmManifest()
+	if err != nil {
+		return file{}, err
+	}
+	first := []file{{"package.json", plainMode, manifest}, {"README.md", plainMode, readme}}
+	data, err := packTar("package", slices.Concat(first, files, licences, programs))
+	return file{"wasm-outline-" + r.npmVersion() + ".tgz", plainMode, data}, err
 }
 
-// mainManifest adds the version and the platforms' packages to the package.json of the source.
-func (r release) mainManifest(source fs.FS, platforms []platform) ([]byte, error) {
-	data, err := fs.ReadFile(source, "package.json")
+// npmManifest adds the version to the package.json of the source.
+func (r release) npmManifest() ([]byte, error) {
+	data, err := os.ReadFile(filepath.Join(r.root, npmSource, "package.json"))
 	if err != nil {
 		return nil, err
 	}
@@ -115,29 +83,6 @@ func (r release) mainManifest(source fs.FS, platforms []platform) ([]byte, error
 	if err := json.Unmarshal(data, &members); err != nil {
 		return nil, fmt.Errorf("%s/package.json: %w", npmSource, err)
 	}
-	dependencies := map[string]string{}
-	for _, p := range platforms {
-		if p.hasNode() {
-			dependencies[p.packageName()] = r.npmVersion()
-		}
-	}
 	members["version"] = json.RawMessage(strconv.Quote(r.npmVersion()))
-	members["optionalDependencies"], err = json.Marshal(dependencies)
-	if err != nil {
-		return nil, err
-	}
 	return json.MarshalIndent(members, "", "  ")
-}
-
-// packNPM returns the file that `npm pack` would name and make. The project's
-// own licence goes in too, where it has one.
-func (r release) packNPM(name string, packageJSON []byte, files []file) (file, error) {
-	licences, err := readFiles(os.DirFS(r.root), "LICENSE*")
-	if err != nil {
-		return file{}, err
-	}
-	manifestFile := file{"package.json", plainMode, append(packageJSON, '\n')}
-	data, err := packTar("package", slices.Concat([]file{manifestFile}, files, licences))
-	flatName := strings.NewReplacer("@", "", "/", "-").Replace(name)
-	return file{flatName + "-" + r.npmVersion() + ".tgz", plainMode, data}, err
 }

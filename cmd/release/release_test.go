@@ -66,10 +66,10 @@ func TestRelease(t *testing.T) {
 	require.NoError(t, releaseCheckout(dist, "v9.8.7", host.os+"/"+host.arch))
 	t.Chdir(dist)
 
-	nodeOS, nodeCPU := host.nodeNames()
 	folder := "wasm-outline-v9.8.7-" + host.os + "-" + host.arch
-	names := []string{folder + ".tar.gz", "wasm-outline-" + nodeOS + "-" + nodeCPU + "-9.8.7.tgz", "wasm-outline-9.8.7.tgz"}
-	archive, platformPackage, mainPackage := untar(t, names[0]), untar(t, names[1]), untar(t, names[2])
+	names := []string{folder + ".tar.gz", "wasm-outline-9.8.7.tgz"}
+	archive, npmPackage := untar(t, names[0]), untar(t, names[1])
+	npmFolder := "package/" + host.npmFolder()
 	program := archive[folder+"/wasm-outline"]
 
 	t.Run("checksums", func(t *testing.T) {
@@ -86,7 +86,9 @@ func TestRelease(t *testing.T) {
 
 	t.Run("archive", func(t *testing.T) {
 		var want []string
-		for _, name := range []string{"wasm-outline", noticesName, "README.md", "docs/npm.md", "docs/sample/sample.wasm", "docs/sample/NOTICE"} {
+		for _, name := range []string{
+			"wasm-outline", noticesName, "README.md", "docs/npm.md", "docs/sample/sample.wasm", "docs/sample/NOTICE",
+		} {
 			want = append(want, folder+"/"+name)
 		}
 		assert.ElementsMatch(t, want, slices.Collect(maps.Keys(archive)))
@@ -106,26 +108,27 @@ func TestRelease(t *testing.T) {
 
 	t.Run("notices", func(t *testing.T) {
 		notices := string(archive[folder+"/"+noticesName].data)
-		for _, want := range []string{"The Go Authors", "example.com/linked v1.2.3: LICENSE", "Linked's terms", "Linked's notice", "Borrowed's terms"} {
+		for _, want := range []string{
+			"The Go Authors", "example.com/linked v1.2.3: LICENSE",
+			"Linked's terms", "Linked's notice", "Borrowed's terms",
+		} {
 			assert.Contains(t, notices, want)
 		}
 		assert.NotContains(t, notices, "Unlinked's terms")
 		assert.NotContains(t, notices, "package linked")
-		assert.Equal(t, notices, string(platformPackage["package/"+noticesName].data))
+		assert.Equal(t, notices, string(npmPackage[npmFolder+"/"+noticesName].data))
 	})
 
 	t.Run("npm", func(t *testing.T) {
-		assert.Equal(t, file{"package/wasm-outline", programMode, program.data}, platformPackage["package/wasm-outline"])
-		assert.JSONEq(t, fmt.Sprintf(`{"name": "@wasm-outline/%[1]s-%[2]s", "version": "9.8.7", "os": [%[1]q], "cpu": [%[2]q],
-			"description": "The program of the package wasm-outline, for %[1]s on %[2]s", "preferUnplugged": true}`, nodeOS, nodeCPU),
-			string(platformPackage["package/package.json"].data))
+		path := npmFolder + "/wasm-outline"
+		assert.Equal(t, file{path, programMode, program.data}, npmPackage[path])
 
-		packageJSON := string(mainPackage["package/package.json"].data)
-		assert.JSONEq(t, fmt.Sprintf(`{"name": "wasm-outline", "version": "9.8.7", "optionalDependencies": {%q: "9.8.7"},
-			"exports": {"types": "./types/index.d.ts", "default": "./lib/index.js"}}`, host.packageName()), packageJSON)
+		packageJSON := string(npmPackage["package/package.json"].data)
+		assert.JSONEq(t, `{"name": "wasm-outline", "version": "9.8.7",
+			"exports": {"types": "./types/index.d.ts", "default": "./lib/index.js"}}`, packageJSON)
 		assert.Regexp(t, `(?s)"types".*"default"`, packageJSON, "the conditions of exports have changed order")
-		assert.Equal(t, programMode, mainPackage["package/bin/wasm-outline.js"].mode)
-		assert.Equal(t, "The npm page\n", string(mainPackage["package/README.md"].data))
+		assert.Equal(t, programMode, npmPackage["package/bin/wasm-outline.js"].mode)
+		assert.Equal(t, "The npm page\n", string(npmPackage["package/README.md"].data))
 	})
 }
 
@@ -152,22 +155,23 @@ func TestNPMVersion(t *testing.T) {
 	}
 }
 
-func TestPackageNames(t *testing.T) {
+func TestProgramsLieWhereNodeLooks(t *testing.T) {
 	platforms, err := parsePlatforms(allPlatforms)
 	require.NoError(t, err)
-	var names []string
+	var folders []string
 	for _, p := range platforms {
-		names = append(names, p.packageName())
+		folders = append(folders, p.npmFolder())
 	}
 	assert.Equal(t, []string{
-		"@wasm-outline/linux-x64", "@wasm-outline/linux-arm64",
-		"@wasm-outline/darwin-x64", "@wasm-outline/darwin-arm64",
-		"@wasm-outline/win32-x64", "@wasm-outline/win32-arm64",
-	}, names)
+		"programs/linux-x64", "programs/linux-arm64",
+		"programs/darwin-x64", "programs/darwin-arm64",
+		"programs/win32-x64", "programs/win32-arm64",
+	}, folders)
 }
 
 func TestZipHoldsItsFiles(t *testing.T) {
-	data, err := packZip("top", []file{{"tool.exe", programMode, []byte("MZ")}, {"docs/a.md", plainMode, []byte("text")}})
+	files := []file{{"tool.exe", programMode, []byte("MZ")}, {"docs/a.md", plainMode, []byte("text")}}
+	data, err := packZip("top", files)
 	require.NoError(t, err)
 	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
 	require.NoError(t, err)

@@ -61,14 +61,14 @@ test("a signal to the command reaches the program", async () => {
   assert.ok(signal === "SIGTERM" || code === 130, `it ended with ${signal ?? code}`);
 });
 
-test("without its platform's package, the command says what to install", (t) => {
+test("without a program for its platform, the command says what to do", (t) => {
   const folder = mkdtempSync(join(tmpdir(), "wasm-outline-alone-"));
   t.after(() => rmSync(folder, { recursive: true }));
-  cpSync(join(project, "node_modules/wasm-outline"), folder, { recursive: true });
+  cpSync(join(project, "node_modules/wasm-outline"), folder, { recursive: true, filter: (path) => !path.endsWith("programs") });
   const script = join(folder, "bin/wasm-outline.js");
   const { status, stderr } = spawnSync(script, ["--version"], { encoding: "utf8" });
   assert.equal(status, 1);
-  assert.match(stderr, /^wasm-outline: the package @wasm-outline\/\w+-\w+, which holds the program, is not installed.*\n$/);
+  assert.match(stderr, /^wasm-outline: this package has no program for \w+-\w+; .*WASM_OUTLINE_BINARY.*\n$/);
   const env = { ...process.env, WASM_OUTLINE_BINARY: program };
   assert.match(execFileSync(script, ["--version"], { env, encoding: "utf8" }), /v9\.8\.7/);
 });

@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
 import { globSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { SourceMap, createRequire } from "node:module";
 import { dirname, join } from "node:path";
@@ -16,7 +17,7 @@ export const project = process.env.WASM_OUTLINE_TEST_PROJECT ?? assert.fail("run
 /** The require of a script in the project, which sees only the packed files. */
 export const requireInstalled = createRequire(join(project, "package.json"));
 
-export const program = requireInstalled.resolve(`@wasm-outline/${process.platform}-${process.arch}/wasm-outline`);
+export const program = join(project, `node_modules/wasm-outline/programs/${process.platform}-${process.arch}/wasm-outline`);
 
 /**
  * Returns a new folder in the project.
@@ -72,6 +73,39 @@ export function outlined(module, ...flags) {
   const output = execFileSync(program, ["-", "-o", "-", "-q", ...flags], { input: module });
   assert.ok(output.length < module.length, "there is nothing to outline");
   return output;
+}
+
+/**
+ * Returns some of a module's digests, as a script might record them. The first suits fetch's integrity.
+ * @param {Uint8Array} module
+ */
+export function digestsOf(module) {
+  const digest = (/** @type {string} */ algorithm) => createHash(algorithm).update(module).digest();
+  return [
+    `sha256-${digest("sha256").toString("base64")}`,
+    `sha384-${digest("sha384").toString("base64")}`,
+    digest("sha512").toString("hex").toUpperCase(),
+    digest("sha1").toString("hex"),
+    digest("md5").toString("hex"),
+  ];
+}
+
+/**
+ * Returns an app that has the browser check lib/app.wasm against a digest, which is in a script of its own.
+ * Its title is mix(1), and the digests.
+ * @param {Uint8Array} module
+ * @returns {Files}
+ */
+export function checkingApp(module) {
+  return {
+    "lib/app.wasm": module,
+    "boot/digests.js": `export default ${JSON.stringify(digestsOf(module))};`,
+    "main.js": `
+      const url = new URL("./lib/app.wasm", import.meta.url);
+      const { default: digests } = await import("./boot/digests.js");
+      const { instance } = await WebAssembly.instantiateStreaming(fetch(url, { integrity: digests[0] }));
+      document.title = JSON.stringify([instance.exports.mix(1), digests]);`,
+  };
 }
 
 /** So many functions make a module too large for Vite to inline, and so few leave it small enough. */

@@ -1,8 +1,8 @@
 // Runs once, before the tests: makes a release for this machine, and installs its
-// npm packages in a new project, as a user would. The tests work below that project.
+// npm package in a new project, as a user would. The tests work below that project.
 
 import { execFileSync } from "node:child_process";
-import { globSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
@@ -14,9 +14,8 @@ export function globalSetup() {
   execFileSync("go", ["run", "./cmd/release", "-o", join(project, "release"), "-version", "v9.8.7", "-only", platform], { cwd: checkout });
 
   writeFileSync(join(project, "package.json"), JSON.stringify({ private: true, type: "module" }));
-  const packages = globSync("release/*.tgz", { cwd: project }).map((path) => `./${path}`);
   const flags = ["--offline", "--ignore-scripts", "--no-audit", "--loglevel=error", `--cache=${join(project, "npm-cache")}`];
-  execFileSync("npm", ["install", "--save-optional", ...flags, ...packages], { cwd: project });
+  execFileSync("npm", ["install", "--save-dev", ...flags, "./release/wasm-outline-9.8.7.tgz"], { cwd: project });
   process.env.WASM_OUTLINE_TEST_PROJECT = project;
 }
 

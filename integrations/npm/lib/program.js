@@ -2,8 +2,8 @@
 
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { createRequire } from "node:module";
-import { resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 
@@ -18,23 +18,22 @@ import { fileURLToPath } from "node:url";
 
 /** @typedef {string | number | boolean | undefined} FlagValue */
 
-const require = createRequire(import.meta.url);
+const packageFolder = dirname(dirname(fileURLToPath(import.meta.url)));
 
 export function programPath() {
   if (process.env.WASM_OUTLINE_BINARY) {
     return process.env.WASM_OUTLINE_BINARY;
   }
-  const platformPackage = `@wasm-outline/${process.platform}-${process.arch}`;
-  const program = process.platform === "win32" ? "wasm-outline.exe" : "wasm-outline";
-  try {
-    return require.resolve(`${platformPackage}/${program}`);
-  } catch (cause) {
+  const platform = `${process.platform}-${process.arch}`;
+  const name = process.platform === "win32" ? "wasm-outline.exe" : "wasm-outline";
+  const path = join(packageFolder, "programs", platform, name);
+  if (!existsSync(path)) {
     throw new Error(
-      `the package ${platformPackage}, which holds the program, is not installed; ` +
-        "install its .tgz file, or set WASM_OUTLINE_BINARY to the program's path",
-      { cause },
+      `this package has no program for ${platform}; ` +
+        "release it with that platform, or set WASM_OUTLINE_BINARY to the path of a program",
     );
   }
+  return path;
 }
 
 /**
