@@ -7,7 +7,8 @@ import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { rollup } from "rollup";
 import { runInChromium } from "./browser.js";
-import { crashLine, folderWith, mixOf, only, outlined, repetitiveModule, requireInstalled, withSourceMap } from "./project.js";
+import { checkingApp, crashLine, digestsOf, folderWith, mixOf, only, outlined } from "./project.js";
+import { repetitiveModule, requireInstalled, withSourceMap } from "./project.js";
 
 /** @import { Plugin } from "rollup" */
 /** @import { Files } from "./project.js" */
@@ -57,6 +58,13 @@ test("?url, ?init and new URL are outlined, and run in Chromium", async () => {
   assert.ok(meta.data.length < modules[2].length);
   assert.equal(crashLine(meta.path), 6);
   assert.deepEqual((await runInChromium(dist)).result, modules.map(mixOf));
+});
+
+test("a script's digests follow the module", async () => {
+  const module = repetitiveModule(1);
+  const files = { "dist/index.html": `<script type="module" src="main.js"></script>`, ...checkingApp(module) };
+  const { dist } = await build(files, requirePlugin("@web/rollup-plugin-import-meta-assets").importMetaAssets());
+  assert.deepEqual((await runInChromium(dist)).result, [mixOf(module), digestsOf(outlined(module))]);
 });
 
 test("a module that @rollup/plugin-url inlines is outlined", async () => {

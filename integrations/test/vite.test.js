@@ -6,7 +6,8 @@ import { SourceMap } from "node:module";
 import { join } from "node:path";
 import { test } from "node:test";
 import { runInChromium } from "./browser.js";
-import { crashLine, folderWith, mixOf, only, outlined, repetitiveModule, runTool, withSourceMap, write } from "./project.js";
+import { checkingApp, crashLine, digestsOf, folderWith, mixOf, only, outlined } from "./project.js";
+import { repetitiveModule, runTool, withSourceMap, write } from "./project.js";
 
 /** @import { Files } from "./project.js" */
 
@@ -151,6 +152,34 @@ test("a library's inlined module is outlined, and its script's map stays true", 
   const map = new SourceMap(JSON.parse(only(dist, "lib.js.map").data.toString()));
   const entry = map.findEntry(before.length - 1, before[before.length - 1].length);
   assert.equal("originalColumn" in entry && entry.originalColumn, line.indexOf("throw"));
+});
+
+test("a script's digests follow the module, be it a file or inlined, and the script's name follows them", async () => {
+  for (const module of [repetitiveModule(1), repetitiveModule(1, "small")]) {
+    const files = { "index.html": plainApp["index.html"], ...checkingApp(module) };
+    const { dist } = build({ ...files, ...config() }, "--sourcemap");
+    assert.deepEqual((await runInChromium(dist)).result, [mixOf(module), digestsOf(outlined(module))]);
+    const other = build({ ...files, ...config("{ keep: 0 }") }, "--sourcemap");
+    assert.notEqual(only(other.dist, "assets/digests-*.js").name, only(dist, "assets/digests-*.js").name);
+  }
+});
+
+test("a digest that cannot be updated fails the build by name", () => {
+  const link = `<link rel="preload" href="./app.wasm" as="fetch" integrity="${digestsOf(module)[0]}">`;
+  const app = folderWith({ ...plainApp, ...config(), "index.html": link + plainApp["index.html"] });
+  const { status, output } = runTool("vite", ["build"], app);
+  assert.equal(status, 1);
+  assert.match(output, /index\.html records the digest that \S+app\.wasm had/);
+});
+
+test("a module that is named after its digest is left as it is", () => {
+  const name = `${digestsOf(module).at(-1)}.wasm`;
+  const main = `import url from "./${name}?url"; console.log(url);`;
+  const { dist, output } = build({ ...plainApp, ...config(), [name]: module, "main.js": main });
+  const built = only(dist, "assets/*.wasm");
+  assert.deepEqual(built.data, module);
+  assert.ok(only(dist, "assets/*.js").data.includes(built.name));
+  assert.match(output, /not outlined, as its name holds its digest/);
 });
 
 test("a module that the program refuses fails the build by name, and can be left out", () => {

@@ -1,13 +1,14 @@
 // Apps built by webpack, with the loader from the packed files.
 
 import assert from "node:assert/strict";
-import { globSync } from "node:fs";
+import { globSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { promisify } from "node:util";
 import webpack from "webpack";
 import { runInChromium } from "./browser.js";
-import { crashLine, folderWith, mixOf, only, outlined, repetitiveModule, withSourceMap, write } from "./project.js";
+import { checkingApp, crashLine, digestsOf, folderWith, mixOf, only, outlined } from "./project.js";
+import { repetitiveModule, requireInstalled, withSourceMap, write } from "./project.js";
 
 /** @import { Configuration, RuleSetRule } from "webpack" */
 
@@ -103,6 +104,84 @@ test("the cache does not keep a source map that has changed", async () => {
   write(app, { "lib/app.wasm.map": withSourceMap("lib/app.wasm", module, 7)["lib/app.wasm.map"] });
   await build(app, {}, cached);
   assert.equal(crashLine(only(app, "dist/*.wasm").path), 7);
+});
+
+test("a script's digests follow the module, in a cached build too, and the script's name follows them", async () => {
+  const app = folderWith({ "dist/index.html": `<script src="main.js"></script>`, ...checkingApp(module) });
+  /** @type {Configuration} */
+  const rest = {
+    devtool: "source-map",
+    cache: { type: "filesystem", cacheDirectory: join(app, "cache") },
+    optimization: { minimize: false, realContentHash: false },
+    output: { filename: "main.js", chunkFilename: "chunk-[contenthash].js" },
+  };
+  assert.deepEqual(await build(app, {}, rest), []);
+  const first = only(app, "dist/chunk-*.js");
+  await build(app, {}, rest);
+  assert.deepEqual((await runInChromium(join(app, "dist"))).result, [mixOf(module), digestsOf(outlined(module))]);
+
+  await build(app, { options: { keep: 0 } }, rest);
+  assert.notEqual(only(app, "dist/chunk-*.js").name, first.name);
+});
+
+test("a digest that cannot be updated fails the build by name", async () => {
+  const main = `${plainApp["main.js"]} console.log(new URL("./boot.txt", import.meta.url));`;
+  const app = folderWith({ ...plainApp, "main.js": main, "boot.txt": digestsOf(module)[0] });
+  await assert.rejects(build(app), /\.txt records the digest that \S+app\.wasm had/);
+});
+
+/**
+ * Runs the loader with no more than Turbopack gives it: no compilation, and no emitFile.
+ * @param {string} app
+ * @param {string} path
+ */
+function loadAsTurbopack(app, path, options = {}, more = {}) {
+  /** @type {string[]} */
+  const warnings = [];
+  /** @type {string[]} */
+  const dependencies = [];
+  const context = {
+    _module: {},
+    rootContext: app,
+    resourcePath: join(app, path),
+    sourceMap: true,
+    getOptions: () => options,
+    getLogger: () => ({ warn: (/** @type {string} */ warning) => warnings.push(warning) }),
+    addBuildDependency() {},
+    addDependency: (/** @type {string} */ file) => dependencies.push(file),
+    ...more,
+  };
+  /** @type {Buffer<ArrayBuffer>} */
+  const output = requireInstalled("wasm-outline/webpack").default.call(context, readFileSync(context.resourcePath));
+  return { output, warnings, dependencies };
+}
+
+test("where no file can be emitted, a module is outlined, with a warning about its source map", () => {
+  const app = folderWith({ "package.json": "{}", ...withSourceMap("app.wasm", module, 6) });
+  const { output, warnings } = loadAsTurbopack(app, "app.wasm");
+  assert.ok(output.length < module.length);
+  assert.equal(mixOf(output), mixOf(module));
+  assert.match(String(warnings), /app\.wasm: its source map .* not published.*Turbopack/);
+  assert.deepEqual(loadAsTurbopack(app, "app.wasm", { sourceMap: false }).warnings, []);
+});
+
+test("where no script can be updated, a module whose digest one records is left as it is", () => {
+  const packaged = repetitiveModule(2);
+  const app = folderWith({
+    ...checkingApp(module),
+    "package.json": "{}",
+    "node_modules/library/package.json": "{}",
+    "node_modules/library/dist/library.wasm": packaged,
+    "node_modules/library/boot.mjs": `export default "${digestsOf(packaged)[0]}";`,
+  });
+  const own = loadAsTurbopack(app, "lib/app.wasm");
+  assert.deepEqual(own.output, module);
+  assert.match(String(own.warnings), /not outlined, as \S+digests\.js records its digest/);
+  assert.ok(own.dependencies.includes(join(app, "main.js")), "a script that gains a digest would go unnoticed");
+  assert.deepEqual(loadAsTurbopack(app, "node_modules/library/dist/library.wasm").output, packaged);
+
+  const rspack = { _compilation: { hooks: {}, compiler: { rspack: {} } } };
+  assert.deepEqual(loadAsTurbopack(app, "lib/app.wasm", {}, rspack).output, module);
 });
 
 test("a module that the program refuses fails the build by name", async () => {

@@ -3,7 +3,8 @@
 
 import { createHash } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
-import { parse } from "node:path";
+import { basename, parse } from "node:path";
+import { digestsOf } from "./digests.js";
 import { outlineSync } from "./index.js";
 
 /** @import { BundlerOptions, SideFile } from "../types/index.js" */
@@ -32,6 +33,10 @@ export function hash(data) {
  * @returns {Asset}
  */
 export function outlineAsset(bytes, path, { sourceMap, ...options }, publishesSources) {
+  // In a script, the digest could not be told from the module's URL, which keeps it.
+  if (digestsOf(bytes).some((digest) => basename(path).includes(digest))) {
+    return leftAsItIs(bytes, "its name holds its digest");
+  }
   // Side files describe the file on disk. If another plugin has changed the bytes, they are stale.
   if (!holds(path, bytes)) {
     return outlineBytes(bytes, path, options);
@@ -54,9 +59,20 @@ export function outlineAsset(bytes, path, { sourceMap, ...options }, publishesSo
     return { module, sideFiles, notes };
   }
   if (sourceMap === undefined) {
-    notes.push("its source map or DWARF file is not published, as this build publishes no sources; set sourceMap to choose");
+    notes.push(
+      "its source map or DWARF file is not published, as this build publishes no sources; set sourceMap to choose",
+    );
   }
   return { module, sideFiles: [], notes };
+}
+
+/**
+ * @param {Uint8Array} bytes
+ * @param {string} reason
+ * @returns {Asset}
+ */
+export function leftAsItIs(bytes, reason) {
+  return { module: Buffer.from(bytes), sideFiles: [], notes: [`it is not outlined, as ${reason}`] };
 }
 
 /**

@@ -7,10 +7,11 @@
 //     name gets the hash of the result. Scripts and pages then refer to that name.
 //   - When the bundle is whole, and before other plugins compress or sign it, the
 //     asset gets the outlined bytes, and its side files go beside it.
-//   - A data: URL is replaced before its script is hashed.
+//   - A data: URL is replaced before its script is hashed, and so is a module's digest.
 
 import { posix, resolve } from "node:path";
 import { hash, outlineAsset, outlineBytes } from "./asset.js";
+import { StaleDigests } from "./digests.js";
 import { rollupImports } from "./rollup.js";
 
 /** @import { OutputOptions, Plugin, PreRenderedAsset } from "rollup" */
@@ -33,6 +34,8 @@ export default function wasmOutline(options = {}) {
   const assets = new Map();
   /** @type {Set<string>} The hashes of modules that need no more work. A worker's come by again in the main build. */
   const finished = new Set();
+
+  const digests = new StaleDigests();
 
   let root = process.cwd();
   let underVite = false;
@@ -58,6 +61,7 @@ export default function wasmOutline(options = {}) {
       const asset = outlineAsset(source, path, chosen, publishesSources);
       assets.set(inputHash, { ...asset, path });
       finished.add(hash(asset.module));
+      digests.add(path, source, asset.module);
     }
     return assets.get(inputHash);
   }
@@ -77,6 +81,7 @@ export default function wasmOutline(options = {}) {
       }
       const { module, notes } = outlineBytes(bytes, path, chosen);
       finished.add(hash(module));
+      digests.add(path, bytes, module);
       notes.forEach((note) => warn(`${path}: ${note}`));
       const shorter = prefix + module.toString("base64") + quote;
       // Spaces, which minifying removes, keep a script's source map true of what follows on the line.
@@ -145,6 +150,14 @@ export default function wasmOutline(options = {}) {
       };
     },
 
+    renderChunk: {
+      order: "pre",
+      handler(code) {
+        const updated = digests.update(code);
+        return updated === code ? null : { code: updated, map: null };
+      },
+    },
+
     generateBundle: {
       order: "pre",
       handler(_, bundle) {
@@ -163,6 +176,13 @@ export default function wasmOutline(options = {}) {
           asset.notes.forEach((note) => this.warn(`${asset.path}: ${note}`));
         }
       },
+    },
+
+    // Only now does the bundle have its pages, and what other plugins add.
+    writeBundle(_, bundle) {
+      for (const [name, file] of Object.entries(bundle)) {
+        digests.check(name, file.type === "asset" ? file.source : file.code);
+      }
     },
   };
   return plugin;
