@@ -35,7 +35,7 @@ inputs:
 
 outputs:
   breach:
-    description: What was over its budget, or nothing.
+    description: What was over its budget, or nothing. A long list is cut short.
     value: ${{ steps.measure.outputs.breach }}
   reports:
     description: The folder that holds size.md, size.html and size.json.
@@ -104,9 +104,11 @@ runs:
         path: ${{ steps.plan.outputs.baseline }}
         key: ${{ steps.plan.outputs.baseline-key }}
 
+    # GitHub Enterprise Server refuses this upload, and so does a full storage quota.
     - name: Upload the page
       id: page
       uses: actions/upload-artifact@v7
+      continue-on-error: true
       with:
         name: ${{ inputs.name }}
         path: ${{ steps.plan.outputs.reports }}/size.html

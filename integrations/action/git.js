@@ -3,8 +3,9 @@
 
 import { execFileSync, spawnSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { annotate, messageOf, variable } from "./runner.js";
 
 /** @typedef {{ number: number, base: { sha: string }, head: { sha: string } }} PullRequest */
 
@@ -14,6 +15,17 @@ import { basename, dirname, join } from "node:path";
  */
 export function git(cwd, ...args) {
   return execFileSync("git", args, { cwd, encoding: "utf8", stdio: "pipe" }).trim();
+}
+
+/**
+ * Has git trust the job's workspace. In a container job that belongs to the runner's user, and git refuses
+ * another user's repository. Git before 2.38 takes this setting only from a file, so it goes in the global one.
+ */
+export function trustWorkspace() {
+  const workspace = realpathSync(variable("GITHUB_WORKSPACE"));
+  if (process.getuid && statSync(workspace).uid !== process.getuid()) {
+    git(variable("RUNNER_TEMP"), "config", "--global", "--add", "safe.directory", workspace);
+  }
 }
 
 /**
@@ -69,6 +81,19 @@ export function withCheckout(cwd, commit, use) {
     }
     use(join(tree, git(cwd, "rev-parse", "--show-prefix")));
   } finally {
+    removeCheckout(cwd, tree);
+  }
+}
+
+/**
+ * A build may leave files that the job cannot delete, as one in Docker does. That must not fail the gate.
+ * @param {string} cwd
+ * @param {string} tree
+ */
+function removeCheckout(cwd, tree) {
+  try {
     git(cwd, "worktree", "remove", "--force", "--force", tree);
+  } catch (error) {
+    annotate("warning", `The base's checkout is left in ${tree}: ${messageOf(error)}`);
   }
 }

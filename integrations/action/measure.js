@@ -11,6 +11,9 @@ import { annotate, messageOf, run, setOutputs, variable } from "./runner.js";
 
 const exitBreach = 3;
 
+/** The breach travels in an environment variable. Windows holds one to 32,767 characters, and Linux to 128 KiB. */
+const longestBreach = 4000;
+
 /** @param {Plan} plan */
 export function measure(plan) {
   // The build, and the job's later steps, may run wasm-outline too.
@@ -90,13 +93,24 @@ function brotliFlag(plan) {
  * @param {string} cwd
  */
 function wasmOutline(args, cwd) {
-  const { error, status, signal, stderr } = spawnSync("wasm-outline", args, { cwd, encoding: "utf8" });
+  const options = /** @type {const} */ ({ cwd, encoding: "utf8", maxBuffer: Infinity });
+  const { error, status, signal, stderr } = spawnSync("wasm-outline", args, options);
   if (status === 0) {
     process.stderr.write(stderr);
     return "";
   }
   if (status === exitBreach) {
-    return stderr.trim();
+    return shortened(stderr.trim());
   }
   throw error ?? new Error(stderr.trim() || `wasm-outline ended with ${signal}`);
+}
+
+/** @param {string} breach */
+function shortened(breach) {
+  if (breach.length <= longestBreach) {
+    return breach;
+  }
+  const lines = breach.slice(0, longestBreach).split("\n");
+  const whole = lines.length > 1 ? lines.slice(0, -1) : lines;
+  return [...whole, "The rest is cut. The full report has every budget."].join("\n");
 }

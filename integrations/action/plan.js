@@ -2,7 +2,7 @@
 
 import { existsSync, mkdtempSync, readFileSync } from "node:fs";
 import { isAbsolute, join, relative, resolve } from "node:path";
-import { baseOf, git } from "./git.js";
+import { baseOf, git, trustWorkspace } from "./git.js";
 import { hasGo, programKey } from "./program.js";
 import { fingerprint, setOutputs, variable } from "./runner.js";
 
@@ -47,6 +47,7 @@ export function plan() {
   const brotli = [...maxSize, ...maxGrowth].some((budget) => budget.includes("brotli"));
   const build = input("build");
 
+  trustWorkspace();
   /** @type {{ pull_request?: PullRequest, merge_group?: { base_sha: string } }} */
   const event = JSON.parse(readFileSync(variable("GITHUB_EVENT_PATH"), "utf8"));
   const base = event.pull_request ? baseOf(folder, event.pull_request) : event.merge_group?.base_sha;

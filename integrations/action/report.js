@@ -23,6 +23,9 @@ export async function report(plan) {
   const table = readFileSync(join(plan.reports, "size.md"), "utf8");
   const markdown = pageURL ? `${table}\n[Download the full report](${pageURL})\n` : table;
   appendFileSync(variable("GITHUB_STEP_SUMMARY"), markdown);
+  if (!pageURL) {
+    annotate("warning", `The page could not be uploaded as an artifact. It is in ${plan.reports}.`);
+  }
 
   // Only the budgets decide whether the gate passes.
   try {
@@ -31,7 +34,8 @@ export async function report(plan) {
     }
   } catch (error) {
     if (error instanceof Forbidden) {
-      annotate("notice", "The report is in the job's summary. Commenting takes the permission pull-requests: write, which a fork's token never has.");
+      const need = "Commenting takes the permission pull-requests: write, which a fork's token never has.";
+      annotate("notice", `The report is in the job's summary. ${need}`);
     } else {
       annotate("warning", `The report is in the job's summary, but the comment failed: ${messageOf(error)}`);
     }
@@ -68,7 +72,8 @@ async function comment(pullRequest, marker, markdown) {
  */
 async function findComment(path, marker) {
   const login = await tokenLogin();
-  const isOurs = (/** @type {Comment} */ { body, user }) => body?.startsWith(marker) && (login ? user?.login === login : user?.type === "Bot");
+  const isOurs = (/** @type {Comment} */ { body, user }) =>
+    body?.startsWith(marker) && (login ? user?.login === login : user?.type === "Bot");
   for (let page = 1; ; page++) {
     const comments = /** @type {Comment[]} */ (await request("GET", `${path}?per_page=${commentsPerPage}&page=${page}`));
     const ours = comments.find(isOurs);
@@ -108,6 +113,9 @@ async function request(method, path, body) {
     body: body && JSON.stringify(body),
     signal: AbortSignal.timeout(requestTimeoutMs),
   });
+  if (await isRateLimited(response)) {
+    throw new Error(`${method} ${path}: the token is over GitHub's rate limit`);
+  }
   if (response.status === 403) {
     throw new Forbidden();
   }
@@ -115,4 +123,12 @@ async function request(method, path, body) {
     throw new Error(`${method} ${path}: ${response.status} ${response.statusText}`);
   }
   return response.json();
+}
+
+/**
+ * GitHub answers 403 both to a token that lacks a permission and to one that asks too often. Only its message differs.
+ * @param {Response} response
+ */
+async function isRateLimited(response) {
+  return response.status === 429 || (response.status === 403 && /rate limit/i.test(await response.text()));
 }

@@ -1,21 +1,25 @@
 // The Action, run by a stand-in runner against a stand-in GitHub.
 
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { cpSync, readFileSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
-import { stringify } from "yaml";
+import { parse, stringify } from "yaml";
 import { Repository, git, person, serveAPI, workflowBot } from "./github.js";
-import { checkout, repetitiveModule, write } from "./project.js";
+import { checkout, folderWith, repetitiveModule, write } from "./project.js";
 import { action, actionPath, runAction } from "./runner.js";
 
 /** @import { TestContext } from "node:test" */
 /** @import { Comment } from "./github.js" */
 /** @import { Job } from "./runner.js" */
 
+const manual = readFileSync(join(checkout, "docs/ci.md"), "utf8");
+const workflows = [...manual.matchAll(/^```yaml\n(on:[^]*?)^```/gm)].map(([, text]) => text);
+
 const small = repetitiveModule(1, "small");
 const large = repetitiveModule(1, "large");
+const isRoot = process.getuid?.() === 0;
 const marker = "<!-- wasm-outline: size -->";
 
 /** The build names its module by a content hash, as a bundler would. */
@@ -148,8 +152,80 @@ test("a fork, or an API that fails, changes no verdict", async (t) => {
   assert.ok(expired.passed, expired.log);
   assert.match(expired.log, /^::warning::.*401/m);
 
+  const busy = await run(merge, { event, token: "busy", inputs: { "max-growth": "" } });
+  assert.ok(busy.passed, busy.log);
+  assert.match(busy.log, /^::warning::.*rate limit/m);
+  assert.doesNotMatch(busy.log, /permission/);
+
   await run(merge, { event, inputs: { comment: "False" } });
   assert.deepEqual(comments, []);
+});
+
+test("an artifact that cannot be uploaded changes neither the report nor the verdict", async (t) => {
+  const { repository, comments, run } = await setUp(t);
+  const event = repository.open({ "app.bin": large });
+  const merge = repository.merge();
+  const within = await run(merge, { event, refusesArtifacts: true, inputs: { "max-growth": "" } });
+  assert.ok(within.passed, within.log);
+  assert.match(within.log, /^::warning::The page could not be uploaded/m);
+
+  const over = await run(merge, { event, refusesArtifacts: true });
+  assert.ok(!over.passed);
+  assert.match(over.log, /^::error::.*budget/m);
+  assert.equal(comments[0].body, `${marker}\n${over.summary}`);
+  assert.doesNotMatch(over.summary, /^$|Download the full report/);
+});
+
+test("root in a container may use the runner's workspace", { skip: !isRoot && "it needs root" }, async (t) => {
+  const { repository, run } = await setUp(t);
+  const event = repository.open({ "app.bin": large });
+  const merge = repository.merge();
+  const workspace = repository.checkOut(merge);
+  execFileSync("chown", ["-R", "1001", workspace]);
+  assert.throws(() => git(workspace, "status"), /dubious ownership/);
+
+  const env = { GIT_CONFIG_GLOBAL: join(folderWith({}), "gitconfig") };
+  const result = await run(merge, { event, workspace, env, inputs: { "max-growth": "" } });
+  assert.ok(result.passed, result.log);
+  assert.equal(result.json().delta, large.length - small.length);
+});
+
+test("a base whose files cannot be deleted is still measured", async (t) => {
+  const { repository, run } = await setUp(t);
+  const event = repository.open({ "README.md": "" });
+  // Without this capability, root too is bound by a folder's mode.
+  const launcher = isRoot ? ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] : [];
+  const result = await run(repository.merge(), { event, launcher, inputs: { build: `${build}\nchmod a-w dist` } });
+  execFileSync("chmod", ["-R", "u+w", dirname(result.workspace)]);
+  assert.ok(result.passed, result.log);
+  assert.match(result.log, /^::warning::The base's checkout is left/m);
+  assert.equal(result.json().delta, 0);
+});
+
+test("700 modules over their budgets still give a report that GitHub takes", async (t) => {
+  const { repository, comments, run } = await setUp(t);
+  const event = repository.open({ "app.bin": large });
+  const many = `mkdir dist; for i in $(seq 700); do cp app.bin "dist/module $i of the application.wasm"; done`;
+  const inputs = { build: many, "max-size": "*.wasm=100", "max-growth": "*.wasm=0" };
+  const result = await run(repository.merge(), { event, inputs });
+  assert.ok(!result.passed);
+  assert.match(result.outputs.breach, /budget[^]*The rest is cut/);
+  assert.ok(result.outputs.breach.length < 5000);
+  assert.match(result.log, /^::error::.*budget/m);
+  assert.ok(comments[0].body.length <= 65_536, "GitHub refuses a longer comment");
+});
+
+test("with the manual's checkout, the base needs no fetch, and so the build sees no credentials", async (t) => {
+  const { repository, run } = await setUp(t);
+  const { with: settings } = parse(workflows[0]).jobs.size.steps[0];
+  assert.equal(settings["persist-credentials"], false);
+  const event = repository.open({ "app.bin": large });
+  const merge = repository.merge();
+  const workspace = repository.checkOut(merge, settings["fetch-depth"]);
+  git(workspace, "remote", "remove", "origin");
+
+  const inputs = { build: `${build}\n[[ $(env) != *secret[-]token* ]]`, token: "secret-token" };
+  assert.equal((await run(merge, { event, workspace, inputs })).json().delta, large.length - small.length);
 });
 
 test("a base that cannot be measured fails the gate, unless that is allowed", async (t) => {
@@ -226,8 +302,7 @@ test("a mistake in the workflow fails with its cause", async (t) => {
 });
 
 test("actionlint passes the manual's workflows, and the Action's own steps", () => {
-  const manual = readFileSync(join(checkout, "docs/ci.md"), "utf8");
-  const examples = [...manual.matchAll(/^```yaml\n(on:[^]*?)^```/gm)].map(([, text]) => text.replace(/OWNER\/\S+/g, "./action"));
+  const examples = workflows.map((text) => text.replace(/OWNER\/\S+/g, "./action"));
   assert.ok(examples.length > 0);
   for (const name of Object.keys(action.inputs)) {
     assert.ok(manual.includes(`| \`${name}\``), `the manual lacks the input ${name}`);

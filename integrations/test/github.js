@@ -78,14 +78,14 @@ export class Repository {
   }
 
   /**
-   * Returns a workspace with one commit and no history, as actions/checkout makes it.
+   * Returns a workspace with one commit and little or no history, as actions/checkout makes it.
    * @param {string} commit
    */
-  checkOut(commit) {
+  checkOut(commit, depth = 1) {
     const workspace = join(folderWith({}), "workspace");
     git(this.folder, "init", workspace);
     git(workspace, "remote", "add", "origin", this.url);
-    git(workspace, "fetch", "--depth=1", "origin", commit);
+    git(workspace, "fetch", `--depth=${depth}`, "origin", commit);
     git(workspace, "checkout", "--detach", commit);
     return workspace;
   }
@@ -113,6 +113,9 @@ export async function serveAPI(t, comments) {
  * @returns {Promise<[number, object]>}
  */
 async function answer(request, comments) {
+  if (request.headers.authorization === "Bearer busy") {
+    return [403, { message: "API rate limit exceeded for installation ID 1." }];
+  }
   const token = tokens[request.headers.authorization ?? ""];
   if (!token) {
     return [401, { message: "Bad credentials" }];

@@ -11,7 +11,7 @@ import { parse } from "yaml";
 import { checkout, folderWith } from "./project.js";
 
 /** @typedef {Record<string, string>} Strings */
-/** @typedef {{ name: string, id?: string, if?: string, run?: string, uses?: string, env?: Strings, with?: Strings }} Step */
+/** @typedef {{ name: string, id?: string, if?: string, run?: string, uses?: string, "continue-on-error"?: boolean, env?: Strings, with?: Strings }} Step */
 
 export const actionPath = join(checkout, "integrations/action");
 
@@ -29,10 +29,12 @@ const cache = folderWith({});
  * @property {object} event
  * @property {string} token
  * @property {Strings} env
+ * @property {string[]} [launcher]  a command that starts each script
+ * @property {boolean} [refusesArtifacts]
  */
 
 /** @param {Job} job */
-export async function runAction({ workspace, inputs, eventName, event, token, env }) {
+export async function runAction({ workspace, inputs, eventName, event, token, env, launcher = [], refusesArtifacts }) {
   const temp = folderWith({ "event.json": JSON.stringify(event), "summary.md": "", path: "" });
   /** @type {Strings} The contexts, by their dotted names. */
   const values = { "github.token": token };
@@ -53,6 +55,7 @@ export async function runAction({ workspace, inputs, eventName, event, token, en
     GITHUB_EVENT_PATH: join(temp, "event.json"),
     GITHUB_PATH: join(temp, "path"),
     GITHUB_STEP_SUMMARY: join(temp, "summary.md"),
+    GITHUB_WORKSPACE: workspace,
     RUNNER_TEMP: temp,
   };
 
@@ -63,10 +66,14 @@ export async function runAction({ workspace, inputs, eventName, event, token, en
       continue;
     }
     log += `## ${step.name}\n`;
-    const result = step.run
-      ? await runScript(step.run, workspace, { ...runnerEnv, ...expandAll(step.env) })
-      : { passed: true, log: "", outputs: play(step.uses ?? "", expandAll(step.with), artifacts) };
-    passed = result.passed;
+    /** @type {{ passed: boolean, log: string, outputs: Strings }} */
+    let result = { passed: false, log: "", outputs: {} };
+    if (step.run) {
+      result = await runScript(launcher, step.run, workspace, { ...runnerEnv, ...expandAll(step.env) });
+    } else if (!(refusesArtifacts && step.uses?.includes("artifact"))) {
+      result = { passed: true, log: "", outputs: play(step.uses ?? "", expandAll(step.with), artifacts) };
+    }
+    passed = result.passed || Boolean(step["continue-on-error"]);
     log += result.log;
     for (const [name, value] of Object.entries(result.outputs)) {
       values[`steps.${step.id}.outputs.${name}`] = value;
@@ -94,13 +101,15 @@ function holds(condition, values) {
 }
 
 /**
+ * @param {string[]} launcher
  * @param {string} script
  * @param {string} cwd
  * @param {NodeJS.ProcessEnv} env
  */
-async function runScript(script, cwd, env) {
+async function runScript(launcher, script, cwd, env) {
   const outputFile = join(folderWith({ output: "" }), "output");
-  const child = spawn("bash", ["-e", "-o", "pipefail", "-c", `exec 2>&1; ${script}`], { cwd, env: { ...env, GITHUB_OUTPUT: outputFile } });
+  const [program, ...args] = [...launcher, "bash", "-e", "-o", "pipefail", "-c", `exec 2>&1; ${script}`];
+  const child = spawn(program, args, { cwd, env: { ...env, GITHUB_OUTPUT: outputFile } });
   const [log, [status]] = await Promise.all([text(child.stdout), once(child, "close")]);
   const entries = [...readFileSync(outputFile, "utf8").matchAll(/^(.+)<<(.+)\n([^]*?)\n\2\n/gm)];
   return { passed: status === 0, log, outputs: Object.fromEntries(entries.map(([, name, , value]) => [name, value])) };
