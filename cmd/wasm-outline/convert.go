@@ -4,16 +4,15 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"wasm-outline/internal/fspath"
 	"wasm-outline/internal/infile"
 	"wasm-outline/internal/outfile"
+	"wasm-outline/internal/site"
 	"wasm-outline/ir"
 	"wasm-outline/ir/convert"
 )
@@ -90,7 +89,7 @@ func (f *convertFlags) run(cmd *cobra.Command, in string) error {
 	if f.Unchecked && f.Rewrites.Any() {
 		return usageError(cmd, "--no-check is for printing: only valid code can be rewritten")
 	}
-	out := output{path: f.out, binary: !f.Text, replaces: in}
+	out := site.Output{Path: f.out, Binary: !f.Text, Replaces: in}
 	if err := checkOutputs([]string{in}, out); err != nil {
 		return err
 	}
@@ -113,16 +112,15 @@ func (f *convertFlags) run(cmd *cobra.Command, in string) error {
 
 // writeConverted streams a module to its file. Where it has to be compressed, or may
 // have compressed copies, it is held in memory first.
-func writeConverted(ctx context.Context, in string, out output, converted *convert.Output) (err error) {
-	if out.binary || infile.CompressionOf(out.path) != infile.Uncompressed || out.inPlace() {
-		if out.data, err = converted.Bytes(ctx); err != nil {
-			return out.errorf("%w", err)
+func writeConverted(ctx context.Context, in string, out site.Output, converted *convert.Output) (err error) {
+	if out.Binary || infile.CompressionOf(out.Path) != infile.Uncompressed || fspath.Same(out.Path, in) {
+		if out.Data, err = converted.Bytes(ctx); err != nil {
+			return cannotWrite(out.Path, err)
 		}
 		return writeOutputs(ctx, []string{in}, out)
 	}
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	file := asFiles([]output{out})[0]
-	file.Contents = func(w io.Writer) error { return converted.Write(ctx, w) }
-	return writeError(outfile.Write(ctx, []string{in}, file))
+	return writing(ctx, func(ctx context.Context) error {
+		contents := func(w io.Writer) error { return converted.Write(ctx, w) }
+		return outfile.Write(ctx, []string{in}, outfile.File{Path: out.Path, Contents: contents})
+	})
 }

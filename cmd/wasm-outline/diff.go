@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"wasm-outline/internal/infile"
 	"wasm-outline/ir"
 	"wasm-outline/ir/size"
 	"wasm-outline/ir/size/report"
@@ -111,7 +112,7 @@ func (j *diffJob) checkBaseline(err error) error {
 	case errors.Is(err, fs.ErrNotExist):
 		advice := cmp.Or(j.hashAdvice(), "on a first run, which has no baseline, use --allow-missing")
 		return fmt.Errorf("%w; %s", err, advice)
-	case err == nil && len(j.new.paths) > 1 && j.old.isOneFile() && hasModuleName(j.old.paths[0]):
+	case err == nil && len(j.new.paths) > 1 && j.old.isOneFile() && infile.HasModuleName(j.old.paths[0]):
 		// The shell makes this of old/*.wasm new/*.wasm, and nothing tells where one list ends.
 		return errors.New("OLD is one module, and several paths follow; to compare many files, name their two folders")
 	}
@@ -123,7 +124,7 @@ func (j *diffJob) hashAdvice() string {
 	folder, name := filepath.Split(j.old.paths[0])
 	entries, _ := os.ReadDir(folder + ".") // Without the folder there is no advice.
 	for _, entry := range entries {
-		if hasModuleName(entry.Name()) && size.Unhashed(entry.Name()) == size.Unhashed(name) {
+		if infile.HasModuleName(entry.Name()) && size.Unhashed(entry.Name()) == size.Unhashed(name) {
 			return folder + entry.Name() + " has that name with another hash: " +
 				"name the two folders, and such files are paired"
 		}

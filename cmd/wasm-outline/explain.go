@@ -10,6 +10,7 @@ import (
 
 	"wasm-outline/internal/display"
 	"wasm-outline/internal/infile"
+	"wasm-outline/internal/site"
 	"wasm-outline/ir"
 	"wasm-outline/outline"
 )
@@ -35,7 +36,10 @@ and lists the refused repeats that promised most.`,
 			if err != nil {
 				return err
 			}
-			opts, err := outlining.options(args[0], module)
+			opts, err := outlining.options()
+			if err == nil {
+				err = site.ReadSymbols(outlining.symbols, args[0], module, &opts)
+			}
 			if err != nil {
 				return err
 			}
@@ -52,7 +56,7 @@ and lists the refused repeats that promised most.`,
 			} else {
 				printRepeats(&report, e)
 			}
-			return writeOutputs(cmd.Context(), nil, output{path: "-", data: report.Bytes()})
+			return writeOutputs(cmd.Context(), nil, site.Output{Path: "-", Data: report.Bytes()})
 		},
 	}
 	cmd.Flags().Var(&top, "top", "list this many taken repeats, and as many refused ones")

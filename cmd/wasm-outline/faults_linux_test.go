@@ -5,10 +5,13 @@ package main
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"syscall"
 	"testing"
 
@@ -16,6 +19,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
+	"wasm-outline/internal/fspath"
+	"wasm-outline/internal/infile"
 	"wasm-outline/internal/testing/testenv"
 )
 
@@ -134,4 +139,48 @@ func TestNewFileFollowsTheUmask(t *testing.T) {
 	info, err := os.Stat(filepath.Join(dir, "out.wasm"))
 	require.NoError(t, err)
 	assert.Equal(t, os.FileMode(0o640), info.Mode())
+}
+
+func TestKilledRunIsUndoneByTheNext(t *testing.T) {
+	t.Parallel()
+	const modules = 70
+	site := func() string {
+		dir, page := t.TempDir(), ""
+		for i := range modules {
+			text := fmt.Sprintf(`(func (export "f") (result i32) i32.const 6 i32.const %d i32.mul)`, i)
+			module, err := infile.AsBinary("a.wat", []byte(text))
+			require.NoError(t, err)
+			name := fmt.Sprintf("m%02d-Bu87Ky%02d.wasm", i, i)
+			require.NoError(t, os.WriteFile(filepath.Join(dir, name), module, 0o666))
+			page += fmt.Sprintf("%s %x\n", name, sha256.Sum256(module))
+		}
+		require.NoError(t, os.WriteFile(filepath.Join(dir, "index.html"), []byte(page), 0o666))
+		return dir
+	}
+	contents := func(dir string) map[string]string {
+		entries, err := os.ReadDir(dir)
+		require.NoError(t, err)
+		files := map[string]string{}
+		for _, entry := range entries {
+			files[entry.Name()] = string(mustRead(t, dir, entry.Name()))
+		}
+		return files
+	}
+	whole, killed := site(), site()
+	mustRun(t, commandIn(t, whole, "wasm-outline", ".", "--in-place"))
+
+	// The kill comes as soon as the first module has its new name. Wherever it lands, the outcome is the same.
+	cmd := commandIn(t, killed, "wasm-outline", ".", "--in-place")
+	require.NoError(t, cmd.Start())
+	ended := make(chan error, 1)
+	go func() { ended <- cmd.Wait() }()
+	for len(ended) == 0 && fspath.IsFile(filepath.Join(killed, "m00-Bu87Ky00.wasm")) {
+		runtime.Gosched()
+	}
+	_ = cmd.Process.Kill() // It may have ended.
+	t.Logf("%v; it left %d files", <-ended, len(contents(killed)))
+
+	mustRun(t, commandIn(t, killed, "wasm-outline", ".", "--in-place"))
+	assert.Len(t, contents(whole), modules+1)
+	assert.Equal(t, contents(whole), contents(killed))
 }

@@ -9,6 +9,7 @@ import (
 	"wasm-outline/internal/display"
 	"wasm-outline/internal/infile"
 	"wasm-outline/internal/instrument"
+	"wasm-outline/internal/site"
 	"wasm-outline/ir/convert"
 )
 
@@ -31,7 +32,7 @@ little-endian. docs/profiles.md has the lines for JavaScript and C.`,
 		Args: wantArgs("IN"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			// It may not replace its input, which the profile will be applied to.
-			out := output{path: path, binary: true}
+			out := site.Output{Path: path, Binary: true}
 			if path == "" {
 				return errors.New("missing -o OUT, where the instrumented module goes")
 			}
@@ -46,9 +47,9 @@ little-endian. docs/profiles.md has the lines for JavaScript and C.`,
 			if err != nil {
 				return infile.Error(args[0], err)
 			}
-			out.data = result.Module
+			out.Data = result.Module
 			if infile.HasTextName(path) {
-				if out.data, _, err = convert.Text(cmd.Context(), out.data); err != nil {
+				if out.Data, _, err = convert.Text(cmd.Context(), out.Data); err != nil {
 					return infile.Error(path, err)
 				}
 			}

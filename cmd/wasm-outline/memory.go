@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"wasm-outline/internal/component"
+	"wasm-outline/internal/site"
 	"wasm-outline/ir/binary"
 )
 
@@ -26,14 +27,14 @@ const (
 	runtimeHeadroom = 1 << 20
 )
 
-// limitMemory sets the collector for some runs, unless the user has, until stop is called.
-func limitMemory(runs []*moduleRun) (stop func()) {
+// limitMemory sets the collector for outlining some modules, unless the user has, until stop is called.
+func limitMemory(modules []*site.Module) (stop func()) {
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return func() {}
 	}
 	code := 0
-	for _, r := range runs {
-		code = max(code, codeBytes(r.module))
+	for _, m := range modules {
+		code = max(code, codeBytes(m.Input))
 	}
 	l := &memoryLimit{heap: baseHeap + heapPerCodeByte*int64(code)}
 	oldLimit, oldPercent := debug.SetMemoryLimit(-1), debug.SetGCPercent(-1)

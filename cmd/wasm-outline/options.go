@@ -5,16 +5,13 @@ package main
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"wasm-outline/internal/component"
 	"wasm-outline/internal/infile"
-	"wasm-outline/ir/binary"
-	"wasm-outline/ir/size"
+	"wasm-outline/internal/site"
 	"wasm-outline/outline"
 	"wasm-outline/outline/profile"
 )
@@ -29,17 +26,16 @@ type outlineFlags struct {
 	symbols                          string
 }
 
-// addTo declares the flags, in the order in which help lists them.
 func (f *outlineFlags) addTo(cmd *cobra.Command) {
 	flags, o := cmd.Flags(), &f.opts
-	flags.SortFlags = false
 	addChoiceFlag(cmd, &o.Level, "level", "O", "-Os: small, and about as fast as before; -Oz: smallest", "s", "z")
 	addChoiceFlag(cmd, &o.Objective, "objective", "", "the size to minimise", "raw", "gzip", "brotli")
 	flags.BoolVar(&o.Uncompressed, "uncompressed", false, "the module is stored as it is: let its compressed size grow")
 	flags.Var(&f.fit, "fit", "reach this file size at the least cost in speed, or exit 3")
 	flags.StringArrayVar(&f.profiles, "profile", nil, "leave alone the code that is hot in `FILE`; may be repeated")
 	flags.BoolVar(&o.Renumber, "renumber", false, "give the most-called functions the shortest indices")
-	flags.BoolFunc("enable-multivalue", "let helpers have several results (default: if the input does)", f.setMultiValue(outline.Enabled))
+	flags.BoolFunc("enable-multivalue", "let helpers have several results (default: if the input does)",
+		f.setMultiValue(outline.Enabled))
 	flags.BoolFunc("disable-multivalue", "keep helpers to one result", f.setMultiValue(outline.Disabled))
 	flags.StringArrayVar(&o.Keep, "keep", nil, "leave alone the functions with this `GLOB|INDEX`; may be repeated")
 	flags.StringVar(&f.symbols, "symbols", "", "take names from `FILE`: an unstripped twin or an Emscripten symbol map")
@@ -70,21 +66,17 @@ func (f *outlineFlags) setMultiValue(p outline.Permission) func(string) error {
 	}
 }
 
-// files returns the paths that options reads.
-func (f *outlineFlags) files() []string {
-	return append(slices.Clone(f.profiles), f.symbols)
-}
-
 // forFirmware reports whether the user has shown an interest in RAM and stack.
 func (f *outlineFlags) forFirmware() bool {
 	return f.opts.Target == outline.Embedded || f.maxRAM.set ||
 		f.helperCost.value != nil || f.maxHelpers.value != nil || f.maxDepth.value != nil
 }
 
-// options returns the options for a module that was read from path.
-func (f *outlineFlags) options(path string, module []byte) (outline.Options, error) {
+// options returns all but the names of --symbols, which belong to a module.
+func (f *outlineFlags) options() (outline.Options, error) {
 	o := f.opts
-	o.HelperCost, o.MaxHelpers, o.MaxDepth, o.MaxRAM = f.helperCost.value, f.maxHelpers.value, f.maxDepth.value, f.maxRAM.bound()
+	o.HelperCost, o.MaxHelpers = f.helperCost.value, f.maxHelpers.value
+	o.MaxDepth, o.MaxRAM = f.maxDepth.value, f.maxRAM.bound()
 	if fit := f.fit.bound(); fit != nil {
 		o.Fit = *fit
 		if o.Fit == 0 {
@@ -103,40 +95,27 @@ func (f *outlineFlags) options(path string, module []byte) (outline.Options, err
 		p.Name = infile.Name(file)
 		o.Profiles = append(o.Profiles, p)
 	}
-	return o, f.readSymbols(&o, path, module)
+	return o, nil
 }
 
-func (f *outlineFlags) readSymbols(o *outline.Options, path string, module []byte) error {
-	if f.symbols == "" {
-		return nil
-	}
-	if component.Is(module) {
-		return infile.Error(path, errors.New("--symbols names the functions of one module, and this is a component"))
-	}
-	m, err := binary.Skim(module)
-	if err != nil {
-		return infile.Error(path, err)
-	}
-	data, err := infile.Symbols(f.symbols)
-	if err != nil {
-		return err
-	}
-	symbols, err := size.ReadSymbols(data)
-	if err == nil {
-		err = symbols.Check(m)
-	}
-	if err != nil {
-		return infile.Error(f.symbols, err)
-	}
-	o.Symbols = symbols.Funcs
-	if !infile.IsBinary(data) {
-		o.Debug.SymbolMap = data
-	}
-	return nil
+// remedies say which flag cures an error.
+var remedies = map[error]string{
+	site.ErrStream:       "use -o",
+	site.ErrNoSourceMap:  "name one with --input-source-map",
+	site.ErrMapStripped:  "leave out either --strip-debug or the source map flags",
+	site.ErrNoMapPlace:   "name a file with --output-source-map",
+	site.ErrNoMapURL:     "give one with --output-source-map-url",
+	site.ErrNoSymbolMap:  "name one with --symbols",
+	site.ErrWhoseSymbols: "give it with --symbols, or name it after its module",
 }
 
 // outlineError puts the outliner's errors in terms of flags, and tells the failed checks among them.
 func outlineError(err error) error {
+	for cause, remedy := range remedies {
+		if errors.Is(err, cause) {
+			return fmt.Errorf("%w; %s", err, remedy)
+		}
+	}
 	if fit, ok := errors.AsType[*outline.FitError](err); ok {
 		return checkFailed(fmt.Errorf("%w%s", err, remedyAdvice(fit.Remedy)))
 	}
@@ -149,13 +128,14 @@ func outlineError(err error) error {
 // patternError names the flag whose pattern matched nothing. Other errors stay as they are.
 func patternError(flag string, err error) error {
 	miss, ok := errors.AsType[*outline.NoMatchError](err)
-	switch {
-	case !ok:
+	if !ok {
 		return err
-	case miss.Stripped && !miss.OnlyImports:
-		return fmt.Errorf("%s %w; a stripped module needs --symbols", flag, err)
 	}
-	return fmt.Errorf("%s %w", flag, err)
+	text := strings.Replace(err.Error(), miss.Error(), flag+" "+miss.Error(), 1) // after the file's name
+	if miss.Stripped && !miss.OnlyImports {
+		text += "; a stripped module needs --symbols"
+	}
+	return errors.New(text)
 }
 
 func remedyAdvice(r *outline.Remedy) string {

@@ -11,6 +11,7 @@ import (
 
 	"wasm-outline/internal/infile"
 	"wasm-outline/internal/instrument"
+	"wasm-outline/internal/site"
 )
 
 type profileFlags struct {
@@ -50,8 +51,8 @@ code other than 0, this command then exits 1.`,
 }
 
 func (f *profileFlags) run(cmd *cobra.Command, args []string) error {
-	out, inputs := output{path: f.output, binary: true}, args[:1]
-	if out.path == "" {
+	out, inputs := site.Output{Path: f.output, Binary: true}, args[:1]
+	if out.Path == "" {
 		return errors.New("missing -o FILE, where the profile goes")
 	}
 	if err := checkOutputs(inputs, out); err != nil {
@@ -69,7 +70,7 @@ func (f *profileFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return infile.Error(args[0], err)
 	}
-	out.data = outcome.Profile
+	out.Data = outcome.Profile
 	if err := writeOutputs(cmd.Context(), inputs, out); err != nil {
 		return err
 	}

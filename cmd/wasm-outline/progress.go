@@ -3,8 +3,6 @@ package main
 import (
 	"os"
 	"os/signal"
-	"path/filepath"
-	"sync"
 
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
@@ -43,7 +41,7 @@ func showProgress() (report func(stage string, done float64), wipe func()) {
 		close(wiped)
 	}()
 	report = func(stage string, done float64) {
-		bar.Describe(stage)
+		bar.Describe(ir.Printable(stage))          // It may be a file's name.
 		_ = bar.Set(min(int(done*steps), steps-1)) // a full bar would be finished
 	}
 	wipe = func() {
@@ -52,27 +50,4 @@ func showProgress() (report func(stage string, done float64), wipe func()) {
 		<-wiped
 	}
 	return report, wipe
-}
-
-// shareProgress has the runs report to one bar, each by the size of its module.
-func shareProgress(runs []*moduleRun, report func(stage string, done float64)) {
-	if report == nil {
-		return
-	}
-	var mu sync.Mutex
-	var allBytes, doneBytes float64
-	for _, r := range runs {
-		size, before := float64(len(r.module)), 0.0
-		allBytes += size
-		r.opts.Progress = func(stage string, done float64) {
-			mu.Lock()
-			defer mu.Unlock()
-			doneBytes += (done - before) * size
-			before = done
-			if len(runs) > 1 {
-				stage = ir.Printable(filepath.Base(r.in))
-			}
-			report(stage, doneBytes/allBytes)
-		}
-	}
 }

@@ -19,7 +19,6 @@ const maxJobs = 256
 func newRootCommand() *cobra.Command {
 	root := newShrinkCommand()
 	root.AddCommand(
-		// One line for each command.
 		newSizeCommand(),
 		newDiffCommand(),
 		newExplainCommand(),
@@ -31,6 +30,7 @@ func newRootCommand() *cobra.Command {
 		newWastCommand(),
 	)
 	addCompletionCommand(root)
+	groupFlagsInHelp(root)
 
 	root.Version = version()
 	root.SilenceErrors, root.SilenceUsage = true, true

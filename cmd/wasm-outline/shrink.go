@@ -1,15 +1,20 @@
 package main
 
-// The main job's command line, and its course for a single module.
+// The main job's command line.
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
+	"io"
 	"os"
 	"slices"
+	"time"
 
 	"wasm-outline/internal/fspath"
 	"wasm-outline/internal/infile"
+	"wasm-outline/internal/site"
 
 	"github.com/spf13/cobra"
 )
@@ -17,12 +22,9 @@ import (
 // A shrinkJob is the command line of the main job.
 type shrinkJob struct {
 	outlining outlineFlags
-	side      sideFlags
-
-	out, outDir       string
-	inPlace           bool
+	site.Job
 	json, functionMap string
-	verify, quiet     bool
+	inPlace, quiet    bool
 }
 
 func newShrinkCommand() *cobra.Command {
@@ -36,20 +38,21 @@ output behaves as the input does, before it writes.
 
 Run it after wasm-opt, wasm-bindgen and Asyncify, and before metering, hashing,
 signing and compression. IN may be binary or text, OUT may be IN, and - is
-standard input or output. A name that ends in .gz or .br is compressed.
+standard input or output. A name that ends in .gz, .br or .zst is compressed.
 
-With --in-place or --out-dir it takes several files, or folders to search. If
-any module fails, none is written.
+With --in-place or --out-dir it takes several files, or folders to search. In a
+folder it also updates the digests, hashed names and compressed copies of what
+it changes. If anything fails, nothing is written.
 
-It exits 0 on success, 1 on an error and 3 when a check fails.`,
+It exits 0 on success, 1 on an error, 2 on a bug and 3 when a check fails.`,
 		Example: `  # Smaller, and about as fast as before
   wasm-outline app.wasm -o app.small.wasm
 
-  # As small as it gets, in place
-  wasm-outline app.wasm -o app.wasm -Oz --renumber
-
   # Every module of a web build
   wasm-outline dist --in-place
+
+  # As small as it gets, in place
+  wasm-outline app.wasm -o app.wasm -Oz --renumber
 
   # Nearly as small, with the hot code left alone
   wasm-outline app.wasm -o app.small.wasm --profile app.cpuprofile
@@ -60,36 +63,38 @@ It exits 0 on success, 1 on an error and 3 when a check fails.`,
   # In a pipe
   wasm-opt -Oz app.wasm -o - | wasm-outline - -o - --objective gzip | gzip -9 > app.wasm.gz`,
 		Args: job.checkArgs,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if job.takesMany() {
-				return job.runMany(cmd, args)
-			}
-			return job.runOne(cmd.Context(), args[0])
-		},
+		RunE: func(cmd *cobra.Command, paths []string) error { return outlineError(writeError(job.run(cmd, paths))) },
 		// Cobra offers the commands; files are wanted beside them.
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault),
 	}
 	flags := cmd.Flags()
-	flags.StringVarP(&job.out, "output", "o", "", "write the module to `OUT`; as text if that ends in .wat")
+	flags.StringVarP(&job.Out, "output", "o", "", "write the module to `OUT`; as text if that ends in .wat")
 	flags.BoolVar(&job.inPlace, "in-place", false, "replace each module under the paths given")
-	flags.StringVar(&job.outDir, "out-dir", "", "write each module under the paths given to `DIR`")
+	flags.StringVar(&job.OutDir, "out-dir", "", "write each module under the paths given to `DIR`")
 	job.outlining.addTo(cmd)
-	job.side.addTo(cmd)
-	flags.BoolVar(&job.verify, "verify", false, "also run both modules in the interpreter, and exit 3 unless they agree")
-	flags.StringVar(&job.functionMap, "function-map", "", "write each function's new index and each helper's sites to `FILE`")
+	flags.StringVar(&job.Side.SourceMap, "input-source-map", "",
+		"read the source map from `FILE` (default: the one beside IN that it names)")
+	flags.StringVar(&job.Side.OutSourceMap, "output-source-map", "", "write the source map to `FILE` (default OUT.map)")
+	flags.StringVar(&job.Side.SourceMapURL, "output-source-map-url", "", "the `URL` by which OUT names its source map")
+	flags.StringVar(&job.Side.OutSymbols, "output-symbols", "",
+		"write the symbol map of --symbols to `FILE` (default with --renumber: OUT.symbols)")
+	flags.BoolVar(&job.outlining.opts.Verify, "verify", false,
+		"also run both modules in the interpreter, and exit 3 unless they agree")
+	flags.StringVar(&job.functionMap, "function-map", "",
+		"write each function's new index and each helper's sites to `FILE`")
 	flags.StringVar(&job.json, "json", "", "write the summary to `FILE` as JSON")
 	flags.BoolVarP(&job.quiet, "quiet", "q", false, "print nothing but errors")
 	acceptWasmOptFlags(flags)
 	return cmd
 }
 
-func (j *shrinkJob) takesMany() bool { return j.inPlace || j.outDir != "" }
+func (j *shrinkJob) takesMany() bool { return j.inPlace || j.OutDir != "" }
 
 func (j *shrinkJob) checkArgs(cmd *cobra.Command, args []string) error {
 	switch {
-	case j.inPlace && j.outDir != "", j.takesMany() && j.out != "":
+	case j.inPlace && j.OutDir != "", j.takesMany() && j.Out != "":
 		return errors.New("give only one of -o, --in-place and --out-dir")
-	case j.outDir == stdio, j.outDir == "" && cmd.Flags().Changed("out-dir"):
+	case j.OutDir == stdio, j.OutDir == "" && cmd.Flags().Changed("out-dir"):
 		return errors.New("--out-dir needs the name of a folder")
 	case j.takesMany() && len(args) == 0:
 		return errors.New("missing the files or folders to outline")
@@ -105,37 +110,73 @@ func (j *shrinkJob) checkArgs(cmd *cobra.Command, args []string) error {
 	if err := wantArgs("IN")(cmd, args); err != nil {
 		return err
 	}
-	if j.out == "" {
+	if j.Out == "" {
 		return usageError(cmd, "missing -o OUT, --in-place or --out-dir DIR")
 	}
 	return nil
 }
 
-func (j *shrinkJob) runOne(ctx context.Context, in string) error {
-	run := &moduleRun{job: j, in: in, out: j.out}
-	if err := run.prepare(neighbours{}); err != nil {
+func (j *shrinkJob) run(cmd *cobra.Command, paths []string) (err error) {
+	start := time.Now()
+	j.Paths, j.Side.Symbols = paths, j.outlining.symbols
+	j.Inputs, j.Reports = j.outlining.profiles, []string{j.json, j.functionMap}
+	if j.Options, err = j.outlining.options(); err != nil {
 		return err
 	}
-	runs := []*moduleRun{run}
-	if err := j.outlineAll(ctx, runs); err != nil {
-		return err
-	}
-	// No folder was given, so no file that holds a digest is ours to change.
-	_, notes, err := updateDigests(ctx, runs, nil)
+	plan, err := j.plan(cmd)
 	if err != nil {
 		return err
 	}
-	run.summary.Notes = append(run.summary.Notes, notes...)
-	summaryJSON, err := run.summary.json()
+	var account interface {
+		print(w io.Writer, firmware bool)
+	} = j.summarizeAll(plan, time.Since(start))
+	if !j.takesMany() {
+		one := j.summarize(plan, plan.Modules[0])
+		one.Notes, one.Seconds = append(one.Notes, plan.Notes...), seconds(time.Since(start))
+		account = one
+	}
+	summaryJSON, err := json.MarshalIndent(account, "", "  ")
 	if err != nil {
 		return err
 	}
-	outputs := append([]output{{path: j.json, data: summaryJSON}}, run.outputs...)
-	if err := writeOutputs(ctx, run.inputs(), outputs...); err != nil {
-		return err
+	reports := []site.Output{{Path: j.json, Data: append(summaryJSON, '\n')}}
+	if j.functionMap != "" {
+		module := append(programs(plan), plan.Modules...)[0]
+		functionMap, _ := json.Marshal(module.Result.FunctionMap()) // Numbers and strings cannot fail.
+		reports = append(reports, site.Output{Path: j.functionMap, Data: append(functionMap, '\n')})
 	}
+	err = writing(cmd.Context(), func(ctx context.Context) error { return plan.Write(ctx, reports...) })
+	if err == nil && !j.quiet {
+		account.print(os.Stderr, j.outlining.forFirmware())
+	}
+	return err
+}
+
+// oneModuleFlags name a file that describes a single module.
+var oneModuleFlags = []string{
+	"profile", "symbols", "function-map", "output-symbols",
+	"input-source-map", "output-source-map", "output-source-map-url",
+}
+
+func (j *shrinkJob) plan(cmd *cobra.Command) (*site.Plan, error) {
 	if !j.quiet {
-		run.summary.print(os.Stderr, j.outlining.forFirmware())
+		var wipe func()
+		j.Options.Progress, wipe = showProgress()
+		defer wipe()
 	}
-	return nil
+	plan, err := site.Open(j.Job)
+	if err != nil {
+		return nil, err
+	}
+	if i, found := slices.IndexFunc(oneModuleFlags, cmd.Flags().Changed), programs(plan); i >= 0 && len(found) > 1 {
+		const format = "--%s is for one module, and both %s and %s were found"
+		return nil, fmt.Errorf(format, oneModuleFlags[i], found[0].In, found[1].In)
+	}
+	defer limitMemory(plan.Modules)()
+	return plan, plan.Outline(cmd.Context())
+}
+
+// programs returns the modules that are no wrappers.
+func programs(plan *site.Plan) []*site.Module {
+	return slices.DeleteFunc(slices.Clone(plan.Modules), func(m *site.Module) bool { return m.Wrapper })
 }

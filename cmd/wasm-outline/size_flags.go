@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"wasm-outline/internal/site"
 	"wasm-outline/ir/size"
 	"wasm-outline/ir/size/report"
 )
@@ -122,9 +123,9 @@ func (f *reportFlags) checkFiles(inputs []string) error {
 	if i := slices.Index(inputs, stdio); i >= 0 && slices.Contains(inputs[i+1:], stdio) {
 		return errors.New("only one file can come from standard input")
 	}
-	outputs := make([]output, len(f.targets))
+	outputs := make([]site.Output, len(f.targets))
 	for i, target := range f.targets {
-		outputs[i].path = target.path
+		outputs[i].Path = target.path
 	}
 	return checkOutputs(inputs, outputs...)
 }
@@ -154,13 +155,13 @@ func (f *reportFlags) options(cmd *cobra.Command, target reportTarget, verdicts 
 func (f *reportFlags) finish(
 	cmd *cobra.Command, inputs []string, verdicts []size.Verdict, render func(io.Writer, report.Options) error,
 ) error {
-	outputs := make([]output, len(f.targets))
+	outputs := make([]site.Output, len(f.targets))
 	for i, target := range f.targets {
 		var text bytes.Buffer
 		if err := render(&text, f.options(cmd, target, verdicts)); err != nil {
 			return err
 		}
-		outputs[i] = output{path: target.path, data: text.Bytes()}
+		outputs[i] = site.Output{Path: target.path, Data: text.Bytes()}
 	}
 	if err := writeOutputs(cmd.Context(), inputs, outputs...); err != nil {
 		return err

@@ -3,15 +3,14 @@ package main
 // The main job's account of a run, for people and as JSON.
 
 import (
-	"encoding/json"
+	"cmp"
 	"fmt"
 	"io"
-	"strings"
 	"time"
 
 	"wasm-outline/internal/display"
 	"wasm-outline/internal/infile"
-	"wasm-outline/ir"
+	"wasm-outline/internal/site"
 	"wasm-outline/outline"
 )
 
@@ -35,6 +34,7 @@ type summary struct {
 	Data      dataSummary   `json:"data"`
 	Profile   *profileMatch `json:"profile,omitempty"`
 	Verified  bool          `json:"verified"`
+	Wrapper   bool          `json:"wrapper"`
 	Written   []string      `json:"sideFiles"`
 	Notes     []string      `json:"notes"`
 	Seconds   float64       `json:"seconds"`
@@ -58,15 +58,17 @@ type profileMatch struct {
 	Functions int `json:"functions"`
 }
 
-func newSummary(in, out string, opts outline.Options, r *outline.Result, side *sideFiles, took time.Duration) *summary {
+func (j *shrinkJob) summarize(plan *site.Plan, m *site.Module) *summary {
+	r, opts := m.Result, j.Options
 	s := &summary{
-		Schema: summarySchema, Input: in, Output: out,
+		Schema: summarySchema, Input: m.In, Output: cmp.Or(plan.Renamed[m.Out], m.Out),
 		Before: summarySizes(r.Before), After: summarySizes(r.After), Reencoded: r.Reencoded,
 		Helpers: len(r.Helpers), Sites: r.Sites, Globals: r.Globals, Host: r.Host, RAM: r.RAM, Depth: r.Depth,
-		Data:    dataSummary{Saved: r.DataSaved, Packed: r.UnpackInstructions > 0, Instructions: r.UnpackInstructions},
-		Written: []string{},
-		Notes:   append(append([]string{}, side.notes...), r.Notes...),
-		Seconds: float64(took.Milliseconds()) / 1000,
+		Data:     dataSummary{Saved: r.DataSaved, Packed: r.UnpackInstructions > 0, Instructions: r.UnpackInstructions},
+		Verified: opts.Verify && m.Changed(), Wrapper: m.Wrapper,
+		Written: append([]string{}, m.Written...),
+		Notes:   append(append([]string{}, m.Notes...), r.Notes...),
+		Seconds: seconds(m.Took),
 	}
 	if r.HeldBack && opts.Objective == outline.Raw {
 		s.Notes = append(s.Notes, "if only the raw size counts, use --uncompressed")
@@ -77,27 +79,17 @@ func newSummary(in, out string, opts outline.Options, r *outline.Result, side *s
 	if r.Host != "" && opts.Target == outline.Compiler {
 		s.Notes = append(s.Notes, fmt.Sprintf("for %s, consider --target %s", r.Host, targetNames()[r.HostTarget]))
 	}
-	if len(opts.Profiles) > 0 {
+	if len(opts.Profiles) > 0 && !m.Wrapper {
 		s.Profile = &profileMatch{r.Profiled, r.Profilable}
-	}
-	for _, o := range side.outputs(r) {
-		s.Written = append(s.Written, o.path)
 	}
 	return s
 }
 
-func (s *summary) json() ([]byte, error) {
-	data, err := json.MarshalIndent(s, "", "  ")
-	return append(data, '\n'), err
-}
+func seconds(d time.Duration) float64 { return float64(d.Milliseconds()) / 1000 }
 
 // print writes the summary for people. RAM and stack matter only to firmware.
 func (s *summary) print(w io.Writer, firmware bool) {
-	var b strings.Builder
-	line := func(format string, args ...any) {
-		b.WriteString(ir.Printable(fmt.Sprintf(format, args...)) + "\n")
-	}
-	line("%s -> %s", infile.Name(s.Input), outputName(s.Output))
+	printLine(w, "%s -> %s", infile.Name(s.Input), outputName(s.Output))
 	sizes := display.Table{Left: []int{0}}
 	sizes.Add("bytes", "before", "after", "change")
 	row := func(name string, before, after int) {
@@ -109,41 +101,49 @@ func (s *summary) print(w io.Writer, firmware bool) {
 	if s.After.Brotli > 0 {
 		row("brotli", s.Before.Brotli, s.After.Brotli)
 	}
-	b.WriteString(sizes.Text())
-	line("  %s, %s, %s, %.3f s", display.Plural(s.Helpers, "helper"), display.Plural(s.Sites, "site"), display.Plural(s.Globals, "new global"), s.Seconds)
+	fmt.Fprint(w, sizes.Text())
+	printLine(w, "  %s, %s, %s, %.3f s", display.Plural(s.Helpers, "helper"), display.Plural(s.Sites, "site"),
+		display.Plural(s.Globals, "new global"), s.Seconds)
 	if s.Host != "" {
-		line("  built for %s, and within each of its limits that the input was", s.Host)
+		printLine(w, "  built for %s, and within each of its limits that the input was", s.Host)
 	}
-	if s.Helpers == 0 && s.After.Code == s.Before.Code && len(s.Notes) == 0 {
-		line("  nothing was outlined; wasm-outline explain says why")
+	if s.Wrapper {
+		printLine(w, "  it is a .NET assembly, which has to keep its bytes")
+	} else if s.Helpers == 0 && s.After.Code == s.Before.Code && len(s.Notes) == 0 {
+		printLine(w, "  nothing was outlined; wasm-outline explain says why")
 	}
 	if s.Reencoded > 0 {
-		line("  re-encoding alone saved %s of code, and outlining %s",
+		printLine(w, "  re-encoding alone saved %s of code, and outlining %s",
 			display.Plural(s.Reencoded, "byte"), display.Comma(s.Before.Code-s.After.Code-s.Reencoded))
 	}
 	if s.Data.Packed {
-		line("  packing the data saved %s, and unpacking it takes %s instructions at the start",
+		printLine(w, "  packing the data saved %s, and unpacking it takes %s instructions at the start",
 			display.Plural(s.Data.Saved, "byte"), display.Comma(s.Data.Instructions))
 	} else if s.Data.Saved > 0 {
-		line("  rewriting the data segments saved %s", display.Plural(s.Data.Saved, "byte"))
+		printLine(w, "  rewriting the data segments saved %s", display.Plural(s.Data.Saved, "byte"))
 	}
 	if firmware {
-		line("  in an interpreter, what was added takes about %s of RAM, and at most %s more in a call",
+		printLine(w, "  in an interpreter, what was added takes about %s of RAM, and at most %s more in a call",
 			display.Plural(s.RAM, "byte"), display.Plural(s.Depth, "frame"))
 	}
-	if s.Profile != nil {
-		line("  the profile matched %s of %s", display.Comma(s.Profile.Matched), display.Plural(s.Profile.Functions, "function"))
-	}
+	s.Profile.print(w)
 	if s.Verified {
-		line("  both modules behaved alike in the interpreter")
+		printLine(w, "  both modules behaved alike in the interpreter")
 	}
-	for _, path := range s.Written {
-		line("  also wrote %s", outputName(path))
+	printWritten(w, s.Written)
+	printNotes(w, s.Notes)
+}
+
+func (p *profileMatch) print(w io.Writer) {
+	if p != nil {
+		printLine(w, "  the profile matched %s of %s", display.Comma(p.Matched), display.Plural(p.Functions, "function"))
 	}
-	for _, note := range s.Notes {
-		line("note: %s", note)
+}
+
+func printWritten(w io.Writer, paths []string) {
+	for _, path := range paths {
+		printLine(w, "  also wrote %s", outputName(path))
 	}
-	io.WriteString(w, b.String()) //nolint:errcheck // The work is done, whether or not anyone listens.
 }
 
 func percentChange(before, after int) string {

@@ -119,7 +119,7 @@ func runScript(ctx context.Context, path string, asWritten bool) (tally scriptTa
 func printLines(w io.Writer, lines ...string) error {
 	for _, line := range lines {
 		if _, err := fmt.Fprintln(w, ir.Printable(line)); err != nil {
-			return output{path: stdio}.errorf("%w", infile.Cause(err))
+			return cannotWrite(stdio, err)
 		}
 	}
 	return nil

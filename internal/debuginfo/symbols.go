@@ -52,7 +52,8 @@ func openSymbolMap(data []byte, funcs int) (binary.NameMap, error) {
 	return names, nil
 }
 
-func encodeSymbolMap(names binary.NameMap) []byte {
+// EncodeSymbolMap is the reverse of [ParseSymbolMap].
+func EncodeSymbolMap(names binary.NameMap) []byte {
 	b := []byte{}
 	for _, index := range slices.Sorted(maps.Keys(names)) {
 		b = fmt.Appendf(b, "%d:%s\n", index, names[index])

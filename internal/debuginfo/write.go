@@ -55,7 +55,7 @@ func (i *Info) Write(ctx context.Context, out *ir.Module, m Map) (*Output, error
 		return nil, err
 	}
 	if i.symbols != nil {
-		w.result.SymbolMap = encodeSymbolMap(w.funcNames(i.symbols))
+		w.result.SymbolMap = EncodeSymbolMap(w.funcNames(i.symbols))
 	}
 	return &w.result, nil
 }

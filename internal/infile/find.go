@@ -28,7 +28,7 @@ type Entry struct {
 	// Place is where it lies, and Real where it leads, as [fspath.RealPlace] and [fspath.Real] spell them.
 	Place, Real string
 	Size        int64
-	linked      bool // the search came to it by a link
+	Linked      bool // the search came to it by a link
 }
 
 // Walk returns the files under paths: in the order of the paths, and by name
@@ -63,7 +63,7 @@ type walker struct {
 
 func (w *walker) visit(e Entry) error {
 	isLink := e.Name != "" && fspath.IsLink(e.Path)
-	e.Real, e.linked = e.Place, e.linked || isLink
+	e.Real, e.Linked = e.Place, e.Linked || isLink
 	if isLink || e.Name == "" {
 		e.Real = fspath.Real(e.Path)
 	}
@@ -71,7 +71,7 @@ func (w *walker) visit(e Entry) error {
 	case w.earlier[e.Place]:
 	case e.Root == "":
 		w.found = append(w.found, e)
-	case err != nil && hasModuleName(e.Name):
+	case err != nil && HasModuleName(e.Name):
 		// Not wrapped, or it would pass for a folder that is not there yet.
 		return fmt.Errorf("%s: the link is broken: %s", e.Path, Cause(err).Error())
 	case err != nil:
@@ -120,7 +120,7 @@ func FindModules(paths ...string) ([]Entry, error) {
 func Modules(entries []Entry) []Entry {
 	modules := slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool {
 		isSideModule := path.Ext(PlainName(e.Name)) == ".so" && HoldsModule(e.Path)
-		return e.Root != "" && !hasModuleName(e.Name) && !isSideModule
+		return e.Root != "" && !HasModuleName(e.Name) && !isSideModule
 	})
 	companions, best := map[string]bool{}, map[string]Entry{}
 	for _, e := range modules {
@@ -128,16 +128,17 @@ func Modules(entries []Entry) []Entry {
 		for _, later := range append(forms[slices.Index(forms, e.Place)+1:], Forms(forms[0]+DWARFSuffix)...) {
 			companions[later] = true
 		}
-		if other, ok := best[e.Real]; !ok || other.linked && !e.linked {
+		if other, ok := best[e.Real]; !ok || other.Linked && !e.Linked {
 			best[e.Real] = e
 		}
 	}
 	return slices.DeleteFunc(modules, func(e Entry) bool { return best[e.Real] != e || companions[e.Place] })
 }
 
-// hasModuleName leaves out "._app.wasm", in which macOS keeps the attributes of
+// HasModuleName reports whether a path ends in .wasm, compressed or not.
+// It leaves out "._app.wasm", in which macOS keeps the attributes of
 // app.wasm on a foreign volume or in an archive.
-func hasModuleName(name string) bool {
+func HasModuleName(name string) bool {
 	return strings.EqualFold(path.Ext(PlainName(name)), ".wasm") && !strings.HasPrefix(path.Base(name), "._")
 }
 

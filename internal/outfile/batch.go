@@ -1,11 +1,10 @@
 package outfile
 
 import (
-	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // maxOpen is how many staged files stay open, and so unnamed. A process may be
@@ -14,23 +13,34 @@ const maxOpen = 128
 
 // A batch is staged files that take their names together.
 type batch struct {
+	journal
 	files   []*stagedFile
 	folders []string // those made for them, each after its parent
 }
 
-func (b *batch) add(f File) error {
-	if f.MakeFolders {
-		if err := b.makeFolder(filepath.Dir(f.target())); err != nil {
-			return f.failed(err)
+// stage writes the files, none of which is a stream, beside their targets.
+func (b *batch) stage(files []File) error {
+	for _, f := range files {
+		b.path = journalOf(f.target()) // that of the last stays
+		if f.MakeFolders {
+			if err := b.makeFolder(filepath.Dir(f.target())); err != nil {
+				return f.failed(err)
+			}
 		}
 	}
-	s, err := stage(f)
-	if err != nil {
-		return f.failed(err)
+	if err := Recover(b.path); err != nil {
+		return err
 	}
-	b.files = append(b.files, s)
-	if len(b.files) > maxOpen {
-		return f.failed(s.seal())
+	for i, f := range files {
+		s := newStagedFile(f, &b.journal)
+		b.files = append(b.files, s)
+		err := s.write()
+		if err == nil && i >= maxOpen {
+			err = s.seal()
+		}
+		if err != nil {
+			return f.failed(err)
+		}
 	}
 	return nil
 }
@@ -52,44 +62,29 @@ func (b *batch) makeFolder(path string) error {
 }
 
 // commit gives each file its name. A rename can still be refused, as for a file
-// that is mounted, or open on Windows. Then the earlier ones are undone.
+// that is mounted, or open on Windows. Then cleanUp undoes the earlier ones.
 func (b *batch) commit() error {
-	for i, s := range b.files {
-		if err := s.seal(); err != nil {
-			return s.output.failed(err)
-		}
-		if i < len(b.files)-1 {
-			s.backUp()
-		}
-	}
-	for i, s := range b.files {
-		if err := s.commit(); err != nil {
-			return s.output.failed(undo(b.files[:i], err))
+	for _, phase := range []func(*stagedFile) error{(*stagedFile).seal, (*stagedFile).backUp, (*stagedFile).commit} {
+		for _, s := range b.files {
+			if err := phase(s); err != nil {
+				return s.output.failed(err)
+			}
 		}
 	}
-	b.folders = nil
-	return nil
+	_, err := io.WriteString(b.file, doneLine)
+	return File{Path: b.path}.failed(err)
 }
 
-// undo returns the cause, with the names of any files that stay replaced.
-func undo(committed []*stagedFile, cause error) error {
-	var replaced []string
-	for _, s := range committed {
-		if !s.undo() {
-			replaced = append(replaced, s.output.Path)
-		}
-	}
-	if replaced == nil {
-		return cause
-	}
-	return fmt.Errorf("%w; these had been replaced already: %s", cause, strings.Join(replaced, ", "))
-}
-
-func (b *batch) cleanUp() {
+// cleanUp leaves no hidden file, and undoes all unless commit succeeded.
+func (b *batch) cleanUp() (err error) {
 	for _, s := range b.files {
-		s.cleanUp()
+		s.file.Close()
+	}
+	if b.file.Close() == nil {
+		err = Recover(b.path)
 	}
 	for _, folder := range slices.Backward(b.folders) {
-		os.Remove(folder)
+		os.Remove(folder) // only if it is empty
 	}
+	return err
 }

@@ -17,7 +17,8 @@ import (
 
 // Check refuses files that would overwrite each other or an input, or that
 // plainly cannot be written. It does not ask for their contents, so a command
-// calls it before its work, to fail early. The error is an [*Error].
+// calls it before its work, to fail early. It passes over a file
+// without a path. The error is an [*Error].
 func Check(inputs []string, files ...File) error {
 	read, written := placeSet{}, placeSet{}
 	for _, input := range inputs {
@@ -27,6 +28,9 @@ func Check(inputs []string, files ...File) error {
 	}
 	stdoutTaken := false
 	for _, f := range files {
+		if f.Path == "" {
+			continue
+		}
 		if err := f.checkPlace(); err != nil {
 			return f.failed(err)
 		}

@@ -3,14 +3,17 @@
 // A file is staged beside its destination and renamed over it, so that no
 // failure, signal or crash leaves it half-written. What cannot be renamed
 // (standard output, a device, a named pipe) is a stream, and is written once
-// every file has been staged.
+// every file has been staged. A run that is killed between two renames leaves a
+// journal, from which [Recover] undoes it.
 package outfile
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"os"
-	"slices"
+	"os/signal"
+	"syscall"
 
 	"wasm-outline/internal/fspath"
 )
@@ -24,6 +27,8 @@ type File struct {
 	Binary bool
 	// Replaces is the one input that the file may overwrite, if any.
 	Replaces string
+	// Moves is a file in the same folder that goes when this one comes, if any.
+	Moves string
 	// KeepTarget says that a symbolic link at Path gives way to the file.
 	// Otherwise the link stays, and its target is replaced.
 	KeepTarget bool
@@ -68,32 +73,36 @@ func (f File) target() string {
 // Write checks the files, as [Check] does, and writes them. They take their
 // names in the order given, so one that refers to others should go after them.
 // The error is an [*Error], or the context's.
-func Write(ctx context.Context, inputs []string, files ...File) error {
+func Write(ctx context.Context, inputs []string, files ...File) (err error) {
 	if err := Check(inputs, files...); err != nil {
 		return err
 	}
-	var staged batch
-	defer staged.cleanUp()
-	var streams []File
+	var plain, streams []File
 	for _, f := range files {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
 		if fspath.IsStream(f.Path) {
 			streams = append(streams, f)
-		} else if err := staged.add(f); err != nil {
-			return err
+		} else {
+			plain = append(plain, f)
 		}
+	}
+	if plain == nil {
+		return writeStreams(ctx, streams)
+	}
+	// A closed pipe ends the process in silence, as `| head` expects, unless
+	// files are given up because of it. Then it is an error of the write.
+	brokenPipe := make(chan os.Signal, 1)
+	signal.Notify(brokenPipe, syscall.SIGPIPE)
+	defer signal.Stop(brokenPipe)
+
+	var staged batch
+	defer func() { err = cmp.Or(staged.cleanUp(), err) }()
+	if err := staged.stage(plain); err != nil {
+		return err
 	}
 	if err := writeStreams(ctx, streams); err != nil {
 		return err
 	}
 	return staged.commit()
-}
-
-// HasPlain reports whether any of the files is not a stream.
-func HasPlain(files []File) bool {
-	return slices.ContainsFunc(files, func(f File) bool { return !fspath.IsStream(f.Path) })
 }
 
 // writeStreams gives up when ctx ends, because a pipe can block for ever.

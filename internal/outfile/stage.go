@@ -1,65 +1,61 @@
 package outfile
 
 import (
+	"cmp"
 	"crypto/rand"
+	"crypto/sha256"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 
-	"wasm-outline/internal/fspath"
-
 	"github.com/natefinch/atomic"
+
+	"wasm-outline/internal/fspath"
 )
 
 // A stagedFile is an output that is not yet under its own name. It is written,
-// then sealed, then committed. Where the system allows, it has no name at all
+// sealed, backed up and committed. Where the system allows, it has no name at all
 // until it is sealed, so that not even kill -9 leaves a part of it behind.
 type stagedFile struct {
+	step
 	output  File
-	target  string   // where the output's path leads
-	temp    string   // beside the target, because a rename cannot leave its volume
+	target  string // where the output's path leads
+	journal *journal
 	file    *os.File // nil once it is sealed
 	unnamed bool
-
-	isNew  bool   // nothing was at the target
-	backup string // another name for what was, or ""
+	written string // the checksum
 }
 
-func tempBeside(path string) string {
-	return fspath.In(filepath.Dir(path), ".wasm-outline-"+rand.Text())
+func newStagedFile(f File, j *journal) *stagedFile {
+	target := f.target()
+	temp := fspath.Sibling(target, hiddenPrefix+rand.Text())
+	s := step{temp: temp, name: filepath.Base(target), moves: filepath.Base(f.Moves)}
+	return &stagedFile{step: s, output: f, target: target, journal: j}
 }
 
-// stage writes an output beside the file that it will become.
-func stage(f File) (*stagedFile, error) {
-	s := &stagedFile{output: f, target: f.target()}
-	s.temp = tempBeside(s.target)
-	s.file, s.unnamed = createUnnamed(filepath.Dir(s.target))
-	if !s.unnamed {
-		var err error
-		s.file, err = os.OpenFile(s.temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-		if err != nil {
-			return nil, err
+func (s *stagedFile) write() (err error) {
+	if s.file, s.unnamed = createUnnamed(filepath.Dir(s.target)); !s.unnamed {
+		if err := s.journal.enter(s.step); err != nil {
+			return err
+		}
+		if s.file, err = os.OpenFile(s.temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err != nil {
+			return err
 		}
 	}
-	if err := s.write(); err != nil {
-		s.cleanUp()
-		return nil, err
-	}
-	return s, nil
-}
-
-func (s *stagedFile) write() error {
-	if old, err := os.Stat(s.target); err == nil {
+	if old, err := os.Stat(cmp.Or(s.output.Moves, s.target)); err == nil {
 		if err := s.inherit(old); err != nil {
 			return err
 		}
 	}
-	if err := s.output.Contents(s.file); err != nil {
+	hash := sha256.New()
+	if err := s.output.Contents(io.MultiWriter(s.file, hash)); err != nil {
 		return err
 	}
+	s.written = string(hash.Sum(nil))
 	// Waiting for the disk can take longer than a whole run. It is worth that
 	// only where a power cut could otherwise cost the user an input.
-	if fspath.Same(s.output.Path, s.output.Replaces) {
+	if s.output.Moves != "" || fspath.Same(s.output.Path, s.output.Replaces) {
 		return s.file.Sync()
 	}
 	return nil
@@ -75,50 +71,41 @@ func (s *stagedFile) inherit(old fs.FileInfo) error {
 	return s.file.Chmod(old.Mode())
 }
 
-// seal does all that can still fail for want of space.
-func (s *stagedFile) seal() error {
+// seal gives the file its hidden name, and closes it.
+func (s *stagedFile) seal() (err error) {
 	if s.file == nil {
 		return nil
 	}
 	if s.unnamed {
-		if err := giveName(s.file, s.temp); err != nil {
-			return err
+		if err = s.journal.enter(s.step); err == nil {
+			err = giveName(s.file, s.temp)
 		}
 	}
-	err := s.file.Close()
+	err = cmp.Or(err, s.file.Close())
 	s.file = nil
 	return err
 }
 
-// backUp lets a commit be undone. That takes a hard link, which not every volume has.
-func (s *stagedFile) backUp() {
-	backup := tempBeside(s.target)
-	if _, err := os.Lstat(s.target); err != nil {
-		s.isNew = true
-	} else if os.Link(s.target, backup) == nil {
-		s.backup = backup
+// backUp lets a commit be undone.
+func (s *stagedFile) backUp() (err error) {
+	if old, absent := os.Lstat(s.target); absent != nil {
+		err = os.WriteFile(s.temp+noneSuffix, nil, 0o666)
+	} else if os.Link(s.target, s.temp+oldSuffix) != nil { // Not every volume has hard links.
+		var data []byte
+		if data, err = os.ReadFile(s.target); err == nil {
+			err = os.WriteFile(s.temp+oldSuffix, data, old.Mode().Perm())
+		}
 	}
+	if err != nil {
+		return err
+	}
+	s.sum = s.written
+	return s.journal.enter(s.step)
 }
 
-func (s *stagedFile) commit() error { return atomic.ReplaceFile(s.temp, s.target) }
-
-// undo reports whether it could put back what was there before the commit.
-func (s *stagedFile) undo() bool {
-	if s.isNew {
-		return os.Remove(s.target) == nil
+func (s *stagedFile) commit() error {
+	if err := atomic.ReplaceFile(s.temp, s.target); err != nil || s.output.Moves == "" {
+		return err
 	}
-	backup := s.backup
-	s.backup = "" // If it cannot be put back, it is the only copy.
-	return backup != "" && atomic.ReplaceFile(backup, s.target) == nil
-}
-
-// cleanUp removes the backup, and the file unless it was committed.
-func (s *stagedFile) cleanUp() {
-	if s.file != nil {
-		s.file.Close()
-	}
-	os.Remove(s.temp)
-	if s.backup != "" {
-		os.Remove(s.backup)
-	}
+	return os.Rename(s.output.Moves, s.temp+movedSuffix)
 }

@@ -3,13 +3,15 @@ package main
 // The main job's account of several modules: one table, or JSON.
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"wasm-outline/internal/display"
+	"wasm-outline/internal/site"
 	"wasm-outline/ir"
 )
 
@@ -18,39 +20,30 @@ const maxWrapperRows = 3
 
 // A totalSummary is what --json writes under --in-place and --out-dir.
 type totalSummary struct {
-	Schema  int           `json:"schema"`
-	Files   []fileSummary `json:"files"`
-	Before  summarySizes  `json:"before"`
-	After   summarySizes  `json:"after"`
-	Helpers int           `json:"helpers"`
-	Sites   int           `json:"sites"`
-	Written []string      `json:"sideFiles"`
-	Notes   []string      `json:"notes"`
-	Seconds float64       `json:"seconds"`
+	Schema  int               `json:"schema"`
+	Files   []*summary        `json:"files"`
+	Before  summarySizes      `json:"before"`
+	After   summarySizes      `json:"after"`
+	Helpers int               `json:"helpers"`
+	Sites   int               `json:"sites"`
+	Written []string          `json:"sideFiles"`
+	Renamed map[string]string `json:"renamed"`
+	Notes   []string          `json:"notes"`
+	Seconds float64           `json:"seconds"`
 }
 
-type fileSummary struct {
-	summary
-	Wrapper bool `json:"wrapper"`
-}
-
-func newTotalSummary(runs []*moduleRun, others []output, notes []string, took time.Duration) *totalSummary {
+func (j *shrinkJob) summarizeAll(plan *site.Plan, took time.Duration) *totalSummary {
 	t := &totalSummary{
-		Schema:  summarySchema,
-		Written: []string{},
-		Notes:   append([]string{}, notes...),
-		Seconds: took.Round(time.Millisecond).Seconds(),
+		Schema: summarySchema, Renamed: plan.Renamed, Seconds: seconds(took),
+		Written: append([]string{}, plan.Mended...), Notes: append([]string{}, plan.Notes...),
 	}
-	for _, r := range runs {
-		t.add(fileSummary{*r.summary, r.wrapper})
-	}
-	for _, o := range others {
-		t.Written = append(t.Written, o.path)
+	for _, m := range plan.Modules {
+		t.add(j.summarize(plan, m))
 	}
 	return t
 }
 
-func (t *totalSummary) add(f fileSummary) {
+func (t *totalSummary) add(f *summary) {
 	t.Files = append(t.Files, f)
 	addSizes(&t.Before, f.Before)
 	addSizes(&t.After, f.After)
@@ -65,33 +58,27 @@ func addSizes(sum *summarySizes, s summarySizes) {
 	sum.Brotli += s.Brotli
 }
 
-func (t *totalSummary) json() ([]byte, error) {
-	data, err := json.MarshalIndent(t, "", "  ")
-	return append(data, '\n'), err
-}
-
 // print writes the summary for people. RAM and stack matter only to firmware.
 func (t *totalSummary) print(w io.Writer, firmware bool) {
 	fmt.Fprint(w, t.table(firmware).Text())
 	fmt.Fprintf(w, "  %s, %s, %s, %.3f s\n", display.Plural(len(t.Files), "module"),
 		display.Plural(t.Helpers, "helper"), display.Plural(t.Sites, "site"), t.Seconds)
-	if slices.ContainsFunc(t.Files, func(f fileSummary) bool { return f.Verified }) {
+	if slices.ContainsFunc(t.Files, func(f *summary) bool { return f.Verified }) {
 		fmt.Fprintln(w, "  each module that changed behaved alike in the interpreter")
 	}
-	var written, notes []string
+	var notes []string
 	for _, f := range t.Files {
-		if f.Profile != nil {
-			fmt.Fprintf(w, "  the profile matched %s of %s\n", display.Comma(f.Profile.Matched), display.Plural(f.Profile.Functions, "function"))
-		}
+		f.Profile.print(w)
 		if !f.Wrapper {
-			written = append(written, f.Written...)
+			printWritten(w, f.Written)
 		}
 		for _, note := range f.Notes {
 			notes = append(notes, f.Input+": "+note)
 		}
 	}
-	for _, path := range append(written, t.Written...) {
-		fmt.Fprintln(w, "  also wrote", ir.Printable(outputName(path)))
+	printWritten(w, t.Written)
+	for _, old := range slices.Sorted(maps.Keys(t.Renamed)) {
+		printLine(w, "  renamed %s to %s", old, filepath.Base(t.Renamed[old]))
 	}
 	printNotes(w, append(notes, t.Notes...))
 }

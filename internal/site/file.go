@@ -1,0 +1,187 @@
+package site
+
+// The files of a plan, and how each is stored.
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"wasm-outline/internal/display"
+	"wasm-outline/internal/fspath"
+	"wasm-outline/internal/infile"
+	"wasm-outline/internal/parallel"
+	"wasm-outline/outline"
+)
+
+// A file is one path in a plan. A module, each compressed copy of it and each link
+// to it are separate files, which share their contents.
+type file struct {
+	from    string // the file that it succeeds, or "" if it is a new one
+	to      string // where it goes, or "" if it may not be written
+	renamed string // the base name that it gets instead, if any
+	through bool   // a symbolic link at to stays, and its target is replaced
+	binary  bool   // it is known not to be text
+
+	module *Module                      // whose result holds its contents, or nil
+	pick   func(*outline.Result) []byte // finds them there
+
+	// The contents, not compressed: as they were, as outlining made them, and after mending.
+	// They are nil for a file that has no module and needs no mending.
+	old, made, new []byte
+	// The compressed bytes of old and new, for a file that is stored so.
+	oldStored, newStored []byte
+
+	stays bool // there is nothing to write
+}
+
+func (f *file) changed() bool { return !bytes.Equal(f.old, f.new) }
+
+func (f *file) inPlace() bool { return fspath.Same(f.from, f.to) }
+
+// A route is the places that a file comes from and goes to.
+type route struct{ from, to string }
+
+func (f *file) route() route { return route{fspath.RealPlace(f.from), fspath.RealPlace(f.to)} }
+
+// path returns where the file will lie in the end.
+func (f *file) path() string { return fspath.Sibling(f.to, cmp.Or(f.renamed, filepath.Base(f.to))) }
+
+// stored returns the bytes that it will have there.
+func (f *file) stored() []byte {
+	if f.newStored != nil {
+		return f.newStored
+	}
+	return f.new
+}
+
+// holds reports whether a file has just these contents, once decompressed.
+func holds(path string, contents []byte) bool {
+	f, err := infile.Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	data, err := f.ReadAll(int64(len(contents)))
+	return err == nil && bytes.Equal(data, contents)
+}
+
+// add plans a file, after those that stand for it: its compressed copies, the links
+// that lead to it, and theirs. A file is a copy only if it holds the same bytes.
+func (p *Plan) add(first file) {
+	if first.from == "" {
+		p.files = append(p.files, &first)
+		return
+	}
+	var queue []*file
+	push := func(from, to string) {
+		f := first
+		f.from, f.to = from, to
+		switch note := fmt.Sprintf("%s was left alone: it is no copy of %s", from, first.from); {
+		case p.planned.Contains(f.route()):
+		case len(queue) == 0 || holds(from, first.old):
+			p.planned.Insert(f.route())
+			queue = append(queue, &f)
+		case !slices.Contains(p.Notes, note):
+			p.Notes = append(p.Notes, note)
+		}
+	}
+	push(first.from, first.to)
+	for i := 0; i < len(queue); i++ {
+		f := queue[i]
+		for _, form := range infile.Forms(f.from)[1:] {
+			if fspath.IsFile(form) {
+				push(form, infile.PlainName(f.to)+filepath.Ext(form))
+			}
+		}
+		target := fspath.Real(f.from)
+		if f.inPlace() {
+			target = fspath.RealPlace(f.from) // If that is a link, its target does not change.
+		}
+		for _, link := range p.byReal[target] {
+			if link.Root != "" {
+				push(link.Path, p.destination(link))
+			}
+		}
+	}
+	if len(queue) > 0 {
+		p.files = append(append(p.files, queue[1:]...), queue[0])
+	}
+}
+
+// compressAll compresses each file that is stored so and has new contents. It
+// reports whether there was any.
+func (p *Plan) compressAll(ctx context.Context) (bool, error) {
+	due := slices.DeleteFunc(slices.Clone(p.files), func(f *file) bool { return f.new == nil || f.newStored != nil })
+	work := func(i int) error { return due[i].compress(ctx) }
+	err := parallel.For(ctx, len(due), func() func(int) error { return work })
+	return slices.ContainsFunc(due, func(f *file) bool { return f.newStored != nil }), err
+}
+
+// compress goes by the name, or else by the predecessor: the Internet Computer's
+// tools keep gzip under the name .wasm too.
+func (f *file) compress(ctx context.Context) (err error) {
+	var was infile.File
+	if f.from != "" {
+		was, _ = infile.Open(f.from) // It has been read before.
+		was.Close()
+	}
+	if was.Compression != infile.Uncompressed {
+		if f.oldStored, err = os.ReadFile(f.from); err != nil {
+			return infile.Error(f.from, err)
+		}
+	}
+	switch format := cmp.Or(infile.CompressionOf(f.to), was.Compression); {
+	case format == was.Compression && !f.changed():
+		f.newStored = f.oldStored
+	case format != infile.Uncompressed:
+		f.newStored, err = format.Encode(ctx, f.new)
+	}
+	return err
+}
+
+// account decides which files need writing, and lists them for the user.
+func (p *Plan) account() {
+	replaced := map[string]*file{}
+	for _, f := range p.files {
+		same := f.from != "" && !f.changed() && bytes.Equal(f.oldStored, f.newStored)
+		if f.stays = same && (f.module == nil || f.inPlace()); !f.stays {
+			replaced[fspath.RealPlace(f.to)] = f
+		}
+	}
+	for _, f := range p.files {
+		if !f.stays && !f.through && fspath.IsLink(f.to) {
+			// A link stays if its target will have the right bytes, and both keep their names.
+			target := replaced[fspath.Real(f.to)]
+			f.stays = target != nil && f.renamed+target.renamed == "" && bytes.Equal(f.stored(), target.stored())
+			if !f.stays {
+				p.Notes = append(p.Notes, f.to+" was a link and is now a file")
+			}
+		}
+		if !f.stays {
+			p.list(f)
+		}
+	}
+}
+
+func (p *Plan) list(f *file) {
+	if f.renamed != "" {
+		p.Renamed[f.to] = f.path()
+	}
+	m := f.module
+	switch {
+	case m == nil:
+		p.Mended = append(p.Mended, f.path())
+		return
+	case f.to == m.Out || fspath.IsLink(m.Out) && fspath.Same(f.to, m.Out):
+	default:
+		m.Written = append(m.Written, f.path())
+	}
+	if was, is := len(f.oldStored), len(f.newStored); was > 0 && is > was && infile.IsBinary(f.new) {
+		m.note("%s grew from %s to %s bytes", filepath.Base(f.path()), display.Comma(was), display.Comma(is))
+	}
+}

@@ -1,0 +1,228 @@
+package site
+
+// The one rule: when a file changes, whatever records it follows, until nothing more
+// changes. A file is recorded by its digests and by a name that holds a hash.
+//
+//	app-1f3a9c0e.wasm  changes, so
+//	boot.js            gets its new digest and name, so
+//	index.html         gets the new digest of boot.js in an inline script, so
+//	_headers           gets the new digest of that script in its policy
+//
+// Each round mends every text file from its first contents, by a table of all that
+// has changed so far. That ends, because no file can hold a digest that depends on
+// its own, and new names do not depend on the rounds.
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/hashicorp/go-set/v3"
+
+	"wasm-outline/internal/fspath"
+	"wasm-outline/internal/infile"
+	"wasm-outline/internal/parallel"
+	"wasm-outline/ir/binary"
+)
+
+// maxTextBytes is more than any page, script or source map. A larger file is checked, and not mended.
+const maxTextBytes = 256 << 20
+
+// follow adds to the plan what records its files, compresses all, and checks the outcome.
+func (p *Plan) follow(ctx context.Context) error {
+	if _, err := p.compressAll(ctx); err != nil {
+		return err
+	}
+	inFolder := func(e infile.Entry) bool { return e.Root != "" }
+	if !slices.ContainsFunc(p.files, (*file).changed) || !slices.ContainsFunc(p.entries, inFolder) {
+		return nil
+	}
+	p.addTheRest()
+	known := digests{}
+	for recorded := false; ; {
+		t, count := newTable(known, p.files), len(p.files)
+		if recorded {
+			p.rename(t)
+		}
+		changed, err := p.mendAll(ctx, t.replacer())
+		recorded = recorded || changed
+		if err == nil && !changed { // Compressing is slow, so it waits until the texts have settled.
+			changed, err = p.compressAll(ctx)
+		}
+		if err != nil {
+			return err
+		}
+		if !changed && count == len(p.files) {
+			return p.check(ctx, t.remains)
+		}
+	}
+}
+
+// addTheRest adds the files of the folders that have no part in the plan yet.
+func (p *Plan) addTheRest() {
+	taken, sizes := p.places(), set.New[int64](0)
+	for _, f := range p.files {
+		sizes.InsertSlice([]int64{int64(len(f.old)), int64(len(f.oldStored))})
+	}
+	for _, e := range p.entries {
+		f := &file{from: e.Path, to: p.destination(e)}
+		if e.Root == "" || taken.Contains(e.Place) || !p.planned.Insert(f.route()) {
+			continue
+		}
+		// One that equals a planned file shares its digests, and will not follow it.
+		if e.Size > 0 && sizes.Contains(e.Size) {
+			f.old, _ = infile.Read(e.Path)
+			f.made, f.new = f.old, f.old
+		}
+		p.files = append(p.files, f)
+	}
+}
+
+// places returns those that the plan reads or writes.
+func (p *Plan) places() *set.Set[string] {
+	paths := slices.Clone(p.job.Reports)
+	for _, f := range p.files {
+		paths = append(paths, f.from, f.to)
+	}
+	return set.FromFunc(paths, fspath.RealPlace)
+}
+
+// mendAll reports whether any file came out otherwise than in the round before.
+func (p *Plan) mendAll(ctx context.Context, r *strings.Replacer) (bool, error) {
+	var changed atomic.Bool
+	work := func(i int) error {
+		if p.files[i].mend(r) {
+			changed.Store(true)
+		}
+		return nil
+	}
+	err := parallel.For(ctx, len(p.files), func() func(int) error { return work })
+	return changed.Load(), err
+}
+
+// mend keeps a file's contents in memory only if they change.
+func (f *file) mend(r *strings.Replacer) (changed bool) {
+	old, made, last := f.old, f.made, f.new
+	if made == nil && !f.binary && f.to != "" {
+		old = readText(f.from)
+		made, last, f.binary = old, old, old == nil
+	}
+	next := made
+	switch {
+	case f.to == "":
+	case f.module != nil && infile.IsBinary(made):
+		next = relinked(made, r)
+	case isText(made):
+		next = []byte(r.Replace(string(made)))
+	}
+	if bytes.Equal(next, last) {
+		return false
+	}
+	f.old, f.made, f.new, f.newStored = old, made, next, nil
+	return true
+}
+
+func isText(data []byte) bool { return bytes.IndexByte(data, 0) < 0 }
+
+// readText returns nil for a file that is no text, or cannot be read.
+func readText(path string) []byte {
+	f, err := infile.Open(path)
+	defer f.Close()
+	if err != nil || !isText(f.Head) {
+		return nil
+	}
+	text, err := f.ReadAll(maxTextBytes)
+	if err != nil || !isText(text) {
+		return nil
+	}
+	return text
+}
+
+// relinked returns a module whose links have the new names of its side files. Those are as long as the old.
+func relinked(module []byte, r *strings.Replacer) []byte {
+	sourceMap, dwarf := linksOf(module)
+	for section, link := range map[string]string{"sourceMappingURL": sourceMap, "external_debug_info": dwarf} {
+		spell := func(link string) []byte { return binary.AppendBytes(binary.AppendBytes(nil, section), link) }
+		if next := r.Replace(link); next != link && len(next) == len(link) {
+			module = bytes.ReplaceAll(module, spell(link), spell(next))
+		}
+	}
+	return module
+}
+
+// check looks in every file, as it will be, for what is left of an old digest or name.
+func (p *Plan) check(ctx context.Context, remains needles) error {
+	search := remains.searcher()
+	work := func(i int) error {
+		f := p.files[i]
+		var contents io.Reader = bytes.NewReader(f.new)
+		if f.new == nil {
+			stored, err := infile.Open(f.from)
+			if err != nil {
+				return unlessDamaged(err)
+			}
+			defer stored.Close()
+			contents = stored
+		}
+		found, err := search(contents)
+		if len(found) == 0 {
+			return infile.Error(f.from, unlessDamaged(err))
+		}
+		why := "in a form that cannot be updated"
+		if f.to == "" {
+			why = "and is a link to a file outside the folder"
+		}
+		return fmt.Errorf("%s records %s %s; nothing was written, so outline before the files are hashed",
+			cmp.Or(f.from, f.to), found[0], why)
+	}
+	return parallel.For(ctx, len(p.files), func() func(int) error { return work })
+}
+
+// unlessDamaged lets pass a file that only has the name of a compressed one: nobody else can read it either.
+func unlessDamaged(err error) error {
+	if errors.Is(err, infile.ErrDamaged) {
+		return nil
+	}
+	return err
+}
+
+// spareRecorded leaves as it is each module that is replaced without its folder, if
+// a text file beside it records it. What records that file in turn is out of sight.
+func (p *Plan) spareRecorded(ctx context.Context) error {
+	old, known, owners := needles{}, digests{}, map[string]*Module{}
+	folders := map[string]string{} // a path in each
+	for _, f := range p.files {
+		if m := f.module; m.alone && !m.Wrapper && f.inPlace() {
+			stored, _ := os.ReadFile(f.from)
+			old.addDigests(known.of(f.old), f.from)
+			if !bytes.Equal(stored, f.old) {
+				old.addDigests(known.of(stored), f.from)
+			}
+			owners[f.from], folders[fspath.Sibling(f.from, ".")] = m, f.from
+		}
+	}
+	search, taken := old.searcher(), p.places()
+	for _, folder := range slices.Sorted(maps.Keys(folders)) {
+		for _, path := range fspath.Siblings(folders[folder]) {
+			if taken.Contains(fspath.RealPlace(path)) || ctx.Err() != nil {
+				continue
+			}
+			found, _ := search(bytes.NewReader(readText(path)))
+			for _, recorded := range found {
+				if m := owners[recorded]; !m.spared {
+					m.spared = true
+					m.note("it was left as it is, since %s holds its digest; give the whole folder to update both", path)
+				}
+			}
+		}
+	}
+	return ctx.Err()
+}
