@@ -1,6 +1,25 @@
 package recording
 
-// The file of block counts. docs/profiles.md gives its layout.
+// The file of block counts. Version 1 is a sequence of little-endian 32-bit words, in
+// which a 64-bit value has its low word first. Two words make an item. The header is:
+//
+//	1 word    the number of words in the file
+//	1         the magic bytes "\0wop"
+//	1         the version
+//	1         the number of functions
+//
+// A record follows for each defined function, in order:
+//
+//	2 words   shape: a hash of its opcodes and labels
+//	1         flavour: a hash of its local indices, small constants and callees' shapes
+//	1         the number of its instructions
+//	2         sketch: four 16-bit min-hashes of its runs of six opcodes
+//	1         detail: 0 for every path, 1 for the entry and loops, 2 for the entry, 3 for nothing
+//	1         the number of its counters, n
+//	2n        the counts, in the order of the code
+//
+// counters.go says where the counters go, and package fingerprint defines the hashes.
+// Users keep these files, so every later release must read version 1.
 
 import (
 	"encoding/binary"

@@ -10,7 +10,9 @@ import (
 )
 
 // The RAM that an interpreter is taken to need for each thing, in bytes.
-// docs/devices.md has the sources.
+// On 32 bits, wasm3's record of a function is 68 bytes, and WAMR's two are 40 and 28, before
+// its tables and the allocator's overhead. A global is 32 bytes in wasm3. A data segment is 52
+// in WAMR and 24 in wasm3; in 64-bit builds each one more was measured at 64 and 32.
 const (
 	HelperRAM  = 96
 	GlobalRAM  = 32

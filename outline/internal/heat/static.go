@@ -8,6 +8,9 @@ package heat
 // make one corner of the module look like all of the work.
 //
 // Heat is then normalised, so that the module's average instruction has Mean.
+//
+// The factors were chosen on 20 published parsers, codecs, interpreters and databases in
+// C, C++, Rust and Go. docs/profiles.md says how well they predict ten others.
 
 import (
 	"context"

@@ -59,7 +59,7 @@ func (d *Data) plan(ctx context.Context, u *unit.Unit) error {
 }
 
 func dataBudget(u *unit.Unit) pack.Budget {
-	// A contract pays for each segment, and chains load as few as 128.
+	// A contract pays for each segment, and some chains limit their number.
 	budget := pack.Budget{Room: u.Input.Room, NoNewSegments: isContract(u)}
 	if goal := &u.Model.Goal; goal.Target.Interpreter() || goal.Bounded() {
 		budget.NewSegmentCharge = cost.SegmentRAM
