@@ -9,12 +9,15 @@ import (
 	"wasm-outline/internal/parallel"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
+	"wasm-outline/ir/validate"
 )
 
-// A Side is one of the two modules. It is skimmed, so that a large one takes little more memory than its file.
+// A Side is one of the two modules. It is skimmed,
+// so that a large one takes little more memory than its file.
 type Side struct {
 	*ir.Module
 	File  []byte
+	Env   *validate.Env
 	marks [][]mark // by function
 }
 
@@ -32,15 +35,23 @@ func IsMark(op ir.Opcode) bool {
 	return op.Has(ir.EffectCall|ir.EffectTrap|ir.EffectThrow) && op != ir.OpUnreachable || op == ir.OpRefFunc
 }
 
-// Read reads the code of m, which is file skimmed, and whose declarations are
-// valid. Each goroutine gets a function from newCheck, which must refuse an invalid body.
-func Read(ctx context.Context, file []byte, m *ir.Module, newCheck func() func(index uint32, f *ir.Func) error) (*Side, error) {
+// Read validates a core module and finds its marks. It shows each function's code to
+// visit, from several goroutines.
+func Read(ctx context.Context, file []byte, visit func(index uint32, code []ir.Instr)) (*Side, error) {
+	m, err := binary.Skim(file)
+	if err != nil {
+		return nil, err
+	}
+	env, err := validate.Declarations(m)
+	if err != nil {
+		return nil, err
+	}
 	first := m.NumImported(ir.ExternFunc)
-	read := &Side{Module: m, File: file, marks: make([][]mark, len(m.Funcs))}
-	err := parallel.For(ctx, len(m.Funcs)-first, func() func(int) error {
+	read := &Side{Module: m, File: file, Env: env, marks: make([][]mark, len(m.Funcs))}
+	err = parallel.For(ctx, len(m.Funcs)-first, func() func(int) error {
 		var f ir.Func
 		var marks []mark
-		check := newCheck()
+		checker := env.NewChecker()
 		return func(i int) error {
 			index := uint32(first + i)
 			if err := binary.DecodeBody(file, m, index, &f); err != nil {
@@ -55,7 +66,8 @@ func Read(ctx context.Context, file []byte, m *ir.Module, newCheck func() func(i
 				}
 			}
 			read.marks[index] = slices.Clone(marks)
-			return check(index, &f)
+			visit(index, f.Instrs)
+			return checker.Func(index, &f)
 		}
 	})
 	return read, err
@@ -74,8 +86,8 @@ func (m *Side) countSites() []int32 {
 	return sites
 }
 
-// Stored lists the functions that segments and initialisers name, in order.
-func (m *Side) Stored() (funcs []uint32) {
+// stored lists the functions that segments and initialisers name, in order.
+func (m *Side) stored() (funcs []uint32) {
 	for _, e := range m.Elems {
 		funcs = append(funcs, e.Funcs...)
 	}

@@ -21,7 +21,8 @@ type Pairing struct {
 
 // New returns a pairing without pairs.
 func New(a, b *Side) *Pairing {
-	return &Pairing{a, b, slices.Repeat([]uint32{Unpaired}, len(a.Funcs)), slices.Repeat([]uint32{Unpaired}, len(b.Funcs))}
+	none := []uint32{Unpaired}
+	return &Pairing{a, b, slices.Repeat(none, len(a.Funcs)), slices.Repeat(none, len(b.Funcs))}
 }
 
 // Clone returns a copy with pairs of its own.
@@ -71,7 +72,9 @@ func (p *Pairing) OfferStart() {
 		return
 	}
 	for _, k := range slices.Backward(p.B.marks[g]) {
-		if callee, ok := k.function(); ok && (p.Forth[f] == callee || p.Forth[f] == Unpaired && p.Back[callee] == Unpaired && m.fitsAsPair(f, callee)) {
+		callee, ok := k.function()
+		bothFree := ok && p.Forth[f] == Unpaired && p.Back[callee] == Unpaired
+		if ok && p.Forth[f] == callee || bothFree && m.fitsAsPair(f, callee) {
 			p.join(f, callee)
 			p.join(Helper, g)
 			return

@@ -153,8 +153,8 @@ func (c *comparer) sameTag(a, b *interp.Tag) bool {
 		return i == j
 	}
 	for _, at := range c.pairs.places {
-		if at.kind == ir.ExternTag && (int(at.index[0]) == i || int(at.index[1]) == j) {
-			return int(at.index[0]) == i && int(at.index[1]) == j
+		if at.Kind == ir.ExternTag && (int(at.Index[0]) == i || int(at.Index[1]) == j) {
+			return int(at.Index[0]) == i && int(at.Index[1]) == j
 		}
 	}
 	return true // the host cannot tell them apart

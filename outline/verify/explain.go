@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"wasm-outline/internal/pairing"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/interp"
@@ -145,7 +146,7 @@ func (r *run) globalsText(p plan) (lines []string) {
 		v := r.a.inst.Globals[imp.Index].Get()
 		isPlanned := slices.ContainsFunc(p.globals, func(g globalValue) bool { return g.index[0] == imp.Index })
 		if !v.Type.IsRef() && v.Bits|v.High != 0 && (isPlanned || len(lines) < shownGlobals) {
-			lines = append(lines, fmt.Sprintf("the imported global %s holds %s", importName(imp), v))
+			lines = append(lines, fmt.Sprintf("the imported global %s holds %s", pairing.ImportName(imp), v))
 		}
 	}
 	return lines

@@ -23,12 +23,12 @@ func compareInterfaces(p *modulePair) *Difference {
 	}
 	shared := set.New[string](len(p.places))
 	for _, at := range p.places {
-		noun := "import " + at.name
-		if at.exported {
-			noun = fmt.Sprintf("export %q", at.name)
-			shared.Insert(at.name)
+		noun := "import " + at.Name
+		if at.Exported {
+			noun = fmt.Sprintf("export %q", at.Name)
+			shared.Insert(at.Name)
 		}
-		if a, b := p.a.typeText(ids[0], at.kind, at.index[0]), p.b.typeText(ids[1], at.kind, at.index[1]); a != b {
+		if a, b := p.a.typeText(ids[0], at.Kind, at.Index[0]), p.b.typeText(ids[1], at.Kind, at.Index[1]); a != b {
 			return differ(a, b, "the type of %s", noun)
 		}
 	}
@@ -83,40 +83,4 @@ func limitsText(l ir.Limits) string {
 		return fmt.Sprintf("%s %d to %d", l.AddrType(), l.Min, l.Max)
 	}
 	return fmt.Sprintf("%s %d or more", l.AddrType(), l.Min)
-}
-
-// A place is something that both modules import, or both export, under one name.
-type place struct {
-	kind     ir.ExternKind
-	index    [2]uint32
-	name     string
-	exported bool
-}
-
-func importName(imp ir.Import) string { return fmt.Sprintf("%q %q", imp.Module, imp.Name) }
-
-func sharedPlaces(a, b *module) (places []place) {
-	// One name may be imported several times, with several types.
-	imports := map[string][]ir.Import{}
-	for _, imp := range b.Imports {
-		imports[importName(imp)] = append(imports[importName(imp)], imp)
-	}
-	for _, imp := range a.Imports {
-		name := importName(imp)
-		if others := imports[name]; len(others) > 0 && others[0].Kind == imp.Kind {
-			places = append(places, place{kind: imp.Kind, index: [2]uint32{imp.Index, others[0].Index}, name: name})
-			imports[name] = others[1:]
-		}
-	}
-	exports := map[string]ir.Export{}
-	for _, e := range b.Exports {
-		exports[e.Name] = e
-	}
-	for _, e := range a.Exports {
-		if other, ok := exports[e.Name]; ok && other.Kind == e.Kind {
-			index := [2]uint32{e.Index, other.Index}
-			places = append(places, place{kind: e.Kind, index: index, name: e.Name, exported: true})
-		}
-	}
-	return places
 }

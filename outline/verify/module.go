@@ -6,59 +6,48 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sync/atomic"
+	"sync"
 
 	"wasm-outline/internal/pairing"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
-	"wasm-outline/ir/validate"
 )
 
 // A module is skimmed, so that a large one takes little more memory than its file.
 type module struct {
 	*pairing.Side
-	env              *validate.Env
 	name             string
 	imported         uint32 // functions
 	importedMemories uint32
-	callees          [][]uint32 // of each function, each once
-	catches          bool       // it has a handler
+	callees          map[uint32][]uint32 // of each function, each once
+	catches          bool                // it has a handler
 }
 
 func read(ctx context.Context, file []byte, name string) (*module, error) {
-	skimmed, err := binary.Skim(file)
-	if err != nil {
-		return nil, err
-	}
-	env, err := validate.Declarations(skimmed)
-	if err != nil {
-		return nil, err
-	}
-	m := &module{
-		env: env, name: name, callees: make([][]uint32, len(skimmed.Funcs)),
-		imported: uint32(skimmed.NumImported(ir.ExternFunc)), importedMemories: uint32(skimmed.NumImported(ir.ExternMemory)),
-	}
-	var catches atomic.Bool
-	m.Side, err = pairing.Read(ctx, file, skimmed, func() func(uint32, *ir.Func) error {
-		checker := env.NewChecker()
+	m := &module{name: name, callees: map[uint32][]uint32{}}
+	var mu sync.Mutex
+	side, err := pairing.Read(ctx, file, func(index uint32, code []ir.Instr) {
 		var callees []uint32
-		return func(index uint32, f *ir.Func) error {
-			callees = callees[:0]
-			for _, in := range f.Instrs {
-				switch in.Op {
-				case ir.OpCall, ir.OpReturnCall:
-					callees = append(callees, in.Index())
-				case ir.OpTry, ir.OpTryTable:
-					catches.Store(true)
-				}
+		catches := false
+		for _, in := range code {
+			switch in.Op {
+			case ir.OpCall, ir.OpReturnCall:
+				callees = append(callees, in.Index())
+			case ir.OpTry, ir.OpTryTable:
+				catches = true
 			}
-			slices.Sort(callees)
-			m.callees[index] = slices.Clone(slices.Compact(callees))
-			return checker.Func(index, f)
 		}
+		slices.Sort(callees)
+		mu.Lock()
+		defer mu.Unlock()
+		m.callees[index], m.catches = slices.Clone(slices.Compact(callees)), m.catches || catches
 	})
-	m.catches = catches.Load()
-	return m, err
+	if err != nil {
+		return nil, err
+	}
+	m.Side = side
+	m.imported, m.importedMemories = uint32(m.NumImported(ir.ExternFunc)), uint32(m.NumImported(ir.ExternMemory))
+	return m, nil
 }
 
 func (m *module) body(index uint32) []byte {
@@ -70,7 +59,8 @@ func (m *module) body(index uint32) []byte {
 // an outlined module has. Only then do the inner workings of the two correspond.
 func (m *module) extends(old *module) bool {
 	sameType := func(a, b ir.Type) bool {
-		return a.Kind == b.Kind && slices.Equal(a.Params, b.Params) && slices.Equal(a.Results, b.Results) && slices.Equal(a.Fields, b.Fields)
+		return a.Kind == b.Kind && slices.Equal(a.Params, b.Params) && slices.Equal(a.Results, b.Results) &&
+			slices.Equal(a.Fields, b.Fields)
 	}
 	sameGlobal := func(a, b ir.Global) bool { return a.Type == b.Type && a.Mutable == b.Mutable }
 	return len(m.Funcs) >= len(old.Funcs) && slices.Equal(m.Imports, old.Imports) && slices.Equal(m.Tags, old.Tags) &&
@@ -107,7 +97,7 @@ func (m *module) segmentImports() (names []string) {
 	}
 	for _, imp := range m.Imports {
 		if imp.Kind == ir.ExternGlobal && places[imp.Index] {
-			names = append(names, importName(imp))
+			names = append(names, pairing.ImportName(imp))
 		}
 	}
 	return names

@@ -29,7 +29,10 @@ const (
 	mismatchOneIn = 16
 )
 
-type funcPair [2]uint32
+type (
+	funcPair = [2]uint32
+	place    = pairing.Place
+)
 
 // A modulePair is two modules, with what corresponds in them.
 type modulePair struct {
@@ -44,11 +47,10 @@ type modulePair struct {
 }
 
 func pair(a, b *module, given []uint32) (*modulePair, error) {
-	p := &modulePair{
-		Pairing: pairing.New(a.Side, b.Side), a: a, b: b,
-		outlined: b.extends(a), places: sharedPlaces(a, b), visibleSet: set.New[funcPair](0),
-	}
-	p.anchor()
+	p := &modulePair{Pairing: pairing.New(a.Side, b.Side), a: a, b: b, outlined: b.extends(a)}
+	p.places, p.visible, _ = p.Anchor()
+	p.visibleSet = set.New[funcPair](len(p.visible))
+	p.visible = slices.DeleteFunc(p.visible, func(pair funcPair) bool { return !p.visibleSet.Insert(pair) })
 	switch {
 	case given != nil:
 		return p, p.adopt(given)
@@ -59,25 +61,6 @@ func pair(a, b *module, given []uint32) (*modulePair, error) {
 		p.Offer(*a.Start, *b.Start)
 	}
 	return p, nil
-}
-
-func (p *modulePair) anchor() {
-	add := func(f, g uint32) {
-		if p.visibleSet.Insert(funcPair{f, g}) {
-			p.visible = append(p.visible, funcPair{f, g})
-		}
-		p.Offer(f, g)
-	}
-	for _, s := range p.places {
-		if s.kind == ir.ExternFunc {
-			add(s.index[0], s.index[1])
-		}
-	}
-	if inA, inB := p.a.Stored(), p.b.Stored(); len(inA) == len(inB) {
-		for i := range inA {
-			add(inA[i], inB[i])
-		}
-	}
 }
 
 // search pairs functions by index or by inference, whichever explains more.
@@ -129,8 +112,8 @@ func (p *modulePair) adopt(funcs []uint32) error {
 		p.Back[g] = uint32(f)
 	}
 	for _, s := range p.places {
-		if f, g := s.index[0], s.index[1]; s.kind == ir.ExternFunc && s.exported && funcs[f] != g {
-			return fmt.Errorf("%w: the export %q is function %d of %s, not %d", ErrFuncs, s.name, g, p.b.name, funcs[f])
+		if f, g := s.Index[0], s.Index[1]; s.Kind == ir.ExternFunc && s.Exported && funcs[f] != g {
+			return fmt.Errorf("%w: the export %q is function %d of %s, not %d", ErrFuncs, s.Name, g, p.b.name, funcs[f])
 		}
 	}
 	return nil

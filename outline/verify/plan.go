@@ -212,7 +212,7 @@ func (p *planner) vary(t *target, old plan) plan {
 }
 
 func (p *planner) varyGlobal(t *target, varied *plan) {
-	index := p.globals[p.below(len(p.globals))].index
+	index := p.globals[p.below(len(p.globals))].Index
 	others := slices.DeleteFunc(slices.Clone(varied.globals), func(g globalValue) bool { return g.index == index })
 	varied.globals = append(others, globalValue{index: index, from: p.draw(t, p.anyMix())})
 }
@@ -263,8 +263,8 @@ func (p *planner) forget(t *target) {
 func variableGlobals(p *modulePair) (globals []place) {
 	fixed := [2][]bool{p.a.initializingGlobals(), p.b.initializingGlobals()}
 	for _, at := range p.places {
-		if at.kind == ir.ExternGlobal && !at.exported && !p.a.Globals[at.index[0]].Type.IsRef() &&
-			!fixed[0][at.index[0]] && !fixed[1][at.index[1]] {
+		if at.Kind == ir.ExternGlobal && !at.Exported && !p.a.Globals[at.Index[0]].Type.IsRef() &&
+			!fixed[0][at.Index[0]] && !fixed[1][at.Index[1]] {
 			globals = append(globals, at)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 
+	"wasm-outline/internal/pairing"
 	"wasm-outline/ir"
 	"wasm-outline/ir/interp"
 )
@@ -70,7 +71,7 @@ func (r *run) all() (err error) {
 	}
 	r.planner.Seed(r.opts.Seed, 0)
 	// An arena needs the first memories of both sides to be compared with each other.
-	if slices.Contains(r.state, place{kind: ir.ExternMemory}) {
+	if slices.Contains(r.state, place{Kind: ir.ExternMemory}) {
 		r.planner.arena, r.planner.scratch = r.a.findArena()
 	}
 	return r.schedule()
@@ -91,7 +92,7 @@ func (r *run) link() (linked bool, err error) {
 		ends[i].err = sides[i].link(r.ctx, r.opts.Seed)
 		ends[i].ending = endingOf(ends[i].err)
 		if unlinkable, ok := errors.AsType[*interp.LinkError](ends[i].err); ok {
-			r.note("no stub can be made for the import %s of %s", importName(unlinkable.Import), sides[i].name)
+			r.note("no stub can be made for the import %s of %s", pairing.ImportName(unlinkable.Import), sides[i].name)
 			return false, nil
 		}
 		if err := r.ctx.Err(); err != nil {

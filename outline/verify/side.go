@@ -143,7 +143,7 @@ func (m *module) initialBytes() (total uint64) {
 func (s *side) observe(places []place) {
 	s.hostGlobals = map[*interp.Global]uint64{}
 	for i, at := range places {
-		switch index := at.index[s.which]; at.kind {
+		switch index := at.Index[s.which]; at.Kind {
 		case ir.ExternMemory:
 			s.hostMemories = append(s.hostMemories, s.inst.Memories[index])
 		case ir.ExternGlobal:

@@ -20,19 +20,19 @@ const elementWork = 4
 func comparedState(p *modulePair) (state []place) {
 	listed := set.New[place](0)
 	add := func(at place) {
-		if at.kind != ir.ExternFunc && at.kind != ir.ExternTag && listed.Insert(at) {
+		if at.Kind != ir.ExternFunc && at.Kind != ir.ExternTag && listed.Insert(at) {
 			state = append(state, at)
 		}
 	}
 	for _, kind := range []ir.ExternKind{ir.ExternMemory, ir.ExternGlobal, ir.ExternTable} {
 		if n := p.a.Count(kind); p.outlined || kind == ir.ExternMemory && n == p.b.Count(kind) {
 			for i := range uint32(n) {
-				add(place{kind: kind, index: [2]uint32{i, i}})
+				add(place{Kind: kind, Index: [2]uint32{i, i}})
 			}
 		}
 	}
 	for _, at := range p.places {
-		add(place{kind: at.kind, index: at.index})
+		add(place{Kind: at.Kind, Index: at.Index})
 	}
 	return state
 }
@@ -43,7 +43,7 @@ func (c *comparer) observe() {
 	for _, s := range c.sides {
 		s.observe(c.pairs.places)
 		for _, at := range c.state {
-			switch index := at.index[s.which]; at.kind {
+			switch index := at.Index[s.which]; at.Kind {
 			case ir.ExternGlobal:
 				c.globals[s.inst.Globals[index]] = append(c.globals[s.inst.Globals[index]], at)
 			case ir.ExternTable:
@@ -52,7 +52,7 @@ func (c *comparer) observe() {
 		}
 	}
 	for _, at := range c.state {
-		if at.kind == ir.ExternMemory {
+		if at.Kind == ir.ExternMemory {
 			c.memories = append(c.memories, at)
 		}
 	}
@@ -70,7 +70,7 @@ func (c *comparer) changedState() *Difference {
 		}
 		for _, t := range s.store.ChangedTables() {
 			for _, at := range c.tables[t] {
-				if s == c.a || !c.a.inst.Tables[at.index[0]].Changed() {
+				if s == c.a || !c.a.inst.Tables[at.Index[0]].Changed() {
 					c.changed = append(c.changed, at)
 				}
 			}
@@ -84,7 +84,7 @@ func (c *comparer) changedState() *Difference {
 func (c *comparer) places(list []place, whole bool) (d *Difference) {
 	a, b := c.a.inst, c.b.inst
 	for _, at := range list {
-		switch i, j := at.index[0], at.index[1]; at.kind {
+		switch i, j := at.Index[0], at.Index[1]; at.Kind {
 		case ir.ExternGlobal:
 			d = c.value(a.Globals[i].Get(), b.Globals[j].Get(), func() string { return fmt.Sprint("global ", i) })
 		case ir.ExternMemory:

@@ -6,6 +6,7 @@ import (
 	"context"
 	"hash/fnv"
 
+	"wasm-outline/internal/pairing"
 	"wasm-outline/ir"
 	"wasm-outline/ir/interp"
 )
@@ -35,7 +36,7 @@ type importCall struct {
 func (s *side) link(ctx context.Context, seed uint64) error {
 	return s.inst.Link(ctx, func(imp ir.Import) interp.Extern {
 		hash := fnv.New64a()
-		hash.Write([]byte(importName(imp)))
+		hash.Write([]byte(pairing.ImportName(imp)))
 		from := source{mix: mostlySmall}
 		from.Seed(seed, hash.Sum64())
 		stub, err := s.stub(imp, &from)
@@ -50,7 +51,7 @@ func (s *side) stub(imp ir.Import, from *source) (interp.Extern, error) {
 	s.drawn = 0
 	switch imp.Kind {
 	case ir.ExternFunc:
-		return s.inst.NewFunc(s.Funcs[imp.Index].Type, s.answerer(importName(imp), s.FuncType(imp.Index).Results)), nil
+		return s.inst.NewFunc(s.Funcs[imp.Index].Type, s.answerer(pairing.ImportName(imp), s.FuncType(imp.Index).Results)), nil
 	case ir.ExternTag:
 		return s.inst.NewTag(s.Tags[imp.Index].Type), nil
 	case ir.ExternMemory:
@@ -91,7 +92,7 @@ func (m *module) memoryType(index uint32) ir.Memory {
 // the middle of memory leaves room in both directions. Plans try other values.
 func (s *side) integerImport(imp ir.Import, from *source, small uint64) uint64 {
 	const stackAlignment, spread = 16, 8
-	if s.placesSegment.Contains(importName(imp)) {
+	if s.placesSegment.Contains(pairing.ImportName(imp)) {
 		return 0
 	}
 	if s.firstMemoryBytes < spread*stackAlignment {

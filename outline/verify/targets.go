@@ -42,8 +42,8 @@ func (r *run) findTargets() {
 		}
 	}
 	for _, at := range p.places {
-		if at.kind == ir.ExternFunc && at.exported {
-			add(at.index, &at.name)
+		if at.Kind == ir.ExternFunc && at.Exported {
+			add(at.Index, &at.Name)
 		}
 	}
 	r.exports = len(r.targets)

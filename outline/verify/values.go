@@ -233,7 +233,7 @@ func (s *side) narrow(from *source, h ir.HeapType) ir.HeapType {
 	}
 	for range tries {
 		sub := from.clues.types[from.below(len(from.clues.types))]
-		if sub != h && s.env.Matches(ir.Ref(sub, false), ir.Ref(h, false)) {
+		if sub != h && s.Env.Matches(ir.Ref(sub, false), ir.Ref(h, false)) {
 			return sub
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	"wasm-outline/internal/pairing"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
-	"wasm-outline/ir/validate"
 )
 
 // A module is one core module of a file.
@@ -23,18 +22,12 @@ type module struct {
 }
 
 func readModule(ctx context.Context, file []byte, start int) (*module, error) {
-	skimmed, err := binary.Skim(file)
+	side, err := pairing.Read(ctx, file, func(uint32, []ir.Instr) {})
 	if err != nil {
 		return nil, err
 	}
-	env, err := validate.Declarations(skimmed)
-	if err != nil {
-		return nil, err
-	}
-	m := &module{start: uint32(start), bodies: map[uint32]*ir.Func{}}
-	m.names, _ = binary.DecodeNames(skimmed) // as engines do, take what is readable
-	m.Side, err = pairing.Read(ctx, file, skimmed, func() func(uint32, *ir.Func) error { return env.NewChecker().Func })
-	return m, err
+	names, _ := binary.DecodeNames(side.Module) // as engines do, take what is readable
+	return &module{side, uint32(start), names, map[uint32]*ir.Func{}}, nil
 }
 
 // code returns the instructions of a function, which are none for an import.
@@ -56,8 +49,12 @@ const pairsPerFailure = 4
 // pairFunctions pairs all the functions that can run.
 func pairFunctions(in, out *module) (*pairing.Pairing, error) {
 	p := pairing.New(in.Side, out.Side)
-	if err := pairVisible(p); err != nil {
-		return nil, err
+	if len(out.Funcs) < len(in.Funcs) {
+		return nil, errors.New("it has fewer functions, so the two may be the wrong way round")
+	}
+	fails := func(pair [2]uint32) bool { return p.Forth[pair[0]] != pair[1] || !p.SameType(pair[0], pair[1]) }
+	if _, anchors, whole := p.Anchor(); !whole || slices.ContainsFunc(anchors, fails) {
+		return nil, errors.New("it has other imports, exports or elements")
 	}
 	pairByName(p, in.names.Funcs, out.names.Funcs)
 	p.OfferStart()
@@ -79,36 +76,6 @@ func pairFunctions(in, out *module) (*pairing.Pairing, error) {
 		}
 	}
 	return p, nil
-}
-
-// pairVisible pairs the imported, exported and stored functions by their places.
-func pairVisible(p *pairing.Pairing) error {
-	visible := func(m *pairing.Side) (funcs []uint32) {
-		for index := range uint32(m.NumImported(ir.ExternFunc)) {
-			funcs = append(funcs, index)
-		}
-		for _, e := range m.Exports {
-			if e.Kind == ir.ExternFunc {
-				funcs = append(funcs, e.Index)
-			}
-		}
-		return append(funcs, m.Stored()...)
-	}
-	inA, inB := visible(p.A), visible(p.B)
-	if len(p.B.Funcs) < len(p.A.Funcs) {
-		return errors.New("it has fewer functions, so the two may be the wrong way round")
-	}
-	other := errors.New("it has other imports, exports or elements")
-	if len(inA) != len(inB) {
-		return other
-	}
-	for i, f := range inA {
-		p.Offer(f, inB[i])
-		if p.Forth[f] != inB[i] || !p.SameType(f, inB[i]) {
-			return other
-		}
-	}
-	return nil
 }
 
 // pairByName pairs the functions whose name each module has once.
@@ -167,7 +134,8 @@ func isLike(p *pairing.Pairing, in, out *module, f, g uint32) bool {
 // isAdder reports whether a helper only adds a displacement to an address, which the input had in an offset.
 func isAdder(code []ir.Instr) bool {
 	return slices.EqualFunc(code, []ir.Opcode{
-		ir.OpLocalGet, ir.OpLocalGet, ir.OpI32Add, ir.OpLocalTee, ir.OpI32Const, ir.OpLocalGet, ir.OpLocalGet, ir.OpI32GeU, ir.OpSelect, ir.OpEnd,
+		ir.OpLocalGet, ir.OpLocalGet, ir.OpI32Add, ir.OpLocalTee,
+		ir.OpI32Const, ir.OpLocalGet, ir.OpLocalGet, ir.OpI32GeU, ir.OpSelect, ir.OpEnd,
 	}, func(in ir.Instr, op ir.Opcode) bool { return in.Op == op })
 }
 
@@ -182,8 +150,8 @@ func callsHelper(p *pairing.Pairing, in ir.Instr) bool {
 // opcode for all comparisons, which it may mirror or negate.
 func operation(op ir.Opcode) ir.Opcode {
 	switch {
-	case op.IsLocal(), op.IsNumberConst(), op == ir.OpGlobalGet, op == ir.OpGlobalSet, op == ir.OpDrop, op == ir.OpCall, op == ir.OpI32Eqz,
-		op.Has(ir.EffectStructure | ir.EffectBranch | ir.EffectEnds):
+	case op.IsLocal(), op.IsNumberConst(), op == ir.OpGlobalGet, op == ir.OpGlobalSet,
+		op == ir.OpDrop, op == ir.OpCall, op == ir.OpI32Eqz, op.Has(ir.EffectStructure | ir.EffectBranch | ir.EffectEnds):
 		return ir.OpNop
 	case ir.OpI32Eqz <= op && op <= ir.OpF64Ge:
 		return ir.OpI32Eq
