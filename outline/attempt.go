@@ -101,7 +101,8 @@ func (f *inputFile) attemptModule(ctx context.Context, r recipe) (*moduleDraft, 
 		case len(outgrown) > 0 && r.goal.Renumber:
 			r.goal.Renumber = false
 		case len(outgrown) > 0 && slices.Contains(r.kept, outgrown[0]):
-			return nil, internalError(ctx, fmt.Errorf("function %d is past a limit, though it was left alone", outgrown[0]))
+			err := fmt.Errorf("function %d is past a limit, though it was left alone", outgrown[0])
+			return nil, internalError(ctx, err)
 		case len(outgrown) > 0:
 			r.kept = append(r.kept, outgrown...)
 		case !pastTotals(u):
@@ -169,7 +170,8 @@ func (f *inputFile) assemble(
 		d.Result = d.modules[0].Result
 		return d, nil
 	}
-	d.Result = Result{Module: data, Before: Sizes{File: len(f.bytes)}, After: Sizes{File: len(data)}, Parts: []*Result{}}
+	d.Result = Result{Module: data, Parts: []*Result{}}
+	d.Before.File, d.After.File = len(f.bytes), len(data)
 	for _, m := range d.modules {
 		d.add(&m.Result)
 	}

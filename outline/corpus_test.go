@@ -53,6 +53,26 @@ func TestCorpusSavings(t *testing.T) {
 	}
 }
 
+// These floors need nothing but Go. Each is about half a point below what is reached.
+func TestSavingsOfSmallRealModules(t *testing.T) {
+	t.Parallel()
+	for i, c := range []struct {
+		opts          outline.Options
+		sample, rules float64
+	}{
+		{outline.Options{}, 20, 7.8},
+		{outline.Options{Level: outline.Smallest}, 26.8, 19},
+		{outline.Options{Target: outline.Embedded}, 16.9, 5},
+	} {
+		saving := func(module []byte) float64 {
+			r := run(t, module, c.opts)
+			return 100 * float64(r.Before.File-r.After.File) / float64(r.Before.Code)
+		}
+		assert.GreaterOrEqual(t, saving(sample(t)), c.sample, "setting %d", i)
+		assert.GreaterOrEqual(t, saving(fault(t, "rules.wasm")), c.rules, "setting %d", i)
+	}
+}
+
 func TestOthersAcceptTheCorpusAsPublished(t *testing.T) {
 	node, wasmValidate := testenv.Node(t), testenv.Tool(t, "wasm-validate")
 	for _, name := range append(testenv.CorpusNames(t, "main"), testenv.CorpusNames(t, "large")...) {

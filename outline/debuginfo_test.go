@@ -30,13 +30,14 @@ func compileC(t testing.TB, source string, flags ...string) []byte {
 // traceOutlining outlines a module, and tells what became of each instruction.
 func traceOutlining(t *testing.T, module []byte, opts outline.Options) *debugtest.Change {
 	t.Helper()
-	return debugtest.Trace(t, module, debuginfo.Options(opts.Debug), func(module []byte, debug debuginfo.Options) *debuginfo.Output {
-		opts.Debug = outline.DebugOptions(debug)
-		r, err := outline.Run(t.Context(), module, opts)
-		require.NoError(t, err)
-		require.NotEmpty(t, r.Helpers)
-		return &debuginfo.Output{Module: r.Module, SourceMap: r.SourceMap, Notes: r.Notes}
-	})
+	return debugtest.Trace(t, module, debuginfo.Options(opts.Debug),
+		func(module []byte, debug debuginfo.Options) *debuginfo.Output {
+			opts.Debug = outline.DebugOptions(debug)
+			r, err := outline.Run(t.Context(), module, opts)
+			require.NoError(t, err)
+			require.NotEmpty(t, r.Helpers)
+			return &debuginfo.Output{Module: r.Module, SourceMap: r.SourceMap, Notes: r.Notes}
+		})
 }
 
 func TestDWARFStaysTrue(t *testing.T) {
@@ -81,7 +82,8 @@ func TestDWARFThatBinaryenUpdated(t *testing.T) {
 
 func TestSplitDWARFKeepsItsLinesAndLosesItsFile(t *testing.T) {
 	for _, version := range []string{"-gdwarf-4", "-gdwarf-5"} {
-		c := traceOutlining(t, compileC(t, "program.c", "-Os", version, "-gsplit-dwarf"), outline.Options{Level: outline.Smallest})
+		c := traceOutlining(t, compileC(t, "program.c", "-Os", version, "-gsplit-dwarf"),
+			outline.Options{Level: outline.Smallest})
 		assert.Contains(t, strings.Join(c.Notes, "\n"), ".dwo files describe the old code")
 		assert.Greater(t, c.SamePlaces(t, debugtest.GoPlaces), 2000)
 		// Only the .dwo file names the program's functions.
@@ -103,11 +105,13 @@ func TestMacrosAndTypeUnitsFindTheirLineTable(t *testing.T) {
 	c.NothingNewToVerify(t)
 	// The offsets of line tables, each replaced by the table's number.
 	references := func(b debugtest.Build) (numbers []int) {
-		dump := debugtest.Run(t, "", testenv.Tool(t, "llvm-dwarfdump"), "--debug-line", "--debug-macro", "--debug-info", b.File(t))
+		dump := debugtest.Run(t, "", testenv.Tool(t, "llvm-dwarfdump"), "--debug-line", "--debug-macro", "--debug-info",
+			b.File(t))
 		tables := regexp.MustCompile(`debug_line\[(\w+)\]`).FindAllStringSubmatch(dump, -1)
 		require.Contains(t, dump, "debug_line_offset")
 		require.Contains(t, dump, "DW_TAG_type_unit")
-		for _, m := range regexp.MustCompile(`(?:debug_line_offset = |DW_AT_stmt_list\t\()(\w+)`).FindAllStringSubmatch(dump, -1) {
+		lineTable := regexp.MustCompile(`(?:debug_line_offset = |DW_AT_stmt_list\t\()(\w+)`)
+		for _, m := range lineTable.FindAllStringSubmatch(dump, -1) {
 			numbers = append(numbers, slices.IndexFunc(tables, func(table []string) bool { return table[1] == m[1] }))
 		}
 		return numbers
@@ -128,13 +132,15 @@ func TestRabinsSourceMapStaysTrue(t *testing.T) {
 		assert.Empty(t, r.Notes)
 
 		maps := map[*ir.Module][]byte{c.Old.Module: sourceMap, c.New.Module: r.SourceMap}
-		assert.Greater(t, c.SamePlaces(t, func(t testing.TB, b debugtest.Build, offsets []uint32) (places map[uint32]string) {
-			list, err := json.Marshal(offsets)
-			require.NoError(t, err)
-			out := debugtest.Run(t, fmt.Sprintf(`{"map":%s,"offsets":%s}`, maps[b.Module], list), node, "testdata/debug/positions.cjs")
-			require.NoError(t, json.Unmarshal([]byte(out), &places))
-			return places
-		}), 1000)
+		assert.Greater(t, c.SamePlaces(t,
+			func(t testing.TB, b debugtest.Build, offsets []uint32) (places map[uint32]string) {
+				list, err := json.Marshal(offsets)
+				require.NoError(t, err)
+				out := debugtest.Run(t, fmt.Sprintf(`{"map":%s,"offsets":%s}`, maps[b.Module], list), node,
+					"testdata/debug/positions.cjs")
+				require.NoError(t, json.Unmarshal([]byte(out), &places))
+				return places
+			}), 1000)
 	}
 }
 
@@ -145,7 +151,8 @@ func TestATrapInAHelperShowsItsCaller(t *testing.T) {
 	}
 	node := testenv.Node(t)
 	traps := func(b debugtest.Build) (stacks map[string][]frame) {
-		require.NoError(t, json.Unmarshal([]byte(debugtest.Run(t, "", node, "testdata/debug/trap.cjs", b.File(t))), &stacks))
+		require.NoError(t, json.Unmarshal([]byte(debugtest.Run(t, "", node, "testdata/debug/trap.cjs", b.File(t))),
+			&stacks))
 		require.Len(t, stacks, 3)
 		return stacks
 	}
@@ -159,16 +166,19 @@ func TestATrapInAHelperShowsItsCaller(t *testing.T) {
 			caller := stack[outside]
 			assert.Equal(t, name, caller.Name)
 
-			site := c.Instrs[slices.IndexFunc(c.Instrs, func(in debugtest.Instr) bool { return in.Pos == caller.Offset })]
+			site := c.Instrs[slices.IndexFunc(c.Instrs,
+				func(in debugtest.Instr) bool { return in.Pos == caller.Offset })]
 			var moved []uint32
 			for offset := site.From; offset < site.Until; offset++ {
 				moved = append(moved, offset)
 			}
 			assert.Contains(t, moved, before[name][0].Offset, "the site stands for the instruction that trapped")
-			lines, now := debugtest.LLVMPlaces(t, c.Old, moved), debugtest.LLVMPlaces(t, c.New, []uint32{stack[0].Offset, caller.Offset})
+			lines, now := debugtest.LLVMPlaces(t, c.Old, moved),
+				debugtest.LLVMPlaces(t, c.New, []uint32{stack[0].Offset, caller.Offset})
 			assert.Empty(t, now[stack[0].Offset], "a helper claims no line")
 			assert.Regexp(t, `^[1-9]\d*:`+name+`\n.*trap\.c`, now[caller.Offset])
-			assert.True(t, slices.ContainsFunc(moved, func(offset uint32) bool { return lines[offset] == now[caller.Offset] }))
+			assert.True(t, slices.ContainsFunc(moved,
+				func(offset uint32) bool { return lines[offset] == now[caller.Offset] }))
 		}
 	}
 }

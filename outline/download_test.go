@@ -5,6 +5,7 @@ package outline_test
 import (
 	"bytes"
 	"maps"
+	"math/rand/v2"
 	"os/exec"
 	"slices"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	"wasm-outline/internal/compress"
 	"wasm-outline/internal/testing/gen"
 	"wasm-outline/internal/testing/testenv"
+	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/outline"
 )
@@ -27,7 +29,8 @@ func TestTheSampleShrinksAfterCompression(t *testing.T) {
 	assert.Less(t, byDefault.After.Gzip, byDefault.Before.Gzip*975/1000)
 	assert.Less(t, compress.Brotli(byDefault.Module), compress.Brotli(module)*99/100)
 
-	assert.Less(t, run(t, module, outline.Options{Objective: outline.Gzip, Renumber: true}).After.Gzip, byDefault.After.Gzip)
+	assert.Less(t, run(t, module, outline.Options{Objective: outline.Gzip, Renumber: true}).After.Gzip,
+		byDefault.After.Gzip)
 	r := run(t, module, outline.Options{Objective: outline.Brotli, Renumber: true})
 	assert.Equal(t, compress.Brotli(module), r.Before.Brotli)
 	assert.Equal(t, compress.Brotli(r.Module), r.After.Brotli)
@@ -37,9 +40,44 @@ func TestTheSampleShrinksAfterCompression(t *testing.T) {
 func TestAnObjectiveNeverCompressesWorse(t *testing.T) {
 	for seed := range uint64(10) {
 		module := binary.Encode(gen.Module(seed, gen.All))
-		assert.LessOrEqual(t, compress.Brotli(run(t, module, outline.Options{Objective: outline.Brotli}).Module), compress.Brotli(module))
+		assert.LessOrEqual(t, compress.Brotli(run(t, module, outline.Options{Objective: outline.Brotli}).Module),
+			compress.Brotli(module))
 		r := run(t, module, outline.Options{Objective: outline.Gzip})
 		assert.True(t, bytes.Equal(module, r.Module) || r.After.Gzip < r.Before.Gzip)
+	}
+}
+
+// withText returns a module with text in its data, made of a few hundred words.
+func withText(t *testing.T, module []byte, seed uint64, size int) []byte {
+	random := rand.New(rand.NewPCG(seed, 1))
+	var text []byte
+	for len(text) < size {
+		word := rand.New(rand.NewPCG(uint64(random.ExpFloat64()*100), 2))
+		for range 2 + word.IntN(8) {
+			text = append(text, byte('a'+word.IntN(26)))
+		}
+		text = append(text, ' ', byte(random.ExpFloat64()*30))
+	}
+	m := decode(t, module)
+	m.Customs, m.Datas = nil, append(m.Datas, ir.Data{Mode: ir.Passive, Bytes: text})
+	return binary.Encode(m)
+}
+
+// Where data is most of a module, brotli's size at level 11 moves by luck.
+func TestADownloadNeverGrowsAndAnObjectiveNeverLoses(t *testing.T) {
+	t.Parallel()
+	modules := [][]byte{fault(t, "brotli-grows.wasm")}
+	for seed := range uint64(3) {
+		modules = append(modules, withText(t, binary.Encode(gen.Module(seed, gen.All)), seed, 110_000))
+	}
+	for i, module := range modules {
+		byDefault := run(t, module, outline.Options{})
+		size := compress.Brotli(byDefault.Module)
+		assert.LessOrEqual(t, size, compress.Brotli(module), "module %d", i)
+		brotli := run(t, module, outline.Options{Objective: outline.Brotli, Renumber: true})
+		assert.LessOrEqual(t, brotli.After.Brotli, size, "module %d", i)
+		gzip := run(t, module, outline.Options{Objective: outline.Gzip, Renumber: true})
+		assert.LessOrEqual(t, gzip.After.Gzip, byDefault.After.Gzip, "module %d", i)
 	}
 }
 
@@ -68,7 +106,8 @@ func TestCorpusDownloads(t *testing.T) {
 		module := testenv.Corpus(t, name+".oz")
 		output := run(t, module, outline.Options{}).Module
 		saving := func(tool string, args ...string) float64 {
-			percent := 100 - 100*float64(compressedBy(t, output, tool, args...))/float64(compressedBy(t, module, tool, args...))
+			percent := 100 - 100*float64(compressedBy(t, output, tool, args...))/float64(compressedBy(t, module, tool,
+				args...))
 			assert.Positive(t, percent, "%s under %s %v", name, tool, args)
 			return percent
 		}
@@ -94,13 +133,15 @@ func predictedAndReal(t *testing.T, module []byte, opts outline.Options) (predic
 // A slip in the cost model would lose bytes without any other sign.
 func TestPredictedSavingIsTheRealOne(t *testing.T) {
 	t.Parallel()
-	for _, opts := range []outline.Options{{}, {Level: outline.Smallest}, {Level: outline.Smallest, MultiValue: outline.Enabled}} {
+	for _, opts := range []outline.Options{{}, {Level: outline.Smallest},
+		{Level: outline.Smallest, MultiValue: outline.Enabled}} {
 		predicted, real := predictedAndReal(t, sample(t), opts)
 		assert.InEpsilon(t, real, predicted, 0.015, "the sample, %+v", opts)
 	}
 	allPredicted, allReal := 0, 0
 	for seed := range uint64(30) {
-		predicted, real := predictedAndReal(t, binary.Encode(gen.Module(seed, gen.All)), outline.Options{Level: outline.Smallest})
+		predicted, real := predictedAndReal(t, binary.Encode(gen.Module(seed, gen.All)),
+			outline.Options{Level: outline.Smallest})
 		allPredicted += predicted
 		allReal += real
 	}
@@ -110,7 +151,8 @@ func TestPredictedSavingIsTheRealOne(t *testing.T) {
 func TestExplainShowsWhatEachPassSaved(t *testing.T) {
 	m := decode(t, sample(t))
 	m.Customs = nil
-	e, err := outline.Explain(t.Context(), binary.Encode(m), outline.Options{Level: outline.Smallest}, outline.ExplainOptions{})
+	e, err := outline.Explain(t.Context(), binary.Encode(m), outline.Options{Level: outline.Smallest},
+		outline.ExplainOptions{})
 	require.NoError(t, err)
 	byName, sum := map[string]int{}, 0
 	for _, p := range e.Passes {

@@ -24,7 +24,8 @@ type measures struct {
 }
 
 func newMeasures(ctx context.Context, sizes *compress.Sizes, data []byte) measures {
-	return measures{sizes, sync.OnceValue(func() *compress.Sizes { return sizes.Of(ctx, debuginfo.WithoutDWARF(data)) })}
+	shipped := func() *compress.Sizes { return sizes.Of(ctx, debuginfo.WithoutDWARF(data)) }
+	return measures{sizes, sync.OnceValue(shipped)}
 }
 
 func (m *measures) Size(by cost.Metric) int { return sizeBy(m.sizes, by) }

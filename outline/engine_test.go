@@ -34,7 +34,8 @@ func fault(t *testing.T, name string) []byte {
 func askV8(t *testing.T, question string, module []byte) int {
 	path := filepath.Join(t.TempDir(), "module.wasm")
 	require.NoError(t, os.WriteFile(path, module, 0o644))
-	out, err := exec.Command(testenv.Node(t), "--liftoff-only", "testdata/faults/engine.js", question, path).CombinedOutput()
+	out, err := exec.Command(testenv.Node(t), "--liftoff-only", "testdata/faults/engine.js", question,
+		path).CombinedOutput()
 	require.NoError(t, err, "%s", out)
 	answer, err := strconv.Atoi(strings.TrimSpace(string(out)))
 	require.NoError(t, err)
@@ -64,7 +65,8 @@ func seesConstants(m *ir.Module, op ir.Opcode) bool {
 			}
 			operand := f.Instrs[i-1]
 			if operand.Op == ir.OpLocalGet {
-				write := slices.IndexFunc(f.Instrs[1:], func(w ir.Instr) bool { return w.Op == ir.OpLocalSet && w.Imm == operand.Imm })
+				write := slices.IndexFunc(f.Instrs[1:],
+					func(w ir.Instr) bool { return w.Op == ir.OpLocalSet && w.Imm == operand.Imm })
 				operand = f.Instrs[max(write, 0)]
 			}
 			if !operand.Op.IsNumberConst() {
@@ -82,30 +84,38 @@ func TestALoopKeepsTheConstantsThatAnEngineSpecialisesOn(t *testing.T) {
 		op           ir.Opcode
 		before, body string // N stands for a number that differs between the copies, and P for a power of two
 	}{
-		"division":         {op: ir.OpI32DivU, body: "local.get 0 i32.const N i32.div_u local.set 0"},
-		"remainder":        {op: ir.OpI64RemS, body: "local.get 0 i64.extend_i32_u i64.const N i64.rem_s i32.wrap_i64 local.set 0"},
-		"multiplication":   {op: ir.OpI32Mul, body: "local.get 0 i32.const P i32.mul local.set 0"},
-		"float division":   {op: ir.OpF64Div, body: "local.get 0 f64.convert_i32_u f64.const P f64.div i32.trunc_f64_u local.set 0"},
-		"copy":             {op: ir.OpMemoryCopy, body: "local.get 0 local.get 1 i32.const N memory.copy"},
-		"fill":             {op: ir.OpMemoryFill, body: "local.get 0 local.get 1 i32.const N memory.fill"},
-		"through a local":  {op: ir.OpI32DivS, before: "i32.const N local.set 2", body: "local.get 0 local.get 2 i32.div_s local.set 0"},
-		"a shared divisor": {op: ir.OpI32RemU, body: "local.get 0 i32.const 1000000007 i32.rem_u i32.load offset=N local.set 0"},
+		"division": {op: ir.OpI32DivU, body: "local.get 0 i32.const N i32.div_u local.set 0"},
+		"remainder": {op: ir.OpI64RemS,
+			body: "local.get 0 i64.extend_i32_u i64.const N i64.rem_s i32.wrap_i64 local.set 0"},
+		"multiplication": {op: ir.OpI32Mul, body: "local.get 0 i32.const P i32.mul local.set 0"},
+		"float division": {op: ir.OpF64Div,
+			body: "local.get 0 f64.convert_i32_u f64.const P f64.div i32.trunc_f64_u local.set 0"},
+		"copy": {op: ir.OpMemoryCopy, body: "local.get 0 local.get 1 i32.const N memory.copy"},
+		"fill": {op: ir.OpMemoryFill, body: "local.get 0 local.get 1 i32.const N memory.fill"},
+		"through a local": {op: ir.OpI32DivS, before: "i32.const N local.set 2",
+			body: "local.get 0 local.get 2 i32.div_s local.set 0"},
+		"a shared divisor": {op: ir.OpI32RemU,
+			body: "local.get 0 i32.const 1000000007 i32.rem_u i32.load offset=N local.set 0"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			source := "(memory 1)"
 			for i := range 20 {
-				f := fmt.Sprintf(`(func (export "f%d") (param i32 i32) (result i32) (local i32) %s local.get 0 %s local.set 0
-					loop %s local.get 1 i32.const 1 i32.sub local.tee 1 br_if 0 end local.get 0)`, i, c.before, filler, c.body)
+				f := fmt.Sprintf(`(func (export "f%d") (param i32 i32) (result i32) (local i32)
+					%s local.get 0 %s local.set 0
+					loop %s local.get 1 i32.const 1 i32.sub local.tee 1 br_if 0 end local.get 0)`, i, c.before, filler,
+					c.body)
 				source += strings.NewReplacer("N", fmt.Sprint(3+i), "P", fmt.Sprint(2<<i)).Replace(f)
 			}
 			module := assemble(t, source)
 			r := run(t, module, outline.Options{Uncompressed: true})
 			assert.NotEmpty(t, r.Helpers)
 			assert.True(t, seesConstants(decode(t, r.Module), c.op))
-			assert.Less(t, run(t, module, outline.Options{Level: outline.Smallest}).After.File, r.After.File, "they have their price")
+			assert.Less(t, run(t, module, outline.Options{Level: outline.Smallest}).After.File, r.After.File,
+				"they have their price")
 		})
 	}
-	assert.True(t, seesConstants(decode(t, run(t, fault(t, "hot-divisor.wat"), outline.Options{}).Module), ir.OpI32DivU))
+	assert.True(t, seesConstants(decode(t, run(t, fault(t, "hot-divisor.wat"), outline.Options{}).Module),
+		ir.OpI32DivU))
 }
 
 func TestALongRepeatIsFoundAfterConstantsThatDiffer(t *testing.T) {
@@ -134,7 +144,8 @@ func TestAnInterpreterGetsNoNewElse(t *testing.T) {
 
 func TestDigitSumsKeepTheirDivisors(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "sums.wasm")
-	out, err := exec.Command(testenv.Tool(t, "clang"), "--target=wasm32", "-O2", "-nostdlib", "-Wl,--no-entry", "testdata/faults/digit-sums.c", "-o", path).CombinedOutput()
+	out, err := exec.Command(testenv.Tool(t, "clang"), "--target=wasm32", "-O2", "-nostdlib", "-Wl,--no-entry",
+		"testdata/faults/digit-sums.c", "-o", path).CombinedOutput()
 	require.NoError(t, err, "%s", out)
 	module, err := os.ReadFile(path)
 	require.NoError(t, err)
@@ -156,12 +167,17 @@ func TestCallsWhoseAddressIsAskedForStay(t *testing.T) {
 		"another use":         {`"a" "b"`, "i32.const 1024", "call $asks", false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			source := fmt.Sprintf(`(import %s (func $address (param i32) (result i32))) (memory 1) (table funcref (elem $asks))
+			source := fmt.Sprintf(`(import %s (func $address (param i32) (result i32)))
+				(memory 1) (table funcref (elem $asks))
 				(func $asks i32.const 0 %s call $address i32.store) (func $between call $asks)`, c.imported, c.level)
-			source += strings.Repeat(fmt.Sprintf("(func (param i32) (result i32) local.get 0 %s %s %s)", filler, c.call, filler), 6)
+			source += strings.Repeat(fmt.Sprintf("(func (param i32) (result i32) local.get 0 %s %s %s)", filler, c.call,
+				filler), 6)
 			r := run(t, assemble(t, source), outline.Options{Level: outline.Smallest})
 			require.NotEmpty(t, r.Helpers)
-			moved := inHelpers(t, r, func(in ir.Instr) bool { return in.Op == ir.OpCallIndirect || in.Op == ir.OpCall && in.Index() <= 2 })
+			moved := inHelpers(t, r, func(in ir.Instr) bool {
+				return in.Op == ir.OpCallIndirect || in.Op == ir.OpCall &&
+					in.Index() <= 2
+			})
 			assert.Equal(t, c.stays, moved == 0)
 		})
 	}
@@ -188,7 +204,8 @@ func recursion(t *testing.T, locals int, direct bool) []byte {
 	keep, use := numbered(locals, "local.get 0 i32.load8_u local.set %d "), numbered(locals, "local.get %d i32.add ")
 	for i := range funcs {
 		source += fmt.Sprintf(`(func (type $t) (local %s) local.get 0 i32.eqz if i32.const 0 return end
-			%s i32.const %d i32.load offset=%[3]d drop local.get 0 %s drop local.get 0 i32.const 1 i32.sub %s %[4]s i32.load8_u offset=%[3]d %[6]s)`,
+			%s i32.const %d i32.load offset=%[3]d drop local.get 0 %s drop
+			local.get 0 i32.const 1 i32.sub %s %[4]s i32.load8_u offset=%[3]d %[6]s)`,
 			strings.Repeat("i32 ", locals), keep, i, filler+"i32.const 255 i32.and", step, use)
 	}
 	return assemble(t, source+"(table funcref (elem "+numbered(funcs, "%d ")+"))")
@@ -199,14 +216,18 @@ func TestOnlyALargeFrameLetsARecursiveCallMove(t *testing.T) {
 		for locals, moves := range map[int]bool{0: false, 4: false, 60: true} {
 			r := run(t, recursion(t, locals, direct), outline.Options{Uncompressed: true})
 			require.NotEmpty(t, r.Helpers)
-			moved := inHelpers(t, r, func(in ir.Instr) bool { return in.Op == ir.OpCallIndirect || in.Op == ir.OpCall && in.Index() == 0 })
+			moved := inHelpers(t, r, func(in ir.Instr) bool {
+				return in.Op == ir.OpCallIndirect || in.Op == ir.OpCall &&
+					in.Index() == 0
+			})
 			assert.Equal(t, moves, moved > 0, "%d locals, direct: %v", locals, direct)
 		}
 	}
 }
 
 func TestARecursionKeepsMostOfItsDepthInV8(t *testing.T) {
-	for i, module := range [][]byte{fault(t, "indirect-recursion.wasm"), recursion(t, 2, true), recursion(t, 60, false)} {
+	for i, module := range [][]byte{fault(t, "indirect-recursion.wasm"), recursion(t, 2, true),
+		recursion(t, 60, false)} {
 		before := askV8(t, "depth", module)
 		require.Greater(t, before, 1000)
 		for _, opts := range []outline.Options{{}, {Uncompressed: true}} {

@@ -56,7 +56,8 @@ func ReadFunctionMap(data []byte) (*FunctionMap, error) {
 	case m.Schema == 0 || m.Modules == nil:
 		return nil, errors.New(`not a function map: it lacks "schema" or "modules"`)
 	case m.Schema != functionMapVersion:
-		return nil, fmt.Errorf("the function map has version %d, and this release reads version %d", m.Schema, functionMapVersion)
+		return nil, fmt.Errorf("the function map has version %d, and this release reads version %d",
+			m.Schema, functionMapVersion)
 	}
 	return m, nil
 }

@@ -26,8 +26,9 @@ func FuzzPipeline(f *testing.F) {
 		m.Customs = nil // some are refused by design
 		input := binary.Encode(m)
 		opts := outline.Options{
-			Level: outline.Level(choice % 3 % 2), Exhaustive: choice%3 == 2, MultiValue: outline.Permission(choice / 3 % 3),
-			Target: outline.Target(choice / 9 % 2), Renumber: choice/18%2 == 1,
+			Level: outline.Level(choice % 3 % 2), Exhaustive: choice%3 == 2,
+			MultiValue: outline.Permission(choice / 3 % 3),
+			Target:     outline.Target(choice / 9 % 2), Renumber: choice/18%2 == 1,
 		}
 		result, err := outline.Run(t.Context(), input, opts)
 		require.NoError(t, err)

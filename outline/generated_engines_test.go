@@ -109,7 +109,8 @@ func newNode(t *testing.T, path string) engine {
 
 func (p *nodeProcess) start(path string) error {
 	// Each module runs once, so compile it cheaply and reserve no guard pages for it.
-	args := []string{"--liftoff-only", "--no-wasm-lazy-compilation", "--single-threaded", "--disable-wasm-trap-handler", "testdata/trace.js"}
+	args := []string{"--liftoff-only", "--no-wasm-lazy-compilation", "--single-threaded", "--disable-wasm-trap-handler",
+		"testdata/trace.js"}
 	for _, argument := range gen.Arguments() {
 		args = append(args, fmt.Sprint(argument))
 	}

@@ -46,7 +46,8 @@ func (c campaign) writeReduced(t *testing.T, seed uint64, data []byte, outside e
 	if prepared, err := v.prepare(ctx, data); err == nil {
 		whole := v
 		v.flatten, v.outline = false, false
-		v.flags = slices.DeleteFunc(slices.Clone(v.flags), func(flag string) bool { return flag == "flattened" || flag == "outlined" })
+		v.flags = slices.DeleteFunc(slices.Clone(v.flags),
+			func(flag string) bool { return flag == "flattened" || flag == "outlined" })
 		if p, err := binary.Decode(ctx, prepared); err == nil && fails(p) {
 			m = p
 		} else {
@@ -55,7 +56,8 @@ func (c campaign) writeReduced(t *testing.T, seed uint64, data []byte, outside e
 	}
 	m = reduce(ctx, m, fails)
 	lines := strings.SplitN(failure.Error(), "\n", 3)
-	out := bytes.NewBufferString(fmt.Sprintf(";; %s: %s\n", strings.Join(v.flags, " "), strings.Join(lines[:min(2, len(lines))], ": ")))
+	out := bytes.NewBufferString(fmt.Sprintf(";; %s: %s\n", strings.Join(v.flags, " "),
+		strings.Join(lines[:min(2, len(lines))], ": ")))
 	if err := text.Print(out, m, text.Options{}); err != nil {
 		return err
 	}
@@ -132,7 +134,8 @@ func (r *reducer) entries() {
 			r.attempt(func(m *ir.Module) { m.Funcs[i].Locals = nil })
 		}
 	}
-	for len(r.m.Globals) > r.m.NumImported(ir.ExternGlobal) && r.attempt(func(m *ir.Module) { m.Globals = m.Globals[:len(m.Globals)-1] }) {
+	for len(r.m.Globals) > r.m.NumImported(ir.ExternGlobal) &&
+		r.attempt(func(m *ir.Module) { m.Globals = m.Globals[:len(m.Globals)-1] }) {
 	}
 	r.attempt(func(m *ir.Module) { m.Tags = nil })
 	r.attempt(func(m *ir.Module) { m.Memories = nil })

@@ -26,7 +26,8 @@ func checkRules(before, after *ir.Module, result *outline.Result, opts outline.O
 	} else if introduced != 0 {
 		return fmt.Errorf("the features %#x were introduced", introduced)
 	}
-	if !slices.Equal(before.RecGroups, after.RecGroups) || slices.ContainsFunc(after.Types[len(before.Types):], func(t ir.Type) bool { return t.Sub }) {
+	if !slices.Equal(before.RecGroups, after.RecGroups) ||
+		slices.ContainsFunc(after.Types[len(before.Types):], func(t ir.Type) bool { return t.Sub }) {
 		return errors.New("a new type is not plain")
 	}
 	for old, index := range result.Funcs {
@@ -50,7 +51,8 @@ func checkRules(before, after *ir.Module, result *outline.Result, opts outline.O
 	return checkTailCalls(before, after, helpers, result.Funcs)
 }
 
-func checkHelper(m *ir.Module, graph *callgraph.Graph, helpers *set.Set[uint32], index uint32, opts outline.Options) error {
+func checkHelper(m *ir.Module, graph *callgraph.Graph, helpers *set.Set[uint32], index uint32,
+	opts outline.Options) error {
 	embedded := opts.Target == outline.Embedded
 	oneResult := opts.MultiValue == outline.Disabled || embedded && opts.MultiValue != outline.Enabled
 	switch t, depth := m.FuncType(index), helperDepth(m, helpers, index, helpers.Size()); {

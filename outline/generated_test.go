@@ -43,9 +43,10 @@ import (
 )
 
 var (
-	programCount = flag.Int("programs", 0, "how many generated programs each campaign takes, in place of its quick share")
-	firstSeed    = flag.Uint64("first-seed", 0, "the seed of a campaign's first program")
-	reduceInto   = flag.String("reduce", "", "a folder to write reduced failing programs to")
+	programCount = flag.Int("programs", 0,
+		"how many generated programs each campaign takes, in place of its quick share")
+	firstSeed  = flag.Uint64("first-seed", 0, "the seed of a campaign's first program")
+	reduceInto = flag.String("reduce", "", "a folder to write reduced failing programs to")
 )
 
 func TestGeneratedWazero(t *testing.T) {
@@ -76,7 +77,8 @@ func TestGeneratedByBinaryen(t *testing.T) {
 		}
 		// Binaryen mixes both kinds of exception handling in one module, which V8 refuses.
 		args := []string{"-ttf", "-", "-o", "-", "--denan", "--mvp-features", "--enable-mutable-globals"}
-		for _, group := range []string{"sign-ext nontrapping-float-to-int", "simd", "multivalue", "tail-call", "threads", "bulk-memory reference-types gc"} {
+		for _, group := range []string{"sign-ext nontrapping-float-to-int", "simd", "multivalue", "tail-call",
+			"threads", "bulk-memory reference-types gc"} {
 			if rng.IntN(3) > 0 {
 				for feature := range strings.FieldsSeq(group) {
 					args = append(args, "--enable-"+feature)

@@ -41,7 +41,8 @@ func TestAnOutputIsWithinItsHostsLimits(t *testing.T) {
 		limit  int
 	}{
 		"CosmWasm": {
-			`(func (export "interface_version_8") (export "allocate") (param i32 i32 i32 i32 i32 i32 i32 i32 i32 i32))` +
+			`(func (export "interface_version_8") (export "allocate")` +
+				`(param i32 i32 i32 i32 i32 i32 i32 i32 i32 i32))` +
 				strings.Repeat("(func (param "+strings.Repeat("i32 ", 100)+"))", (10_000-familyParams-40)/100),
 			func(l host.Limits) int { return l.TotalParams }, 10_000,
 		},
@@ -107,7 +108,8 @@ func TestSmallestIsNeverLargerThanTheDefault(t *testing.T) {
 		modules = append(modules, binary.Encode(gen.Module(seed, gen.All)))
 	}
 	for i, module := range modules {
-		for _, opts := range []outline.Options{{}, {Target: outline.Embedded}, {MaxHelpers: new(3)}, {HelperCost: new(50)}} {
+		for _, opts := range []outline.Options{{}, {Target: outline.Embedded}, {MaxHelpers: new(3)},
+			{HelperCost: new(50)}} {
 			byDefault := run(t, module, opts).After.File
 			opts.Level = outline.Smallest
 			assert.LessOrEqual(t, run(t, module, opts).After.File, byDefault, "module %d, %+v", i, opts)
@@ -129,7 +131,8 @@ func TestFitReachesWhatAnyLevelDoes(t *testing.T) {
 
 func TestFitNamesTheOptionsThatWouldReachIt(t *testing.T) {
 	m := decode(t, assemble(t, families()))
-	m.Datas = []ir.Data{{Offset: ir.Code{Instrs: []ir.Instr{{Op: ir.OpI32Const}, {Op: ir.OpEnd}}}, Bytes: []byte(strings.Repeat("some text, ", 500))}}
+	m.Datas = []ir.Data{{Offset: ir.Code{Instrs: []ir.Instr{{Op: ir.OpI32Const}, {Op: ir.OpEnd}}},
+		Bytes: []byte(strings.Repeat("some text, ", 500))}}
 	module := binary.Encode(m)
 	wanted := run(t, module, outline.Options{Level: outline.Smallest}).After.File - 3000
 	_, err := outline.Run(t.Context(), module, outline.Options{Fit: wanted})
@@ -143,7 +146,8 @@ func TestFitNamesTheOptionsThatWouldReachIt(t *testing.T) {
 func TestKeepTakesEveryDefinedFunctionAndNoImport(t *testing.T) {
 	module := assemble(t, `(import "env" "log" (func $log))`+families())
 	assert.Equal(t, module, run(t, module, outline.Options{Level: outline.Smallest, Keep: []string{"*"}}).Module)
-	for pattern, want := range map[string]outline.NoMatchError{"log": {OnlyImports: true}, "0": {OnlyImports: true}, "other": {}} {
+	for pattern, want := range map[string]outline.NoMatchError{"log": {OnlyImports: true}, "0": {OnlyImports: true},
+		"other": {}} {
 		_, err := outline.Run(t.Context(), module, outline.Options{Keep: []string{pattern}})
 		want.Pattern = pattern
 		assert.Equal(t, &want, err)

@@ -64,23 +64,35 @@ func decode(t *testing.T, module []byte) *ir.Module {
 }
 
 func TestWhereNothingIsGainedTheOutputIsTheInput(t *testing.T) {
-	for _, source := range []string{`(module)`, `(import "a" "b" (func))`, `(func (export "f") (result i32) i32.const 1)`} {
+	for _, source := range []string{`(module)`, `(import "a" "b" (func))`,
+		`(func (export "f") (result i32) i32.const 1)`} {
 		module := assemble(t, source)
-		for _, opts := range []outline.Options{{}, {Level: outline.Smallest, Renumber: true}, {Objective: outline.Brotli}} {
+		for _, opts := range []outline.Options{{}, {Level: outline.Smallest, Renumber: true},
+			{Objective: outline.Brotli}} {
 			assert.Equal(t, module, run(t, module, opts).Module)
 		}
 	}
 }
 
+func TestOptionsThatDoNotExistAreRefused(t *testing.T) {
+	for _, opts := range []outline.Options{{Level: 2}, {Target: 4}, {Objective: 3}, {MultiValue: 3}} {
+		_, err := outline.Run(t.Context(), sample(t), opts)
+		assert.ErrorContains(t, err, "does not exist")
+		assert.NotErrorIs(t, err, outline.ErrInternal)
+	}
+}
+
 func TestTheAccountAddsUp(t *testing.T) {
 	r := run(t, sample(t), outline.Options{Level: outline.Smallest, Renumber: true})
-	assert.Equal(t, outline.Sizes{File: len(r.Module), Code: decode(t, r.Module).CodeSize(), Gzip: compress.Gzip(r.Module)}, r.After)
+	assert.Equal(t, outline.Sizes{File: len(r.Module), Code: decode(t, r.Module).CodeSize(),
+		Gzip: compress.Gzip(r.Module)}, r.After)
 
 	m, sites, saved := decode(t, r.Module), 0, 0
 	for _, h := range r.Helpers {
 		for _, s := range h.Sites {
 			sites++
-			assert.True(t, slices.ContainsFunc(m.Funcs[s.Func].Instrs, func(in ir.Instr) bool { return in.Op == ir.OpCall && in.Index() == h.Index }))
+			assert.True(t, slices.ContainsFunc(m.Funcs[s.Func].Instrs,
+				func(in ir.Instr) bool { return in.Op == ir.OpCall && in.Index() == h.Index }))
 		}
 	}
 	assert.Equal(t, sites, r.Sites)
@@ -92,7 +104,8 @@ func TestTheAccountAddsUp(t *testing.T) {
 }
 
 func TestReencodingIsShownApart(t *testing.T) {
-	padded := binary.Magic + "\x01\x00\x00\x00\x01\x04\x01\x60\x00\x00\x03\x02\x01\x00\x0a\x0a\x01\x08\x00\x10\x80\x80\x80\x80\x00\x0b"
+	padded := binary.Magic + "\x01\x00\x00\x00\x01\x04\x01\x60\x00\x00" +
+		"\x03\x02\x01\x00\x0a\x0a\x01\x08\x00\x10\x80\x80\x80\x80\x00\x0b"
 	r := run(t, []byte(padded), outline.Options{})
 	assert.Equal(t, 4, r.Reencoded)
 	assert.Len(t, r.Module, len(padded)-4)
@@ -119,11 +132,13 @@ func TestLimits(t *testing.T) {
 func TestKeep(t *testing.T) {
 	var source strings.Builder
 	for _, head := range []string{`$alpha`, `$beta (export "second")`, `$_ZN2ns5gammaEi`, `$d`, `$e`, `$f`} {
-		fmt.Fprintf(&source, "(func %s (param i32) (result i32) local.get 0 %s)", head, strings.Repeat("i32.const 100000 i32.rotl i32.clz ", 9))
+		fmt.Fprintf(&source, "(func %s (param i32) (result i32) local.get 0 %s)", head,
+			strings.Repeat("i32.const 100000 i32.rotl i32.clz ", 9))
 	}
 	module := assemble(t, source.String())
 	before := decode(t, module)
-	for pattern, want := range map[string][]int{"alpha": {0}, "sec*": {1}, "ns::gamma": {2}, "3": {3}, "?": {3, 4, 5}, "symbol": {5}} {
+	for pattern, want := range map[string][]int{"alpha": {0}, "sec*": {1}, "ns::gamma": {2}, "3": {3}, "?": {3, 4, 5},
+		"symbol": {5}} {
 		opts := outline.Options{Level: outline.Smallest, Keep: []string{pattern}, Symbols: binary.NameMap{5: "symbol"}}
 		after := decode(t, run(t, module, opts).Module)
 		var kept []int
@@ -161,7 +176,8 @@ func TestFitTakesNoMoreThanItMust(t *testing.T) {
 func TestObjectivesBeatTheInputAndTheSmallestFile(t *testing.T) {
 	module := testenv.Corpus(t, "sax.oz")
 	smallest := run(t, module, outline.Options{Level: outline.Smallest}).Module
-	for objective, measure := range map[outline.Objective]func([]byte) int{outline.Gzip: compress.Gzip, outline.Brotli: compress.Brotli} {
+	for objective, measure := range map[outline.Objective]func([]byte) int{outline.Gzip: compress.Gzip,
+		outline.Brotli: compress.Brotli} {
 		got := measure(run(t, module, outline.Options{Objective: objective}).Module)
 		assert.Less(t, got, measure(module))
 		assert.Less(t, got, measure(smallest))
@@ -183,7 +199,8 @@ func TestFunctionMap(t *testing.T) {
 	helper := outline.Helper{Name: "ol$0", Bytes: 9, Sites: []outline.Site{{Func: 1, Offset: 40}}}
 	assert.Equal(t, []outline.ModuleMap{{Functions: []uint32{1}, Helpers: []outline.Helper{helper}}}, got.Modules)
 
-	for data, want := range map[string]string{`{"schema":2,"modules":[]}`: "has version 2", `{}`: "not a function map", `{"a":}`: "offset 0x6"} {
+	for data, want := range map[string]string{`{"schema":2,"modules":[]}`: "has version 2", `{}`: "not a function map",
+		`{"a":}`: "offset 0x6"} {
 		_, err := outline.ReadFunctionMap([]byte(data))
 		assert.ErrorContains(t, err, want)
 	}
@@ -215,8 +232,10 @@ func TestExplainNamesTheFilter(t *testing.T) {
 	} {
 		f := "(func (param i32) " + code + ")"
 		module := assemble(t, "(func)"+strings.ReplaceAll(f, "OTHER", "nop")+strings.ReplaceAll(f, "OTHER", ""))
-		e, err := outline.Explain(t.Context(), module, outline.Options{Level: outline.Smallest}, outline.ExplainOptions{})
+		e, err := outline.Explain(t.Context(), module, outline.Options{Level: outline.Smallest},
+			outline.ExplainOptions{})
 		require.NoError(t, err)
-		assert.True(t, slices.ContainsFunc(e.Remaining, func(r outline.Remainder) bool { return strings.Contains(r.Reason.Text, want) }), "%q in %v", want, e.Remaining)
+		isWanted := func(r outline.Remainder) bool { return strings.Contains(r.Reason.Text, want) }
+		assert.True(t, slices.ContainsFunc(e.Remaining, isWanted), "%q in %v", want, e.Remaining)
 	}
 }

@@ -81,7 +81,8 @@ func TestLongFunctionsThatDifferInEveryConstantNeedLittleStack(t *testing.T) {
 	defer debug.SetMaxStack(debug.SetMaxStack(4 << 20))
 	random, body := rand.New(rand.NewPCG(1, 1)), []string{}
 	for range 20_000 {
-		body = append(body, "local.get 0 i32.const N", []string{"i32.add", "i32.sub", "i32.mul", "i32.xor"}[random.IntN(4)], "local.set 0")
+		body = append(body, "local.get 0 i32.const N",
+			[]string{"i32.add", "i32.sub", "i32.mul", "i32.xor"}[random.IntN(4)], "local.set 0")
 	}
 	with := func(n string) string { return strings.ReplaceAll(strings.Join(body, " "), "N", n) + " local.get 0" }
 	result, _ := smallestOf(t, edgeModule(t, "", 0, with("1000"), with("2000")))
@@ -91,14 +92,16 @@ func TestLongFunctionsThatDifferInEveryConstantNeedLittleStack(t *testing.T) {
 func TestATableOfFewLabelsIsCheckedOnceForEach(t *testing.T) {
 	body := edgeRepeat + "block (type $t) block (type $t) " + strings.Repeat("local.get 0 ", 201) +
 		"br_table " + strings.Repeat("0 1 ", 10_000) + "end end " + strings.Repeat("i32.add ", 199)
-	result, allocated := smallestOf(t, edgeModule(t, "(type $t (func (result "+strings.Repeat("i32 ", 200)+")))", 0, body))
+	result, allocated := smallestOf(t,
+		edgeModule(t, "(type $t (func (result "+strings.Repeat("i32 ", 200)+")))", 0, body))
 	assert.NotEmpty(t, result.Helpers)
 	assert.Less(t, allocated, uint64(100<<20))
 }
 
 func TestAFunctionTooCostlyToCheckIsLeftAlone(t *testing.T) {
 	body := edgeRepeat + numbered(150, "local.get 0 call $f local.set %d ") +
-		strings.Repeat("block local.get 0 br_if 0 end ", 50_000) + "local.get 0 " + numbered(150, "local.get %d i32.add ")
+		strings.Repeat("block local.get 0 br_if 0 end ", 50_000) + "local.get 0 " +
+		numbered(150, "local.get %d i32.add ")
 	result, allocated := smallestOf(t, edgeModule(t, "", 150, body, edgeRepeat+"local.get 0"))
 	assert.Zero(t, result.Savings[1])
 	assert.Positive(t, result.Savings[2])
@@ -109,11 +112,15 @@ func TestExtremeShapesAreOutlined(t *testing.T) {
 	const n = 10_000
 	many := func(code string) string { return strings.Repeat(code+" ", n) }
 	for name, body := range map[string]string{
-		"deep stack":    many("local.get 0 call $f") + "local.get 0 " + many("i32.add"),
-		"nested trys":   many("try local.get 0 call $f local.set 1") + many("catch $e local.get 1 call $f local.set 2 end") + "local.get 2",
-		"catch arms":    "try local.get 0 call $f local.set 1 " + many("catch $e local.get 1 call $f local.set 2") + "end local.get 2",
-		"deep tables":   many("block") + many(fmt.Sprintf("local.get 0 if local.get 0 br_table 0 %d end", n)) + many("end") + "local.get 0",
-		"queued locals": numbered(n, "local.get 0 call $f local.set %d ") + "local.get 0 " + numbered(n, "local.get %d i32.add "),
+		"deep stack": many("local.get 0 call $f") + "local.get 0 " + many("i32.add"),
+		"nested trys": many("try local.get 0 call $f local.set 1") +
+			many("catch $e local.get 1 call $f local.set 2 end") + "local.get 2",
+		"catch arms": "try local.get 0 call $f local.set 1 " + many("catch $e local.get 1 call $f local.set 2") +
+			"end local.get 2",
+		"deep tables": many("block") + many(fmt.Sprintf("local.get 0 if local.get 0 br_table 0 %d end", n)) +
+			many("end") + "local.get 0",
+		"queued locals": numbered(n, "local.get 0 call $f local.set %d ") + "local.get 0 " +
+			numbered(n, "local.get %d i32.add "),
 	} {
 		t.Run(name, func(t *testing.T) {
 			result, _ := smallestOf(t, edgeModule(t, "", n, edgeRepeat+body, edgeRepeat+body))
@@ -147,7 +154,8 @@ func TestRenumberingTakesNoFunctionPastTheSizeLimit(t *testing.T) {
 	// short index to the 200 that another calls often.
 	m := new(ir.Module)
 	add := func(instrs ...ir.Instr) {
-		m.Funcs = append(m.Funcs, ir.Func{Type: m.AddFuncType(nil, nil), Code: ir.Code{Instrs: append(instrs, ir.Instr{Op: ir.OpEnd})}})
+		m.Funcs = append(m.Funcs, ir.Func{Type: m.AddFuncType(nil, nil),
+			Code: ir.Code{Instrs: append(instrs, ir.Instr{Op: ir.OpEnd})}})
 	}
 	var calls []ir.Instr
 	random := rand.New(rand.NewPCG(1, 1))

@@ -53,7 +53,8 @@ type Pin func(function uint32, index int, in ir.Instr) bool
 // Options say what may move, and what is of one Kind.
 type Options struct {
 	Pinned Pin // or nil
-	// AnyOffsets leaves the offset and the alignment out of the kind of an access to a 32-bit memory, unless it is atomic.
+	// AnyOffsets leaves the offset and the alignment out of the kind of an access to a 32-bit memory,
+	// unless it is atomic.
 	AnyOffsets bool
 	// AnyWrites lets writes to locals without a default move.
 	AnyWrites bool
@@ -62,12 +63,16 @@ type Options struct {
 // Hash gives symbols to some functions of env's module. It validates them on the
 // way, in parallel. Dead code is Fixed, and so is whatever the options say.
 func (o Options) Hash(ctx context.Context, env *validate.Env, funcs []uint32) (*Code, error) {
-	table := &kindTable{env: env, Options: o, ids: map[kindKey]uint32{}, words: map[string]uint64{}, kinds: []Kind{Fixed: {}}}
+	table := &kindTable{
+		env: env, Options: o, ids: map[kindKey]uint32{}, words: map[string]uint64{}, kinds: []Kind{Fixed: {}},
+	}
 	return table.hash(ctx, funcs, (*classifier).classify)
 }
 
-// hash takes the way to store the kinds of a function's instructions.
-func (t *kindTable) hash(ctx context.Context, funcs []uint32, classify func(c *classifier, index uint32, kinds []uint32) error) (*Code, error) {
+// A classifyFunc stores the kind of each instruction of a function.
+type classifyFunc func(c *classifier, index uint32, kinds []uint32) error
+
+func (t *kindTable) hash(ctx context.Context, funcs []uint32, classify classifyFunc) (*Code, error) {
 	m := t.env.Module
 	c := &Code{table: t, Funcs: funcs, Starts: make([]int32, len(funcs)+1)}
 	textStarts := make([]int32, len(funcs)+1)

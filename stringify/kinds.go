@@ -25,7 +25,8 @@ type Kind struct {
 	// In and Out are what it takes from the stack and leaves there. For a
 	// construct that is what the whole construct does.
 	In, Out []ir.ValType
-	// AnyOffset says that it is an access whose offset and alignment are no part of the kind. The offset counts as one byte.
+	// AnyOffset says that it is an access whose offset and alignment are no part of the kind.
+	// The offset counts as one byte.
 	AnyOffset bool
 }
 
@@ -140,7 +141,8 @@ func (c *classifier) kind(code *ir.Code, in ir.Instr, operands, results []ir.Val
 
 func (c *classifier) hasAnyOffset(op ir.Opcode, operands []ir.ValType) bool {
 	info := op.Info()
-	return c.table.AnyOffsets && info.Imm == ir.ImmMem && info.Features&ir.FeatureThreads == 0 && operands[len(operands)-1] == ir.I32
+	plainAccess := info.Imm == ir.ImmMem && info.Features&ir.FeatureThreads == 0
+	return c.table.AnyOffsets && plainAccess && operands[len(operands)-1] == ir.I32
 }
 
 func (c *classifier) intern(words []uint32, types []ir.ValType) uint64 {

@@ -62,7 +62,10 @@ func TestStringifyWalkerOrder(t *testing.T) {
 	code := &m.Funcs[0].Code
 	var steps []string
 	w := stringify.StringifyWalker{
-		Instr:     func(i int) { steps = append(steps, strings.TrimPrefix(text.Instr(code, code.Instrs[i]), "i32.const ")) },
+		Instr: func(i int) {
+			steps = append(steps,
+				strings.TrimPrefix(text.Instr(code, code.Instrs[i]), "i32.const "))
+		},
 		Separator: func(why stringify.Separator, _ int) { steps = append(steps, "<"+why.String()+">") },
 	}
 	w.Walk(code)
@@ -82,13 +85,15 @@ func TestWhatIsEqual(t *testing.T) {
 		"a local and a constant": {"block local.get 0 drop end", "block i32.const 5 drop end", true},
 		"locals of other types":  {"block local.get 0 drop end", "block local.get 2 drop end", false},
 		"drops of other types":   {"local.get 0 drop", "local.get 2 drop", false},
-		"other offsets":          {"i32.const 0 i32.const 0 i32.store", "i32.const 0 i32.const 0 i32.store offset=4", false},
+		"other offsets": {"i32.const 0 i32.const 0 i32.store", "i32.const 0 i32.const 0 i32.store offset=4",
+			false},
 		"a difference deep down": {"block loop block nop end end end", "block loop block nop nop end end end", false},
 		"other conditions":       {"local.get 0 if nop end", "local.get 1 i32.eqz if nop end", true},
 		"the other arm":          {"local.get 0 if nop else end", "local.get 0 if else nop end", false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			m, code, err := hash(fmt.Sprintf("(memory 1) (func (param i32 i32 i64) %s) (func (param i32 i32 i64) %s)", c.a, c.b))
+			m, code, err := hash(fmt.Sprintf("(memory 1) (func (param i32 i32 i64) %s) (func (param i32 i32 i64) %s)",
+				c.a, c.b))
 			require.NoError(t, err)
 			last := func(f int) uint32 {
 				instrs := m.Funcs[f].Instrs

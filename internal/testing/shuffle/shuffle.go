@@ -10,7 +10,8 @@ import (
 	"wasm-outline/internal/parallel"
 )
 
-// Run calls test while loops are shuffled. Each loop has from one to four workers, and deals its work to them at random.
+// Run calls test while loops are shuffled. Each loop has from one to four workers, and deals
+// its work to them at random.
 func Run(seed uint64, test func()) {
 	schedule := parallel.Scheduler(func(ctx context.Context, n int, newWorker func() func(int) error) error {
 		random := rand.New(rand.NewPCG(seed, uint64(n)))

@@ -153,7 +153,8 @@ func (c *chooser) extras(d *repeat.Design) (e extras) {
 func (c *chooser) hasRoom(e extras, score cost.Score) bool {
 	left := c.unit.Allowance.Minus(c.choice.Spent)
 	gain := max(score.WholeBytes()+c.terms.Round.HelperCharge-e.shared-e.scratch, 0)
-	c.choice.Exhausted = e.need.Funcs > left.Funcs || e.need.RAM > left.RAM || c.lostGlobals(left.RAM, e.need.RAM) > gain
+	globalsGainMore := c.lostGlobals(left.RAM, e.need.RAM) > gain
+	c.choice.Exhausted = e.need.Funcs > left.Funcs || e.need.RAM > left.RAM || globalsGainMore
 	return !c.choice.Exhausted && left.Covers(e.need)
 }
 

@@ -17,7 +17,8 @@ import (
 
 // Each of these takes an i32 and leaves one.
 const (
-	long  = ` i32.const 3 i32.rotl i32.clz i32.const 5 i32.mul i32.ctz i32.const 7 i32.xor i32.popcnt i32.const 9 i32.shl `
+	long = ` i32.const 3 i32.rotl i32.clz i32.const 5 i32.mul i32.ctz ` +
+		`i32.const 7 i32.xor i32.popcnt i32.const 9 i32.shl `
 	short = ` i32.const 2 i32.rotr i32.const 4 i32.sub i32.const 6 i32.and i32.const 8 i32.or `
 )
 

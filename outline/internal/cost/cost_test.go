@@ -58,7 +58,8 @@ func TestRankMovesOnlyWhatMayMove(t *testing.T) {
 }
 
 func TestRoomIsWithinEachLimitThatTheInputKeeps(t *testing.T) {
-	room := cost.Room(host.Limits{Funcs: 90, DefinedFuncs: 80, TotalParams: 300, Globals: 990}, host.Limits{Funcs: 100, DefinedFuncs: 85, TotalParams: 400})
+	room := cost.Room(host.Limits{Funcs: 90, DefinedFuncs: 80, TotalParams: 300, Globals: 990},
+		host.Limits{Funcs: 100, DefinedFuncs: 85, TotalParams: 400})
 	assert.Equal(t, []int{5, 100, 10}, []int{room.Funcs, room.Params, room.Globals})
 	assert.Equal(t, ir.MaxGlobals-1001, cost.Room(host.Limits{Globals: 1001}, host.Limits{}).Globals)
 	assert.False(t, room.Covers(cost.Helper(101)))
@@ -71,7 +72,8 @@ func TestGoalsSetTheModel(t *testing.T) {
 	assert.Equal(t, ram, model(cost.Goal{Target: cost.Embedded, RAMPercent: 100}).Charges)
 	assert.Greater(t, model(cost.Goal{Target: cost.Contract}).CallCost, 4*model(cost.Goal{}).CallCost)
 	assert.Zero(t, model(cost.Goal{Target: cost.Embedded, Objective: cost.Gzip}).Naming.Spare)
-	assert.Greater(t, model(cost.Goal{Target: cost.Embedded, Profiled: true}).Weight, model(cost.Goal{Target: cost.Embedded}).Weight)
+	assert.Greater(t, model(cost.Goal{Target: cost.Embedded, Profiled: true}).Weight,
+		model(cost.Goal{Target: cost.Embedded}).Weight)
 }
 
 func TestConstantUses(t *testing.T) {

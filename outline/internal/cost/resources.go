@@ -101,8 +101,9 @@ func Room(usage, limits host.Limits) Resources {
 		}
 		return room
 	}
+	funcs := min(left(usage.Funcs, limits.Funcs), left(usage.DefinedFuncs, limits.DefinedFuncs))
 	return Resources{
-		Funcs:   min(left(usage.Funcs, limits.Funcs), left(usage.DefinedFuncs, limits.DefinedFuncs), max(ir.MaxFuncs-usage.Funcs, 0)),
+		Funcs:   min(funcs, max(ir.MaxFuncs-usage.Funcs, 0)),
 		Types:   left(usage.Types, limits.Types, ir.MaxTypes),
 		Globals: min(left(usage.Globals, limits.Globals, portableGlobals), max(ir.MaxGlobals-usage.Globals, 0)),
 		Params:  left(usage.TotalParams, limits.TotalParams),

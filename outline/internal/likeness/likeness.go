@@ -155,7 +155,8 @@ func (o *orderer) best() int32 {
 	}
 	best := int32(uint32(o.queue[0]))
 	if len(o.placed) > 0 {
-		if next := o.placed[len(o.placed)-1] + 1; o.isCandidate(next) && o.score(next)*(100+neighbourBonus) >= o.score(best)*100 {
+		next := o.placed[len(o.placed)-1] + 1
+		if o.isCandidate(next) && o.score(next)*(100+neighbourBonus) >= o.score(best)*100 {
 			return next
 		}
 	}

@@ -29,7 +29,10 @@ type shape struct {
 
 func shapesFor(thorough bool) []shape {
 	if !thorough {
-		return []shape{{before: 1, after: 3, weight: 2}, {before: 3, after: 4, weight: 2}, {before: 5, after: 5, weight: 3, aligns: true}}
+		return []shape{
+			{before: 1, after: 3, weight: 2}, {before: 3, after: 4, weight: 2},
+			{before: 5, after: 5, weight: 3, aligns: true},
+		}
 	}
 	return []shape{
 		{before: 1, after: 2, weight: 2}, {before: 2, after: 1, weight: 2},
@@ -73,7 +76,9 @@ type contexts struct {
 	placements             [][]placement // by shape and access
 }
 
-func newContexts(ctx context.Context, m *ir.Module, frames []*frame, shapes []shape, mostNeighbours int32) (*contexts, error) {
+func newContexts(
+	ctx context.Context, m *ir.Module, frames []*frame, shapes []shape, mostNeighbours int32,
+) (*contexts, error) {
 	c := &contexts{
 		shapes: shapes, firstAccess: make([]int32, len(frames)+1), firstByte: make([]int32, len(frames)+1),
 		entries: make([][]entry, len(shapes)), placements: make([][]placement, len(shapes)),
@@ -171,7 +176,8 @@ func (t *classTable) place(placements []placement, positions []int32, mostNeighb
 	for a := range placements {
 		p := &placements[a]
 		i := int(uint64(uint32(p.entry)) * uint64(len(cells)) >> 32)
-		for min(uint32(cells[i].hashOrEnd^p.entry), uint32(cells[i].hashOrEnd)) != 0 { // it is neither this class's nor empty
+		// Look for this class's cell or an empty one. One comparison tests for both, and so takes one branch.
+		for min(uint32(cells[i].hashOrEnd^p.entry), uint32(cells[i].hashOrEnd)) != 0 {
 			i++
 			if i == len(cells) {
 				i = 0

@@ -90,7 +90,8 @@ func (f *framer) frame(u *unit.Unit, index uint32) *frame {
 		f.uses[w]++
 	}
 	fr := &frame{
-		index: index, params: len(u.Module.FuncType(index).Params), webOf: slices.Clone(webs.Of), zeroed: slices.Clone(webs.Zeroed),
+		index: index, params: len(u.Module.FuncType(index).Params),
+		webOf: slices.Clone(webs.Of), zeroed: slices.Clone(webs.Zeroed),
 		mayCopy: u.Model.Naming.Thorough() && u.MayPrepend(index), slotOf: make([]int32, len(webs.Local)),
 	}
 	excess := int64(graph.Size() - keptPerAccess*len(webs.Of))

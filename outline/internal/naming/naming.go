@@ -25,9 +25,9 @@ func Locals(ctx context.Context, u *unit.Unit, newWorker func() func(index uint3
 	frames := make([]*frame, len(u.Funcs))
 	var room atomic.Int64
 	room.Store(keptPerCodeByte * int64(u.Input.Module.CodeSize()))
-	err := u.EachFunc(ctx, func() func(uint32) error {
+	err := u.EachFunc(ctx, func() func(uint32) {
 		f, editor, work := framer{room: &room}, u.NewEditor(), newWorker()
-		return func(index uint32) error {
+		return func(index uint32) {
 			switch fr := f.frame(u, index); {
 			case fr == nil:
 			case fr.isSearched(u):
@@ -36,7 +36,6 @@ func Locals(ctx context.Context, u *unit.Unit, newWorker func() func(index uint3
 				fr.apply(u, editor)
 				work(index)
 			}
-			return nil
 		}
 	})
 	frames = slices.DeleteFunc(frames, func(fr *frame) bool { return fr == nil })

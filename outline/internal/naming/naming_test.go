@@ -43,7 +43,8 @@ func statements(seed uint64, n int, locals []int) string {
 	random := rand.New(rand.NewPCG(seed, 1))
 	pick := func() int { return locals[random.IntN(len(locals))] }
 	for range n {
-		fmt.Fprintf(&code, "local.get %d i32.load offset=%d local.get %d i32.add local.set %d ", pick(), random.IntN(99), pick(), pick())
+		fmt.Fprintf(&code, "local.get %d i32.load offset=%d local.get %d i32.add local.set %d ", pick(),
+			random.IntN(99), pick(), pick())
 	}
 	for _, local := range locals {
 		fmt.Fprintf(&code, "local.get %d call $f drop ", local)
@@ -89,7 +90,8 @@ func TestThousandsOfLocals(t *testing.T) {
 	}
 	// Many are live at once, and the last is used most.
 	const live = 300
-	crowded := writes(upTo(live)) + strings.Repeat(fmt.Sprintf("local.get %d call $f drop ", live-1), 9) + statements(1, 0, upTo(live))
+	crowded := writes(upTo(live)) + strings.Repeat(fmt.Sprintf("local.get %d call $f drop ", live-1), 9) +
+		statements(1, 0, upTo(live))
 	for name, effort := range efforts {
 		u := named(t, unittest.Parse(t, header+function(5000, brief.String())+function(live, crowded)), effort)
 		assert.LessOrEqual(t, u.Module.NumLocals(&u.Module.Funcs[1]), 1+effort.Spare, name)
@@ -116,7 +118,8 @@ func TestGeneratedProgramsGetNoMoreSpareLocalsThanAllowed(t *testing.T) {
 	spent := 0
 	for seed := range uint64(12) {
 		packed := named(t, gen.Module(seed, gen.All), efforts["packing"]).Module
-		for _, effort := range []cost.Naming{efforts["quick"], efforts["thorough"], {Sweeps: 1, Window: 4 << 20}, {Sweeps: 3, Window: 4 << 20}} {
+		for _, effort := range []cost.Naming{efforts["quick"], efforts["thorough"], {Sweeps: 1, Window: 4 << 20},
+			{Sweeps: 3, Window: 4 << 20}} {
 			m := named(t, gen.Module(seed, gen.All), effort).Module
 			for i := range m.Funcs {
 				spare := m.NumLocals(&m.Funcs[i]) - packed.NumLocals(&packed.Funcs[i])

@@ -167,7 +167,7 @@ func (s *solver) construct() {
 			s.move(w, old[w])
 		}
 	}
-	slices.SortFunc(s.order, func(a, b int32) int { return cmp.Or(cmp.Compare(s.accesses[b], s.accesses[a]), cmp.Compare(a, b)) })
+	slices.SortFunc(s.order, func(a, b int32) int { return int(cmp.Or(s.accesses[b]-s.accesses[a], a-b)) })
 	var v votes
 	for _, w := range s.order {
 		free := s.free(w)

@@ -124,12 +124,7 @@ func search(ctx context.Context, u *unit.Unit, frames []*frame) error {
 	if err != nil {
 		return err
 	}
-	err = parallel.For(ctx, len(frames), func() func(int) error {
-		return func(i int) error {
-			c.forget(i, frames[i])
-			return nil
-		}
-	})
+	err = parallel.Each(ctx, len(frames), func(i int) { c.forget(i, frames[i]) })
 	s := sweeper{frames: frames, contexts: c, weights: weights, idle: make(chan *solver, maxLanes)}
 	for range min(runtime.GOMAXPROCS(0), maxLanes) {
 		s.idle <- &solver{module: u.Module, contexts: c, weights: s.weights}
@@ -150,20 +145,12 @@ func search(ctx context.Context, u *unit.Unit, frames []*frame) error {
 }
 
 func (s *sweeper) step(ctx context.Context, chunks []chunk, sweep int) error {
-	each := func(work func(chunk)) error {
-		return parallel.For(ctx, len(chunks), func() func(int) error {
-			return func(i int) error {
-				work(chunks[i])
-				return nil
-			}
-		})
-	}
-	if err := each(func(ch chunk) { s.solve(ch, sweep) }); err != nil {
+	if err := parallel.Each(ctx, len(chunks), func(i int) { s.solve(chunks[i], sweep) }); err != nil {
 		return err
 	}
-	return each(func(ch chunk) {
-		for i := ch.from; i < ch.to; i++ {
-			s.contexts.publish(i)
+	return parallel.Each(ctx, len(chunks), func(i int) {
+		for frame := chunks[i].from; frame < chunks[i].to; frame++ {
+			s.contexts.publish(frame)
 		}
 	})
 }

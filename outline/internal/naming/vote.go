@@ -36,12 +36,19 @@ type use struct {
 	neighbours neighbours
 }
 
-// mask spreads the holes from bits to bytes.
-func (u use) mask() uint32 { return uint32(u.holes) * 0x00204081 & everyByte * 0xff }
+// mask returns a word with a byte of ones for each bit of the holes.
+func (u use) mask() uint32 {
+	const spread = 1 | 1<<7 | 1<<14 | 1<<21 // moves bit i to the lowest bit of byte i
+	lowBits := (uint32(u.holes) * spread) & everyByte
+	return lowBits * 0xff
+}
 
 // unnamedBytes returns a mask of the names that are unnamed.
 func unnamedBytes(names uint32) uint32 {
-	return (names&0x7f7f7f7f + everyByte) & names & 0x80808080 >> 7 * 0xff
+	const topBits = everyByte << 7
+	carries := (names &^ topBits) + everyByte // into the top bit of each byte whose other bits are all set
+	lowBits := (carries & names & topBits) >> 7
+	return lowBits * 0xff
 }
 
 // votes has the worth of each short slot.
@@ -101,18 +108,19 @@ func (s *solver) poll(u use, v *votes) {
 	t.base += matchWorth
 	base := t.base
 	for _, m := range matches {
-		name, offset := m.names>>shift%cost.OneByteIndices, m.position-position
+		name, offset := (m.names>>shift)%cost.OneByteIndices, m.position-position
 		if (m.names^name*everyByte)&hole != 0 {
 			continue // it has several webs where this context has one
 		}
 		before := max(t.worth[name], base)
-		t.worth[name] = max(before, base+worths[bits.Len32(uint32(offset^offset>>31))])
+		distance := uint32(offset ^ (offset >> 31)) // its magnitude, to within one
+		t.worth[name] = max(before, base+worths[bits.Len32(distance)])
 		v[name] += int32(t.worth[name]-before) * weight
 	}
 	// A neighbour that has the same web matches whatever its slot is, so only what beats it counts.
 	if anyway := t.worth[voting]; anyway > base {
 		for _, m := range matches {
-			name := m.names >> shift % cost.OneByteIndices
+			name := (m.names >> shift) % cost.OneByteIndices
 			v[name] -= int32(max(min(t.worth[name], anyway)-base, 0)) * weight
 			t.worth[name] = 0
 		}

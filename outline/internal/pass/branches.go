@@ -27,14 +27,13 @@ import (
 // SimplifyBranches removes the blocks whose label another construct can give.
 func SimplifyBranches(ctx context.Context, u *unit.Unit) error {
 	hints, _ := binary.DecodeBranchHints(u.Input.Module) // malformed ones are dropped anyway
-	return u.EachFunc(ctx, func() func(uint32) error {
+	return u.EachFunc(ctx, func() func(uint32) {
 		s := simplifier{nesting: nesting{module: u.Module}, mayAddElse: !u.Model.Goal.Target.Interpreter()}
 		editor := u.NewEditor()
-		return func(index uint32) error {
+		return func(index uint32) {
 			s.claims, s.mayNegate = &u.Witness.Respelt[index], len(hints[index]) == 0
 			s.simplify(&u.Module.Funcs[index])
 			editor.Replace(index, s.instrs, s.origins)
-			return nil
 		}
 	})
 }
@@ -67,7 +66,7 @@ func (s *simplifier) simplify(f *ir.Func) {
 	s.dropUnreachable(body)
 	s.absorbLastBlock(body, body.end)
 	for _, id := range s.closed {
-		if c := &s.constructs[id]; c.op == ir.OpBlock && !c.removed && !c.fixed {
+		if c := &s.constructs[id]; c.isPlainBlock() && !c.removed {
 			s.convert(id)
 		}
 	}
@@ -100,7 +99,8 @@ func opposite(op ir.Opcode) ir.Opcode {
 		return opposite(op-toI64) + toI64
 	}
 	for _, pair := range [...][2]ir.Opcode{
-		{ir.OpI32Eq, ir.OpI32Ne}, {ir.OpI32LtS, ir.OpI32GeS}, {ir.OpI32LtU, ir.OpI32GeU}, {ir.OpI32GtS, ir.OpI32LeS}, {ir.OpI32GtU, ir.OpI32LeU},
+		{ir.OpI32Eq, ir.OpI32Ne}, {ir.OpI32LtS, ir.OpI32GeS}, {ir.OpI32LtU, ir.OpI32GeU},
+		{ir.OpI32GtS, ir.OpI32LeS}, {ir.OpI32GtU, ir.OpI32LeU},
 	} {
 		if i := slices.Index(pair[:], op); i >= 0 {
 			return pair[1-i]
@@ -132,16 +132,18 @@ func (s *simplifier) tidyEnds(c *construct) {
 // dropUnreachable removes an unreachable between a loop that never runs off its end and the end of c.
 func (s *simplifier) dropUnreachable(c *construct) {
 	i := c.end - 1
-	if i < 2 || s.code.Instrs[i].Op != ir.OpUnreachable || c.results > 0 || s.steps[i].height != c.floor || s.code.Instrs[i-1].Op != ir.OpEnd {
+	if i < 2 || s.code.Instrs[i].Op != ir.OpUnreachable || c.results > 0 || s.steps[i].height != c.floor {
 		return
 	}
-	s.steps[i].removed = s.owner(i-1).op == ir.OpLoop && s.code.Instrs[i-2].Op.Has(ir.EffectEnds)
+	if followsLoop := s.code.Instrs[i-1].Op == ir.OpEnd && s.owner(i-1).op == ir.OpLoop; followsLoop {
+		s.steps[i].removed = s.code.Instrs[i-2].Op.Has(ir.EffectEnds)
+	}
 }
 
 // absorbLastBlock gives c the branches to a block that ends where an arm of c does.
 func (s *simplifier) absorbLastBlock(c *construct, armEnd int32) {
 	last := s.endingBefore(armEnd)
-	if last == nil || last.op != ir.OpBlock || last.fixed || c.merged+last.merged >= maxMerged || !s.sameResults(c, last) {
+	if last == nil || !last.isPlainBlock() || c.merged+last.merged >= maxMerged || !s.sameResults(c, last) {
 		return
 	}
 	s.remove(last)
@@ -156,7 +158,8 @@ func (s *simplifier) sameResults(outer, inner *construct) bool {
 	}
 	// The body has no block type. Its references may be of wider types, which a br_if would hand on.
 	_, results := s.module.BlockSignature(inner.typ)
-	return inner.floor == outer.floor && inner.results == outer.results && !slices.ContainsFunc(results, ir.ValType.IsRef)
+	hasRefs := slices.ContainsFunc(results, ir.ValType.IsRef)
+	return inner.floor == outer.floor && inner.results == outer.results && !hasRefs
 }
 
 func (s *simplifier) remove(c *construct) {
@@ -177,7 +180,7 @@ func (s *simplifier) convert(id int32) {
 		loops++
 	}
 	blocks := loops
-	for blocks < len(chain) && chain[blocks].op == ir.OpBlock && !chain[blocks].fixed && chain[blocks].floor == b.floor {
+	for blocks < len(chain) && chain[blocks].isPlainBlock() && chain[blocks].floor == b.floor {
 		blocks++
 	}
 	moving := chain[loops:blocks]

@@ -52,15 +52,14 @@ func ShareConstants(ctx context.Context, u *unit.Unit) error {
 		globals[c.Constant] = u.AddGlobal(c.Constant, false)
 	}
 	u.Spend(cost.Globals(len(picked)))
-	return u.EachFunc(ctx, func() func(uint32) error {
-		return func(index uint32) error {
+	return u.EachFunc(ctx, func() func(uint32) {
+		return func(index uint32) {
 			for _, at := range places[index] {
 				in := &u.Module.Funcs[index].Instrs[at]
 				if global, ok := globals[cost.ConstantOf(*in)]; ok {
 					in.Op, in.Imm = ir.OpGlobalGet, uint64(global)
 				}
 			}
-			return nil
 		}
 	})
 }
@@ -86,11 +85,10 @@ func findSharable(ctx context.Context, u *unit.Unit) ([][]int32, error) {
 	if u.Allowance.Globals == 0 {
 		return places, nil
 	}
-	return places, u.EachFunc(ctx, func() func(uint32) error {
+	return places, u.EachFunc(ctx, func() func(uint32) {
 		finder := sharableFinder{unit: u}
-		return func(index uint32) error {
+		return func(index uint32) {
 			places[index] = slices.Clone(finder.find(index))
-			return nil
 		}
 	})
 }

@@ -21,7 +21,8 @@ func TestFoldConstants(t *testing.T) {
 	}, pass.FoldConstants)
 }
 
-var oftenAndOnce = "(func " + strings.Repeat("i32.const 100000000 drop i32.const 5 drop ", 8) + "i64.const 100000000 drop)"
+var oftenAndOnce = "(func " + strings.Repeat("i32.const 100000000 drop i32.const 5 drop ", 8) +
+	"i64.const 100000000 drop)"
 
 func TestOnlyLongConstantsThatRecurAreShared(t *testing.T) {
 	u := after(t, oftenAndOnce, pass.ForeseeConstants)
@@ -29,7 +30,8 @@ func TestOnlyLongConstantsThatRecurAreShared(t *testing.T) {
 	assert.Empty(t, u.Module.Globals)
 
 	u = after(t, oftenAndOnce, pass.ShareConstants)
-	assert.Equal(t, strings.Repeat("global.get 0 drop i32.const 5 drop ", 8)+"i64.const 100000000 drop", unittest.Code(u, 0))
+	assert.Equal(t, strings.Repeat("global.get 0 drop i32.const 5 drop ", 8)+"i64.const 100000000 drop",
+		unittest.Code(u, 0))
 	assert.Len(t, u.Module.Globals, 1)
 }
 

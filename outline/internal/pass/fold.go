@@ -12,10 +12,10 @@ import (
 // FoldConstants replaces arithmetic on constants by its result, where that is
 // shorter. It finds work only in modules that no optimiser has seen.
 func FoldConstants(ctx context.Context, u *unit.Unit) error {
-	return u.EachFunc(ctx, func() func(uint32) error {
+	return u.EachFunc(ctx, func() func(uint32) {
 		folder := fold.Folder{KeepsTraps: true}
 		editor := u.NewEditor()
-		return func(index uint32) error {
+		return func(index uint32) {
 			f := &u.Module.Funcs[index]
 			folded := f.Code
 			origins := folder.Code(&folded)
@@ -31,7 +31,6 @@ func FoldConstants(ctx context.Context, u *unit.Unit) error {
 				f.Words = folded.Words
 				editor.Replace(index, folded.Instrs, origins)
 			}
-			return nil
 		}
 	})
 }

@@ -30,7 +30,8 @@ func after(t *testing.T, source string, passes ...passFunc) *unit.Unit {
 }
 
 // short spells out the code in these tests.
-var short = strings.NewReplacer("get", "local.get", "set", "local.set", "tee", "local.tee", "make", "call 0", "use", "call 1")
+var short = strings.NewReplacer("get", "local.get", "set", "local.set", "tee", "local.tee", "make", "call 0", "use",
+	"call 1")
 
 // rewrites checks what some passes make of bodies that have two parameters and two
 // locals. An empty result means no change.
@@ -63,7 +64,8 @@ func TestAFunctionThatCouldNotBePackedIsNotSplit(t *testing.T) {
 		fmt.Fprintf(&writes, "i32.const 0 local.set %d ", i)
 		fmt.Fprintf(&reads, "local.get %d drop ", i)
 	}
-	u := after(t, "(func (local"+strings.Repeat(" i32", n)+") "+strings.Repeat(writes.String()+reads.String(), 2)+")", pass.SplitLocals, pass.NameLocals)
+	u := after(t, "(func (local"+strings.Repeat(" i32", n)+") "+strings.Repeat(writes.String()+reads.String(), 2)+")",
+		pass.SplitLocals, pass.NameLocals)
 	assert.Empty(t, u.LeftSplit())
 	assert.False(t, u.Funcs[0].Kept)
 	assert.Equal(t, []ir.Locals{{Count: n, Type: ir.I32}}, u.Module.Funcs[0].Locals)
@@ -97,7 +99,8 @@ func TestTidy(t *testing.T) {
 
 func TestTidyKeepsAWriteThatALaterReadNeedsToValidate(t *testing.T) {
 	const body = "local.get 0 local.set 1 unreachable local.get 1 ref.is_null drop"
-	assert.Equal(t, body, unittest.Code(after(t, "(func (param (ref func)) (local (ref func)) "+body+")", pass.KeepOnStack, pass.Tidy), 0))
+	assert.Equal(t, body, unittest.Code(after(t, "(func (param (ref func)) (local (ref func)) "+body+")",
+		pass.KeepOnStack, pass.Tidy), 0))
 }
 
 func TestOrderOperands(t *testing.T) {

@@ -33,6 +33,8 @@ type construct struct {
 	depth        uint32     // while it is open in the new code
 }
 
+func (c *construct) isPlainBlock() bool { return c.op == ir.OpBlock && !c.fixed }
+
 const (
 	noUse     = 1<<31 - 1
 	deadStack = -1
@@ -73,8 +75,9 @@ func (n *nesting) read(f *ir.Func) {
 		n.constructs = make([]construct, 0, 2*count) // they point to each other, so they may not move
 	}
 	results := int32(len(n.module.Types[f.Type].Results))
-	n.constructs = append(n.constructs[:0], construct{results: results, open: -1, end: int32(len(f.Instrs) - 1), firstUse: noUse})
-	n.code, n.closed, n.steps, n.targets, n.open = &f.Code, n.closed[:0], n.steps[:0], n.targets[:0], append(n.open[:0], 0)
+	body := construct{results: results, open: -1, end: int32(len(f.Instrs) - 1), firstUse: noUse}
+	n.code, n.constructs, n.open = &f.Code, append(n.constructs[:0], body), append(n.open[:0], 0)
+	n.closed, n.steps, n.targets = n.closed[:0], n.steps[:0], n.targets[:0]
 
 	height := int32(0)
 	for i, in := range f.Instrs {
@@ -125,7 +128,10 @@ func (n *nesting) readControl(i int32, in ir.Instr, height int32) int32 {
 }
 
 func (n *nesting) readOpening(i int32, in ir.Instr, height int32) int32 {
-	c := construct{op: in.Op, typ: n.code.BlockType(in), parent: n.owner(i), floor: deadStack, open: i, firstUse: noUse, label: in.Pos}
+	c := construct{
+		op: in.Op, typ: n.code.BlockType(in), label: in.Pos,
+		parent: n.owner(i), floor: deadStack, open: i, firstUse: noUse,
+	}
 	params, results := n.module.BlockSignature(c.typ)
 	if height != deadStack {
 		if in.Op == ir.OpIf {

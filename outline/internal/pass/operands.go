@@ -13,9 +13,9 @@ import (
 //
 //	local.get $a  local.get $b  i32.gt_u    becomes    local.get $b  local.get $a  i32.lt_u
 func OrderOperands(ctx context.Context, u *unit.Unit) error {
-	return u.EachFunc(ctx, func() func(uint32) error {
+	return u.EachFunc(ctx, func() func(uint32) {
 		var lastUse []int // by local
-		return func(index uint32) error {
+		return func(index uint32) {
 			f := &u.Module.Funcs[index]
 			lastUse = append(lastUse[:0], make([]int, u.Module.NumLocals(f))...)
 			for i := range f.Instrs {
@@ -31,7 +31,6 @@ func OrderOperands(ctx context.Context, u *unit.Unit) error {
 					lastUse[first.Imm] = i + 1
 				}
 			}
-			return nil
 		}
 	})
 }

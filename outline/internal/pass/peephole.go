@@ -41,11 +41,13 @@ func (p *peephole) add(origin int, instrs ...ir.Instr) {
 	}
 }
 
-// mayJoin is false for most pairs that join leaves alone, in a way that a processor can predict.
+// mayJoin is a quick test for two accesses to one local, or for a drop. It combines the first
+// three comparisons by arithmetic, since a processor could predict none of them alone.
 func mayJoin(last, next *ir.Instr) bool {
-	const localOps = ir.OpLocalTee - ir.OpLocalGet
-	notLocals := max(uint64(last.Op-ir.OpLocalGet), uint64(next.Op-ir.OpLocalGet), uint64(localOps)) - uint64(localOps)
-	return notLocals|(last.Imm^next.Imm) == 0 || next.Op == ir.OpDrop
+	const lastAccess = ir.OpLocalTee - ir.OpLocalGet
+	pastAccesses := max(last.Op-ir.OpLocalGet, next.Op-ir.OpLocalGet, lastAccess) - lastAccess // 0 if both are accesses
+	otherLocal := last.Imm ^ next.Imm
+	return uint64(pastAccesses)|otherLocal == 0 || next.Op == ir.OpDrop
 }
 
 // join makes the last instruction do the work of the next too, if it can.
@@ -57,7 +59,8 @@ func (p *peephole) join(last *ir.Instr, next ir.Instr) bool {
 	case next.Op == ir.OpLocalTee && (last.Op == ir.OpLocalGet || last.Op == ir.OpLocalTee) && sameLocal:
 	case last.Op == ir.OpLocalTee && (next.Op == ir.OpDrop || next.Op == ir.OpLocalSet && sameLocal):
 		last.Op = ir.OpLocalSet
-	case next.Op == ir.OpLocalSet && last.Op == ir.OpLocalGet && sameLocal, next.Op == ir.OpDrop && p.onlyFetches(*last):
+	case next.Op == ir.OpLocalSet && last.Op == ir.OpLocalGet && sameLocal,
+		next.Op == ir.OpDrop && p.onlyFetches(*last):
 		p.instrs = p.instrs[:len(p.instrs)-1]
 		p.origins = p.origins[:len(p.instrs)]
 	default:

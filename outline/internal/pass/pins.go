@@ -29,8 +29,8 @@ func PinCalls(ctx context.Context, u *unit.Unit) error {
 		p.graph = graph()
 		p.cycles = p.graph.ShortCycles(m, shortCycle)
 	}
-	return u.EachFunc(ctx, func() func(uint32) error {
-		return func(index uint32) error {
+	return u.EachFunc(ctx, func() func(uint32) {
+		return func(index uint32) {
 			f, code := &u.Funcs[index], &m.Funcs[index]
 			f.Recurs = p.cycles != nil && p.cycles.Through(index)
 			smallFrame := cost.FrameSlots(m.NumLocals(code)) < largeFrame
@@ -45,7 +45,6 @@ func PinCalls(ctx context.Context, u *unit.Unit) error {
 					f.Marks[at] = mark
 				}
 			}
-			return nil
 		}
 	})
 }

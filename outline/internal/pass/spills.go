@@ -20,12 +20,11 @@ func ForwardSpills(ctx context.Context, u *unit.Unit) error {
 	if globals.first == len(u.Module.Globals) {
 		return nil
 	}
-	return u.EachFunc(ctx, func() func(uint32) error {
+	return u.EachFunc(ctx, func() func(uint32) {
 		f := forwarder{globals: globals, out: newPeephole(u)}
-		return func(index uint32) error {
+		return func(index uint32) {
 			f.forward(&u.Module.Funcs[index], u.Module.NumLocals(&u.Module.Funcs[index]))
 			f.out.commit(index)
-			return nil
 		}
 	})
 }
@@ -44,7 +43,10 @@ type scratchGlobals struct {
 }
 
 func newScratchGlobals(u *unit.Unit) *scratchGlobals {
-	g := &scratchGlobals{unit: u, first: len(u.Input.Module.Globals), written: make([]globalSet, len(u.Funcs)), known: make([]bool, len(u.Funcs))}
+	g := &scratchGlobals{
+		unit: u, first: len(u.Input.Module.Globals),
+		written: make([]globalSet, len(u.Funcs)), known: make([]bool, len(u.Funcs)),
+	}
 	for index := range uint32(len(u.Funcs)) {
 		g.writtenByCall(index)
 	}

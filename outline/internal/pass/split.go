@@ -12,10 +12,10 @@ import (
 // a local, by chance in one copy of some code and not in another, which would keep the
 // copies from being one repeat. NameLocals joins the webs again.
 func SplitLocals(ctx context.Context, u *unit.Unit) error {
-	return u.EachFunc(ctx, func() func(uint32) error {
+	return u.EachFunc(ctx, func() func(uint32) {
 		var finder flow.WebFinder
 		var types []ir.ValType
-		return func(index uint32) error {
+		return func(index uint32) {
 			f := &u.Module.Funcs[index]
 			types = u.Module.LocalTypes(f, types)
 			params := len(u.Module.Types[f.Type].Params)
@@ -25,7 +25,6 @@ func SplitLocals(ctx context.Context, u *unit.Unit) error {
 			} else if packable && len(webs.Local) <= ir.MaxLocals && !u.Funcs[index].KeepsLocals {
 				u.SplitLocals(index, webs, types)
 			}
-			return nil
 		}
 	})
 }

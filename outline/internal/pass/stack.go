@@ -20,15 +20,14 @@ import (
 
 // KeepOnStack removes such reads.
 func KeepOnStack(ctx context.Context, u *unit.Unit) error {
-	return u.EachFunc(ctx, func() func(uint32) error {
+	return u.EachFunc(ctx, func() func(uint32) {
 		k := keeper{module: u.Module}
 		editor := u.NewEditor()
-		return func(index uint32) error {
+		return func(index uint32) {
 			if f := &u.Module.Funcs[index]; k.plan(f) {
 				k.write(f)
 				editor.Replace(index, k.instrs, k.origins)
 			}
-			return nil
 		}
 	})
 }
@@ -197,7 +196,11 @@ func (k *keeper) takeBack(instrs []ir.Instr, n int, at int32) bool {
 	w := k.waiters[n]
 	under := k.stack[w.height:]
 	stays := func(o operand) bool {
-		return !o.plain || w.start == nowhere || instrs[o.start].Op == ir.OpLocalGet && k.lastWrite[instrs[o.start].Imm] > w.start
+		if !o.plain || w.start == nowhere {
+			return true
+		}
+		fetch := instrs[o.start]
+		return fetch.Op == ir.OpLocalGet && k.lastWrite[fetch.Imm] > w.start // it would pass a write to its local
 	}
 	if len(under) > maxHoisted || slices.ContainsFunc(under, stays) {
 		return false

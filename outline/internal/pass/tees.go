@@ -12,11 +12,11 @@ import (
 
 // SplitTees spells each local.tee so, and JoinAccesses undoes that.
 func SplitTees(ctx context.Context, u *unit.Unit) error {
-	return u.EachFunc(ctx, func() func(uint32) error {
+	return u.EachFunc(ctx, func() func(uint32) {
 		editor := u.NewEditor()
 		var instrs []ir.Instr
 		var origins []int32
-		return func(index uint32) error {
+		return func(index uint32) {
 			instrs, origins = instrs[:0], origins[:0]
 			for i, in := range u.Module.Funcs[index].Instrs {
 				if in.Op == ir.OpLocalTee {
@@ -26,7 +26,6 @@ func SplitTees(ctx context.Context, u *unit.Unit) error {
 				instrs, origins = append(instrs, in), append(origins, int32(i))
 			}
 			editor.Replace(index, instrs, origins)
-			return nil
 		}
 	})
 }
@@ -34,11 +33,5 @@ func SplitTees(ctx context.Context, u *unit.Unit) error {
 // JoinAccesses joins neighbours that move the same value, as a local.set and a local.get do.
 // The rounds count on that having been done.
 func JoinAccesses(ctx context.Context, u *unit.Unit) error {
-	return u.EachFunc(ctx, func() func(uint32) error {
-		out := newPeephole(u)
-		return func(index uint32) error {
-			out.rewrite(index)
-			return nil
-		}
-	})
+	return u.EachFunc(ctx, func() func(uint32) { return newPeephole(u).rewrite })
 }

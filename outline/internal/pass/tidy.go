@@ -11,19 +11,18 @@ import (
 
 // Tidy removes the writes that nothing reads, and joins the accesses that then meet.
 func Tidy(ctx context.Context, u *unit.Unit) error {
-	return u.EachFunc(ctx, func() func(uint32) error {
+	return u.EachFunc(ctx, func() func(uint32) {
 		t := tidier{out: newPeephole(u)}
-		return func(index uint32) error {
+		return func(index uint32) {
 			f := &u.Module.Funcs[index]
 			t.types = u.Module.LocalTypes(f, t.types)
 			if !t.analyse(f) {
 				u.Funcs[index].Kept = true
-				return nil
+				return
 			}
 			t.markWrites(f)
 			t.simplify(f)
 			t.out.commit(index)
-			return nil
 		}
 	})
 }

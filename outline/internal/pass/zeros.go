@@ -14,16 +14,15 @@ import (
 
 // DropZeroWrites removes such writes. It takes a local for each web, as SplitLocals leaves them.
 func DropZeroWrites(ctx context.Context, u *unit.Unit) error {
-	return u.EachFunc(ctx, func() func(uint32) error {
+	return u.EachFunc(ctx, func() func(uint32) {
 		z := zeroFinder{out: newPeephole(u)}
-		return func(index uint32) error {
+		return func(index uint32) {
 			f, room := &u.Module.Funcs[index], roomForLocals(u, index)
 			if room > 0 && z.track(u.Module, f) {
 				z.findWrites(f)
 				z.dropWrites(f, room)
 				z.out.commit(index)
 			}
-			return nil
 		}
 	})
 }

@@ -39,7 +39,8 @@ func (f *finder) keepBest(sites []int32) {
 // one operand fewer.
 func (f *finder) covered(sites []int32, forked *forks) bool {
 	for _, at := range forked.offsets[:forked.n] {
-		if place := sites[0] + at; (f.code.isConstant(place) || f.code.kindAt(place).AnyOffset) && !f.code.differs(sites, at) {
+		place := sites[0] + at
+		if (f.code.isConstant(place) || f.code.kindAt(place).AnyOffset) && !f.code.differs(sites, at) {
 			return true
 		}
 	}

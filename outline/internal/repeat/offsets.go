@@ -43,7 +43,8 @@ type baseFinder struct{ producers []int32 }
 func (b *baseFinder) step(x *Index, instrs []ir.Instr, start, at int32) (distance uint32) {
 	k, in := x.kindAt(start+at), instrs[at]
 	below := len(b.producers) - len(k.In)
-	if below < 0 || k.Op != in.Op && !in.Op.IsNumberConst() || in.Op.Has(ir.EffectStructure|ir.EffectBranch|ir.EffectEnds) {
+	fixed := k.Op != in.Op && !in.Op.IsNumberConst() // so that its kind says nothing of the stack
+	if below < 0 || fixed || in.Op.Has(ir.EffectStructure|ir.EffectBranch|ir.EffectEnds) {
 		b.producers, below = b.producers[:0], 0
 	} else if k.AnyOffset && instrs[b.producers[below]].Op == ir.OpLocalGet && in.Imm+uint64(in.Op.Info().Width) > 1 {
 		distance = uint32(at - b.producers[below])
@@ -132,7 +133,8 @@ func (f *finder) splitByOffset(sites []int32, w *window, forked forks) {
 	if w.length > 0 && forked.n < maxForks {
 		operands := f.planner.costOfOperands(w.arguments()+1, w.displaced.count()+1)
 		for _, s := range sites {
-			if base := trace.base(w, s, w.length); base >= 0 && !w.displaced.has(int(base)) && f.code.promised(s, operands) > 0 {
+			base := trace.base(w, s, w.length)
+			if base >= 0 && !w.displaced.has(int(base)) && f.code.promised(s, operands) > 0 {
 				together = append(together, s)
 			}
 		}
@@ -198,7 +200,8 @@ func (p *Planner) displace(d *Design, w *window, locals *[maxSlots]Role, first i
 		base := rest.first()
 		anchor := p.trace.slot[base].anchor
 		d.Displacements = append(d.Displacements, Displacement{
-			Base: uint32(locals[base]), Local: uint32(first + len(d.Displacements)), Anchor: anchor, Lowest: p.code.offset(p.lowest[base] + anchor),
+			Base: uint32(locals[base]), Local: uint32(first + len(d.Displacements)),
+			Anchor: anchor, Lowest: p.code.offset(p.lowest[base] + anchor),
 		})
 		d.Params = append(d.Params, ir.I32)
 	}

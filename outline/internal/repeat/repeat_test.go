@@ -17,7 +17,8 @@ import (
 )
 
 // work takes an i32 and leaves one. It is 18 bytes long, and holds no shorter repeat.
-const work = ` i32.const 3 i32.rotl i32.clz i32.const 5 i32.mul i32.ctz i32.const 7 i32.xor i32.popcnt i32.const 9 i32.shl i32.const 11 i32.or `
+const work = ` i32.const 3 i32.rotl i32.clz i32.const 5 i32.mul i32.ctz ` +
+	`i32.const 7 i32.xor i32.popcnt i32.const 9 i32.shl i32.const 11 i32.or `
 
 // copies returns a unit with so many functions of one body.
 func copies(t *testing.T, n int, body string, goal cost.Goal) *unit.Unit {
@@ -89,8 +90,10 @@ func testFilter(t *testing.T, name string, cases ...filterCase) {
 func TestBranchFilter(t *testing.T) {
 	testFilter(t, "branch",
 		filterCase{4, `block local.get $p «` + work + `br_if 0 call $f» end local.get $p`, repeat.LeftOver},
-		filterCase{4, `block block local.get $p «` + work + `br_table 0 1» end call $f end local.get $p`, repeat.BranchesOut},
-		filterCase{4, `block block local.get $p «` + work + `br_if 0 global.get $g» br_if 1 end call $f end local.get $p`, repeat.SecondExit},
+		filterCase{4, `block block local.get $p «` + work + `br_table 0 1» end call $f end local.get $p`,
+			repeat.BranchesOut},
+		filterCase{4, `block block local.get $p «` + work +
+			`br_if 0 global.get $g» br_if 1 end call $f end local.get $p`, repeat.SecondExit},
 	)
 }
 
@@ -102,8 +105,10 @@ func TestLocalSetFilter(t *testing.T) {
 	}
 	tooMany := strings.TrimSuffix(sum.String(), " i32.add i32.clz")
 	testFilter(t, "local-set",
-		filterCase{4, `try local.get $p «` + work + `local.set $x call $f» catch_all end local.get $p`, repeat.LeftOver},
-		filterCase{4, `try local.get $p «` + work + `local.set $x call $f» catch_all end local.get $x`, repeat.HandlerReads},
+		filterCase{4, `try local.get $p «` + work + `local.set $x call $f» catch_all end local.get $p`,
+			repeat.LeftOver},
+		filterCase{4, `try local.get $p «` + work + `local.set $x call $f» catch_all end local.get $x`,
+			repeat.HandlerReads},
 		filterCase{4, `local.get $p «` + work + `global.get $g» i32.add`, repeat.TooManyResults},
 		filterCase{4, locals.String() + `local.get $p «` + work + tooMany + `» i32.add`, repeat.TooManyLocals},
 	)
@@ -127,7 +132,8 @@ func TestCostFilter(t *testing.T) {
 		filterCase{2, `local.get $p «` + tenBytes + ` i32.ctz»`, repeat.LeftOver},
 		filterCase{2, `local.get $p «local.tee $x` + tenBytes + ` i32.ctz» local.get $x i32.add`, repeat.CostlyOutputs},
 	)
-	hot := `loop loop loop local.get $p «` + work + `» br_if 0 global.get $g br_if 1 end global.get $g br_if 0 end end local.get $p`
+	hot := `loop loop loop local.get $p «` + work +
+		`» br_if 0 global.get $g br_if 1 end global.get $g br_if 0 end end local.get $p`
 	assert.Contains(t, reasonsFor(t, 4, hot, cost.Goal{}), repeat.TooHot)
 	assert.Contains(t, reasonsFor(t, 4, hot, cost.Goal{Smallest: true}), repeat.LeftOver)
 }
@@ -139,7 +145,8 @@ func TestFindTakesWhatBarelyPays(t *testing.T) {
 		(func (result i32) memory.size `+elevenBytes+`)`)
 	u := unittest.New(t, m, cost.Goal{Smallest: true})
 	for charge, want := range []int{1, 0} {
-		_, candidates, err := repeat.Find(t.Context(), u, defined(u), nil, repeat.NewTerms(u, cost.Round{HelperCharge: charge}), nil)
+		_, candidates, err := repeat.Find(t.Context(), u, defined(u), nil,
+			repeat.NewTerms(u, cost.Round{HelperCharge: charge}), nil)
 		require.NoError(t, err)
 		assert.Len(t, candidates, want)
 	}

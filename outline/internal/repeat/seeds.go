@@ -98,12 +98,7 @@ func (s *seeder) prune(ctx context.Context, tree *suffixtree.Tree) error {
 
 func inChunks(ctx context.Context, n int, work func(from, to int)) error {
 	const chunk = 1 << 16
-	return parallel.For(ctx, (n+chunk-1)/chunk, func() func(int) error {
-		return func(i int) error {
-			work(i*chunk, min(i*chunk+chunk, n))
-			return nil
-		}
-	})
+	return parallel.Each(ctx, (n+chunk-1)/chunk, func(i int) { work(i*chunk, min(i*chunk+chunk, n)) })
 }
 
 // A promise is a bound on the Score of any site that begins at some place, before it pays for operands.

@@ -111,7 +111,7 @@ func (f *finder) spareRoom(n int) []int32 {
 	return f.spare[:0:n]
 }
 
-// copyOperandSites returns those of the n sites whose keys are operands that may still pay, at the start of the spare room.
+// copyOperandSites copies to the spare room those of the n sites with operands for keys that may still pay.
 func (f *finder) copyOperandSites(sites []int32, w *window, n int) []int32 {
 	together := f.spareRoom(n)
 	operands := f.planner.costOfOperands(w.arguments(), w.displaced.count())

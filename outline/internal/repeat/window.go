@@ -118,9 +118,9 @@ func (t *tracer) rewind(w *window) {
 	}
 }
 
-// step extends w by one instruction, on which all sites agree; if differs, it is
-// a read of a new local at some and a constant at others, or an access with several offsets. It runs the filters that
-// can refuse an instruction.
+// step extends w by one instruction, and runs the filters that can refuse it. All sites have
+// the same instruction unless differs is set. Then it is an operand, such as a new local at
+// some sites and a constant at others, or else an access whose offsets differ.
 func (t *tracer) step(w *window, sites []int32, differs bool) Reason {
 	at := w.length
 	place := sites[0] + at
@@ -138,7 +138,8 @@ func (t *tracer) step(w *window, sites []int32, differs bool) Reason {
 		w.bytes += t.code.constant(place).size()
 	case k.Op.IsLocal():
 		// A read right after the write will be part of a local.tee.
-		if joined := at > 0 && k.Op == ir.OpLocalGet && t.code.back[place] == 1 && t.steps[at-1].op == ir.OpLocalSet; !joined {
+		joined := at > 0 && k.Op == ir.OpLocalGet && t.code.back[place] == 1 && t.steps[at-1].op == ir.OpLocalSet
+		if !joined {
 			w.bytes += cost.AccessBytes
 		}
 		return t.localSetFilter(w, sites, k)
@@ -169,7 +170,10 @@ func (t *tracer) step(w *window, sites []int32, differs bool) Reason {
 func (t *tracer) nest(w *window, op ir.Opcode) {
 	switch at, effects := w.length-1, op.Info().Effects; {
 	case effects&ir.EffectOpens != 0:
-		t.steps[at] = traced{slot: -1, op: op, head: at, outer: w.open, entry: w.assigned, join: allSlots, initialised: w.initialised}
+		t.steps[at] = traced{
+			slot: -1, op: op, head: at, outer: w.open,
+			entry: w.assigned, join: allSlots, initialised: w.initialised,
+		}
 		w.open = at
 		w.loops = w.loops || op == ir.OpLoop
 		w.depth++

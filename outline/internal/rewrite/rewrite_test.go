@@ -44,7 +44,8 @@ func round(t *testing.T, u *unit.Unit) (saving int, changes *repeat.Changes) {
 	return saving, changes
 }
 
-const work = ` i32.const 3 i32.rotl i32.clz i32.const 5 i32.mul i32.ctz i32.const 7 i32.xor i32.popcnt i32.const 9 i32.shl `
+const work = ` i32.const 3 i32.rotl i32.clz i32.const 5 i32.mul i32.ctz ` +
+	`i32.const 7 i32.xor i32.popcnt i32.const 9 i32.shl `
 
 // In these bodies, # is the number of the copy, so "global.get #" is in no repeat.
 var forms = []struct{ name, body, site, helper string }{{
@@ -58,25 +59,31 @@ var forms = []struct{ name, body, site, helper string }{{
 	site:   `global.get 1 local.get 0 i32.const 11 call 6`,
 	helper: `local.get 0` + work + `local.get 1 i32.add local.get 2 i32.sub`,
 }, {
-	name:   "a spill",
-	body:   `global.get #` + work + `local.tee $x i32.const 2 i32.rotr i32.const 4 i32.sub i32.const 6 i32.and global.set # local.get $x`,
-	site:   `global.get 1 call 6 global.get 6 local.set 1 global.set 1 local.get 1`,
-	helper: `local.get 0` + work + `local.tee 1 i32.const 2 i32.rotr i32.const 4 i32.sub i32.const 6 i32.and local.get 1 global.set 6`,
+	name: "a spill",
+	body: `global.get #` + work + `local.tee $x i32.const 2 i32.rotr i32.const 4 i32.sub ` +
+		`i32.const 6 i32.and global.set # local.get $x`,
+	site: `global.get 1 call 6 global.get 6 local.set 1 global.set 1 local.get 1`,
+	helper: `local.get 0` + work + `local.tee 1 i32.const 2 i32.rotr i32.const 4 i32.sub ` +
+		`i32.const 6 i32.and local.get 1 global.set 6`,
 }, {
 	name:   "an exit to where the code goes on",
 	body:   `block global.get #` + work + `br_if 0 memory.size memory.grow drop end global.get #`,
 	site:   `block global.get 1 call 6 end global.get 1`,
 	helper: `local.get 0` + work + `br_if 0 memory.size 0 memory.grow 0 drop`,
 }, {
-	name:   "an exit by a flag",
-	body:   `block global.get #` + work + `br_if 0 memory.size memory.grow memory.grow memory.grow drop global.get # drop end global.get #`,
-	site:   `block global.get 1 call 6 br_if 0 global.get 1 drop end global.get 1`,
-	helper: `block local.get 0` + work + `br_if 0 memory.size 0 memory.grow 0 memory.grow 0 memory.grow 0 drop i32.const 0 return end i32.const 1`,
+	name: "an exit by a flag",
+	body: `block global.get #` + work +
+		`br_if 0 memory.size memory.grow memory.grow memory.grow drop global.get # drop end global.get #`,
+	site: `block global.get 1 call 6 br_if 0 global.get 1 drop end global.get 1`,
+	helper: `block local.get 0` + work + `br_if 0 memory.size 0 memory.grow 0 memory.grow 0 memory.grow 0 ` +
+		`drop i32.const 0 return end i32.const 1`,
 }, {
 	name: "offsets that differ by one amount",
-	body: `global.get # (i32.load offset=1#0 (local.get $p)) i32.add (i32.load16_u offset=1#4 (local.get $p)) i32.sub` + work,
+	body: `global.get # (i32.load offset=1#0 (local.get $p)) i32.add (i32.load16_u offset=1#4 (local.get $p)) i32.sub` +
+		work,
 	site: `global.get 1 local.get 0 i32.const 10 call 6`,
-	helper: `local.get 1 local.get 2 call 7 local.set 2 local.get 0 local.get 2 i32.load 100 i32.add local.get 2 i32.load16_u 104 i32.sub` +
+	helper: `local.get 1 local.get 2 call 7 local.set 2 local.get 0 local.get 2 i32.load 100 ` +
+		`i32.add local.get 2 i32.load16_u 104 i32.sub` +
 		work,
 }}
 
@@ -87,7 +94,8 @@ func TestFormsOfHelpersSaveWhatWasPredicted(t *testing.T) {
 			source := `(memory 1)`
 			for i := range copies {
 				body := strings.ReplaceAll(form.body, "#", fmt.Sprint(i))
-				source += `(global (mut i32) (i32.const 0)) (func (param $p i32) (result i32) (local $x i32) ` + body + `)`
+				source += `(global (mut i32) (i32.const 0)) (func (param $p i32) (result i32) (local $x i32) ` + body +
+					`)`
 			}
 			u := unittest.New(t, unittest.Parse(t, source), cost.Goal{Smallest: true})
 			saving, _ := round(t, u)

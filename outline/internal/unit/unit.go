@@ -136,14 +136,14 @@ func (u *Unit) setPrices(ctx context.Context) error {
 
 // EachFunc visits the functions that may change, in parallel. Each goroutine gets
 // a worker of its own.
-func (u *Unit) EachFunc(ctx context.Context, newWorker func() func(index uint32) error) error {
+func (u *Unit) EachFunc(ctx context.Context, newWorker func() func(index uint32)) error {
 	return parallel.For(ctx, len(u.Funcs), func() func(int) error {
 		work := newWorker()
 		return func(i int) error {
-			if u.Funcs[i].Kept {
-				return nil
+			if !u.Funcs[i].Kept {
+				work(uint32(i))
 			}
-			return work(uint32(i))
+			return nil
 		}
 	})
 }

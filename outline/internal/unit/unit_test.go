@@ -56,5 +56,6 @@ func TestReorderMovesEveryMention(t *testing.T) {
 	m := u.Module
 	assert.Equal(t, []uint32{1, 2, 0}, u.Witness.Funcs)
 	assert.Equal(t, []uint32{0}, u.Witness.Wrapped)
-	assert.Equal(t, []uint32{1, 2, 0, 2}, []uint32{m.Exports[0].Index, m.Elems[0].Funcs[0], *m.Start, m.Funcs[1].Instrs[0].Index()})
+	assert.Equal(t, []uint32{1, 2, 0, 2},
+		[]uint32{m.Exports[0].Index, m.Elems[0].Funcs[0], *m.Start, m.Funcs[1].Instrs[0].Index()})
 }
