@@ -6,6 +6,7 @@ package pack
 import (
 	"context"
 	"math/big"
+	"slices"
 )
 
 // The table has a byte for each slot. Contexts that share a slot blur its probability.
@@ -31,11 +32,11 @@ type adaptive struct {
 // also returns the bytes of the last stream.
 func packAdaptive(ctx context.Context, img *image, t *text, s scratch) (_ []packing, streamBytes int, _ error) {
 	above, below := min(s.roomAbove(t), maxSlots), min(s.roomBelow(), maxSlots)
-	if max(above, below) < minSlots {
+	if max(above, below) < minSlots || len(t.data) >= largeTextBytes && isNoise(t.data) {
 		return nil, 0, nil
 	}
 	tokens, err := parse(ctx, t, guessPrices(len(t.data)))
-	if err != nil || len(t.data) >= largeTextBytes && isNoise(t, tokens) {
+	if err != nil {
 		return nil, 0, err
 	}
 	var packings []packing
@@ -69,31 +70,21 @@ func packAdaptive(ctx context.Context, img *image, t *text, s scratch) (_ []pack
 	return packings, streamBytes, nil
 }
 
-// isNoise reports whether a text is mostly compressed already, by the entropy of its
-// literals. The coder would take longest on such a text, and gain least.
-func isNoise(t *text, tokens []token) bool {
-	const matchPrice = 24 * bit
-	var counts [256]uint32
-	var literals uint32
+// isNoise reports whether some data is mostly compressed already, by the entropy of the
+// bytes in each block. The coder would take longest on such data, and gain least.
+func isNoise(data []byte) bool {
+	const entropyBlockBytes, noisePrice = 4 << 10, 7.5 * bit
 	var price int64
-	rest := t.data
-	for _, tok := range tokens {
-		if tok.isMatch() {
-			price += matchPrice
-		} else {
-			literals += uint32(tok.length)
-			for _, b := range rest[:tok.length] {
-				counts[b]++
-			}
+	for block := range slices.Chunk(data, entropyBlockBytes) {
+		var counts [256]uint32
+		for _, b := range block {
+			counts[b]++
 		}
-		rest = rest[tok.length:]
-	}
-	for _, n := range counts {
-		if n > 0 {
-			price += int64(n) * int64(log2(literals)-log2(n))
+		for _, n := range counts {
+			price += int64(n) * int64(log2(uint32(len(block)))-log2(max(n, 1)))
 		}
 	}
-	return price > int64(len(t.data))*7*bit
+	return price > int64(len(data))*noisePrice
 }
 
 // tune returns the parameters that suit some tokens, with a table of at most room bytes.

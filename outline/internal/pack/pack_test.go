@@ -130,6 +130,17 @@ func TestRunsLongerThanAMatchAndTextsLongerThanABlock(t *testing.T) {
 	}
 }
 
+func TestLargeDataIsLeftToGolombCodesOnlyIfItIsNoise(t *testing.T) {
+	r := seeded(12)
+	for programs, data := range map[string][]byte{
+		"adaptive": wideChars(r, 70_000), // whose matches are all short
+		"golomb":   append(prose(r, 3000), noise(r, 70_000)...),
+	} {
+		got := rewrite(t, module(t, `(memory 2)`, at(8, data)), pack.Options{Pack: true})
+		assert.Equal(t, programs, got.Packed.Programs())
+	}
+}
+
 func TestAStreamMayLieWhereSegmentsWroteZeros(t *testing.T) {
 	r := seeded(10)
 	m := module(t, `(memory 1)`, at(0, zeros(r, page-3000), prose(r, 3000)))
