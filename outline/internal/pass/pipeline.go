@@ -54,42 +54,47 @@ type rule struct{ before, after string }
 // which keeps them gives an output that passes the equivalence check.
 func rules() []rule {
 	return []rule{
-		// These analyse the input's code, and all attempts share the results.
-		{"pin calls", "plan data"},
+		// These two read the input's code, so they come before the first passes that change it.
+		{"pin calls", "split locals"},
+		{"pin calls", "fold constants"},
 		{"plan data", "split locals"},
+		{"plan data", "fold constants"},
 		// The order of operands goes by their webs, which are the same in each copy of some code.
 		{"split locals", "order operands"},
-		// A claim to the check names instructions of the input. The check applies the claims in this
-		// order, so a later pass may respell the result of an earlier one, and not the reverse.
-		{"split locals", "fold constants"},
-		{"fold constants", "order operands"},
+		// A fold or a swap is claimed of instructions that are neighbours in the input, as they are there.
+		// Simplifying a branch may negate or drop the very comparison that such a claim names.
+		{"fold constants", "simplify branches"},
 		{"order operands", "simplify branches"},
-		// A claim holds only for instructions that are still neighbours, as they were in the input.
+		// The end of a block that goes may have parted two accesses, or two writes of a local.
 		{"simplify branches", "join accesses"},
 		{"simplify branches", "drop zero writes"},
-		// A round counts a write and a read as one local.tee, so no others may be left to join.
+		// Both of these join a write and a read into a local.tee, and so would undo the split.
 		{"join accesses", "split tees"},
-		// A helper's locals start at zero on each call, so the writes must go before code moves.
 		{"drop zero writes", "split tees"},
-		// The rounds price a constant at its final size, and the unpacker has first call on the allowance.
+		// The rounds price each constant at its final size.
 		{"fold constants", "foresee constants"},
 		{"foresee constants", "outline"},
-		// While the rounds run, a local.tee is a write and a read.
+		// While the rounds run, a local.tee is a write and a read. Claims to the check also rest on
+		// this: they name offsets in the input, which a helper's code does not have.
 		{"split tees", "outline"},
 		{"outline", OutlineEnd},
-		// A spill is known by the write that follows it, which the stack would take away.
+		// Only the rounds make spills.
 		{OutlineEnd, "forward spills"},
-		{"forward spills", "keep on stack"},
-		// A value that waits on the stack leaves a dead write behind.
+		// A value that waits on the stack ties code to what surrounds it, so that copies would differ.
+		{OutlineEnd, "keep on stack"},
+		// Both leave writes that nothing reads, or accesses that can be joined.
+		{"forward spills", "tidy"},
 		{"keep on stack", "tidy"},
 		// A constant is counted once it is known how often it stays.
 		{"tidy", "share constants"},
-		// No pass that rewrites code has to know of the unpacker, but it needs an index.
-		{"share constants", "add unpacker"},
+		// The rounds number new types and functions by themselves, and know nothing of the unpacker's.
+		{"outline", "add unpacker"},
+		// Every function needs an index, and like functions are known by their final code.
 		{"add unpacker", "order"},
+		{"share constants", "order"},
 		// Zeros may take a share of all that was saved, shorter indices included.
 		{"order", "join segments"},
-		// Naming goes by the final bytes, and joins the webs that the passes above rely on.
+		// Naming goes by the final bytes, and packs the webs that the passes above rely on.
 		{"order", "name locals"},
 	}
 }
