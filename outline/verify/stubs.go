@@ -51,7 +51,8 @@ func (s *side) stub(imp ir.Import, from *source) (interp.Extern, error) {
 	s.drawn = 0
 	switch imp.Kind {
 	case ir.ExternFunc:
-		return s.inst.NewFunc(s.Funcs[imp.Index].Type, s.answerer(pairing.ImportName(imp), s.FuncType(imp.Index).Results)), nil
+		answerer := s.answerer(pairing.ImportName(imp), s.FuncType(imp.Index).Results)
+		return s.inst.NewFunc(s.Funcs[imp.Index].Type, answerer), nil
 	case ir.ExternTag:
 		return s.inst.NewTag(s.Tags[imp.Index].Type), nil
 	case ir.ExternMemory:
