@@ -10,7 +10,7 @@ import { chromium } from "playwright-core";
 /** @import { AddressInfo } from "node:net" */
 
 /** @type {Record<string, string>} */
-const contentTypes = { ".html": "text/html", ".js": "text/javascript", ".wasm": "application/wasm" };
+export const contentTypes = { ".html": "text/html", ".js": "text/javascript", ".wasm": "application/wasm" };
 
 function chromiumPath() {
   const candidates = (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, "chromium"));
@@ -19,6 +19,11 @@ function chromiumPath() {
     throw new Error("chromium is not on PATH: install it");
   }
   return path;
+}
+
+export function launchChromium() {
+  const args = ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
+  return chromium.launch({ executablePath: chromiumPath(), args });
 }
 
 /**
@@ -49,8 +54,7 @@ export async function runInChromium(folder) {
  * @returns {Promise<unknown>}
  */
 async function titleOf(url) {
-  const args = ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
-  const browser = await chromium.launch({ executablePath: chromiumPath(), args });
+  const browser = await launchChromium();
   try {
     const page = await browser.newPage();
     const failed = new Promise((_, reject) => page.on("pageerror", reject));
