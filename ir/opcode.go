@@ -34,6 +34,9 @@ func (op Opcode) IsLocal() bool { return op-OpLocalGet <= OpLocalTee-OpLocalGet 
 // IsNumberConst reports whether op is an i32, i64, f32 or f64 constant.
 func (op Opcode) IsNumberConst() bool { return op-OpI32Const <= OpF64Const-OpI32Const }
 
+// IsConst reports whether op is a constant of a number or of a vector.
+func (op Opcode) IsConst() bool { return op.IsNumberConst() || op == OpV128Const }
+
 // Effect is a set of things that an instruction does beside computing values.
 type Effect uint16
 

@@ -153,16 +153,18 @@ func removeType(m *ir.Module, index uint32) {
 		}
 		return t
 	}
-	w := walk.Walker{
-		Func: func(_ uint32, f *ir.Func) { f.Type = move(f.Type) },
-		Tag:  func(_ uint32, t *ir.Tag) { t.Type = move(t.Type) },
-		Edge: func(c *walk.Cursor) {
-			if t, ok := ir.BlockType(c.Instr.Imm).Index(); ok && c.Instr.Op.Info().Imm == ir.ImmBlock {
-				c.Replace(ir.New(c.Instr.Op, uint32(ir.BlockIndex(move(t)))))
-			}
-		},
+	for i := range m.Tags {
+		m.Tags[i].Type = move(m.Tags[i].Type)
 	}
-	_ = w.WalkModule(m) // an untyped walk cannot fail
+	for i := range m.Funcs {
+		f := &m.Funcs[i]
+		f.Type = move(f.Type)
+		for j, in := range f.Instrs {
+			if t, ok := ir.BlockType(in.Imm).Index(); ok && in.Op.Info().Imm == ir.ImmBlock {
+				f.Instrs[j].Imm = uint64(ir.BlockIndex(move(t)))
+			}
+		}
+	}
 	if !slices.ContainsFunc(m.RecGroups, func(g ir.RecGroup) bool { return index < g.First+g.Count }) {
 		m.Types = slices.Delete(m.Types, int(index), int(index)+1)
 	}
@@ -170,30 +172,15 @@ func removeType(m *ir.Module, index uint32) {
 
 // removeFunc leaves the module invalid if anything refers to the function.
 func removeFunc(m *ir.Module, index uint32) {
-	move := func(f *uint32) {
-		if *f == index {
-			*f = uint32(len(m.Funcs))
-		} else if *f > index {
-			*f--
+	walk.FuncIndices(m, func(f uint32) uint32 {
+		switch {
+		case f == index:
+			return uint32(len(m.Funcs))
+		case f > index:
+			return f - 1
 		}
-	}
-	w := walk.Walker{Start: move}
-	w.On(func(c *walk.Cursor) {
-		f := c.Instr.Index()
-		move(&f)
-		c.Replace(ir.New(c.Instr.Op, f))
-	}, ir.OpCall, ir.OpReturnCall, ir.OpRefFunc)
-	w.Export = func(_ uint32, e *ir.Export) {
-		if e.Kind == ir.ExternFunc {
-			move(&e.Index)
-		}
-	}
-	w.Elem = func(_ uint32, e *ir.Elem) {
-		for i := range e.Funcs {
-			move(&e.Funcs[i])
-		}
-	}
-	_ = w.WalkModule(m) // an untyped walk cannot fail
+		return f
+	})
 	m.Funcs = slices.Delete(m.Funcs, int(index), int(index)+1)
 }
 

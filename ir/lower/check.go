@@ -1,6 +1,8 @@
 package lower
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 
 	"wasm-outline/ir"
@@ -21,46 +23,32 @@ func CheckFlat(m *ir.Module) error {
 	if err != nil {
 		return err
 	}
-	k := newFlatCheck(env)
-	for i := 0; i < len(m.Funcs) && err == nil; i++ {
-		err = k.function(uint32(i))
+	w := walk.New(env)
+	for i := range m.Funcs {
+		if fault, ok := errors.AsType[*validate.Error](checkFlat(w, &m.Funcs[i])); ok {
+			fault.Place = fmt.Sprintf("function %d", i)
+			return fault
+		}
 	}
-	return err
+	return nil
 }
 
 func isConstant(op ir.Opcode) bool {
-	return op.IsNumberConst() || op == ir.OpV128Const || op == ir.OpRefNull || op == ir.OpRefFunc
+	return op.IsConst() || op == ir.OpRefNull || op == ir.OpRefFunc
 }
 
-type flatCheck struct {
-	walker         *walk.Walker
-	atoms, results int // on the stack, which never has both
-	fault          *validate.Error
-}
-
-func newFlatCheck(env *validate.Env) *flatCheck {
-	k := new(flatCheck)
-	k.walker = inOrder(env, func(c *walk.Cursor) {
-		if k.fault != nil {
-			return
-		}
-		if cause := k.step(c); cause != "" {
-			k.fault = &validate.Error{Offset: c.Instr.Pos, Cause: "not flat: " + c.Instr.Op.String() + " " + cause}
+func checkFlat(w *walk.Walker, f *ir.Func) (fault error) {
+	var k flatCheck
+	invalid := w.Func(f, func(c *walk.Cursor) {
+		if cause := k.step(c); cause != "" && fault == nil {
+			fault = &validate.Error{Offset: c.Instr.Pos, Cause: "not flat: " + c.Instr.Op.String() + " " + cause}
 		}
 	})
-	return k
+	return cmp.Or(invalid, fault)
 }
 
-func (k *flatCheck) function(index uint32) error {
-	k.atoms = 0
-	k.results = 0
-	k.fault = nil
-	if err := k.walker.WalkFunc(k.walker.Env.Module, index); err != nil || k.fault == nil {
-		return err
-	}
-	k.fault.Place = fmt.Sprintf("function %d", index)
-	return k.fault
-}
+// A flatCheck counts what is on the stack, which never has both atoms and results.
+type flatCheck struct{ atoms, results int }
 
 // step returns what is wrong with the instruction, if anything.
 func (k *flatCheck) step(c *walk.Cursor) string {
@@ -76,7 +64,7 @@ func (k *flatCheck) step(c *walk.Cursor) string {
 		return ""
 	case op == ir.OpLocalTee:
 		return "both sets a local and leaves a value"
-	case k.atoms > c.Operands():
+	case k.atoms > c.Operands:
 		return "has a value under its operands"
 	case op.Has(ir.EffectOpens) && len(c.Types.Stack()) > c.Types.Floor():
 		return "takes inputs"

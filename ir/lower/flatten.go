@@ -14,7 +14,6 @@ import (
 	"github.com/hashicorp/go-set/v3"
 
 	"wasm-outline/ir"
-	"wasm-outline/ir/validate"
 	"wasm-outline/ir/walk"
 )
 
@@ -23,15 +22,11 @@ import (
 // [BlockParams] does.
 func Flatten(m *ir.Module) error {
 	p := &flatPass{free: map[ir.ValType][]uint32{}}
-	return p.run(m, func(env *validate.Env) pass {
-		p.check = newFlatCheck(env)
-		return p
-	})
+	return p.run(m, p)
 }
 
 type flatPass struct {
 	rewriter
-	check   *flatCheck
 	atoms   []ir.Instr
 	free    map[ir.ValType][]uint32 // temporaries that hold nothing
 	skipped int                     // open constructs that began in dead code
@@ -43,8 +38,8 @@ type flatFrame struct {
 	pads  []uint32 // the old label behind each landing pad, innermost first
 }
 
-func (p *flatPass) begin(index uint32, f *ir.Func) bool {
-	if p.check.function(index) == nil {
+func (p *flatPass) begin(w *walk.Walker, f *ir.Func) bool {
+	if checkFlat(w, f) == nil {
 		return false
 	}
 	clear(p.free)
@@ -52,7 +47,8 @@ func (p *flatPass) begin(index uint32, f *ir.Func) bool {
 	p.skipped = 0
 	p.extra = append(p.extra[:0], flatFrame{})
 	// A branch cannot leave values for the function's own label, so a block stands in for it.
-	if top := p.frame(0); len(top.results) > 0 && targets(&f.Code, func(ir.Opcode) bool { return true })[len(f.Instrs)-1] {
+	anyBranch := func(ir.Opcode) bool { return true }
+	if top := p.frame(0); len(top.results) > 0 && targets(&f.Code, anyBranch)[len(f.Instrs)-1] {
 		p.Open(ir.OpBlock, nil, nil)
 		top.level++
 		top.wrapped = true
@@ -63,10 +59,10 @@ func (p *flatPass) begin(index uint32, f *ir.Func) bool {
 func (p *flatPass) step(c *walk.Cursor) {
 	switch in := c.Instr; {
 	case p.skipped == 0 && in.Op.Has(ir.EffectDivides):
-		p.divide(in, c.Dead())
+		p.divide(in, c.Dead)
 	case p.skipped == 0 && in.Op.Has(ir.EffectCloses):
-		p.close(in, c.Dead())
-	case c.Dead():
+		p.close(in, c.Dead)
+	case c.Dead:
 		if in.Op.Has(ir.EffectOpens) {
 			p.skipped++
 		} else if in.Op.Has(ir.EffectCloses) {
@@ -85,7 +81,7 @@ func (p *flatPass) step(c *walk.Cursor) {
 		p.Add(p.top(1)...)
 		p.Index(ir.OpLocalSet, in.Index())
 	default:
-		p.apply(p.relabelled(c.Code, in), c.Operands())
+		p.apply(p.relabelled(c.Code, in), c.Operands)
 	}
 }
 

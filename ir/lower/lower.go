@@ -47,11 +47,11 @@ type register struct {
 
 // A pass lowers the functions for which begin reports true, by one step for each instruction.
 type pass interface {
-	begin(index uint32, f *ir.Func) bool
+	begin(*walk.Walker, *ir.Func) bool
 	step(c *walk.Cursor)
 }
 
-func (r *rewriter) run(m *ir.Module, newPass func(*validate.Env) pass) error {
+func (r *rewriter) run(m *ir.Module, p pass) error {
 	env, err := validate.Declarations(m)
 	if err != nil {
 		return err
@@ -59,17 +59,18 @@ func (r *rewriter) run(m *ir.Module, newPass func(*validate.Env) pass) error {
 	r.Builder = build.New(env)
 	r.m = m
 	r.registers = map[register]uint32{}
-	p, checker := newPass(env), env.NewChecker()
+	checker := env.NewChecker()
 	room := ir.MaxFunctionBytes // instructions that the functions yet to be lowered may have
 	for i := range m.Funcs {
 		room += ir.MaxLoweringGrowth * len(m.Funcs[i].Instrs)
 	}
-	w := inOrder(env, func(c *walk.Cursor) {
+	w := walk.New(env)
+	step := func(c *walk.Cursor) {
 		r.Pos = c.Instr.Pos
 		if r.Err() == nil && len(r.Code().Instrs) <= room {
 			p.step(c)
 		}
-	})
+	}
 	for i := m.NumImported(ir.ExternFunc); i < len(m.Funcs); i++ {
 		f := &m.Funcs[i]
 		if err := checker.Func(uint32(i), f); err != nil {
@@ -78,30 +79,22 @@ func (r *rewriter) run(m *ir.Module, newPass func(*validate.Env) pass) error {
 		r.BeginFunc(f)
 		r.frames = append(r.frames[:0], frame{op: ir.OpBlock, results: m.Types[f.Type].Results, level: 1})
 		clear(r.registers)
-		if !p.begin(uint32(i), f) {
+		if !p.begin(w, f) {
 			continue
 		}
-		if err := w.WalkFunc(m, uint32(i)); err != nil {
+		if err := w.Func(f, step); err != nil {
 			return err
 		}
 		room -= len(r.Code().Instrs)
 		if room < 0 {
-			return fmt.Errorf("lowering function %d: the code would grow more than the limit of %d times", i, ir.MaxLoweringGrowth)
+			return fmt.Errorf("lowering function %d: the code would grow more than the limit of %d times",
+				i, ir.MaxLoweringGrowth)
 		}
 		if err := r.Finish(f); err != nil {
 			return fmt.Errorf("lowering function %d: %w", i, err)
 		}
 	}
 	return nil
-}
-
-// inOrder returns a typed walker that visits each instruction where it stands.
-func inOrder(env *validate.Env, visit func(*walk.Cursor)) *walk.Walker {
-	return &walk.Walker{Env: env, Edge: visit, Instr: func(c *walk.Cursor) {
-		if !c.Instr.Op.Has(ir.EffectOpens) {
-			visit(c)
-		}
-	}}
 }
 
 // targets marks the constructs, by the index of their first instruction, that

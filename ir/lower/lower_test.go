@@ -23,12 +23,12 @@ import (
 )
 
 func ExampleFlatten() {
-	m, _ := text.Parse([]byte(`(func (param i32) (result i32) (i32.eqz (i32.add (local.get 0) (i32.const 1))))`))
+	m, _ := text.Parse([]byte(`(func (param i32) (result i32) (i32.add (local.get 0) (i32.const 1)))`))
 	fmt.Println(lower.CheckFlat(m) != nil, lower.Flatten(m), lower.CheckFlat(m))
 	fmt.Println(listing(m))
 	// Output:
 	// true <nil> <nil>
-	// local.get 0, local.set 1, local.get 1, i32.const 1, i32.add, local.set 1, local.get 1, i32.eqz, local.set 1, local.get 1, end
+	// local.get 0, local.set 1, local.get 1, i32.const 1, i32.add, local.set 1, local.get 1, end
 }
 
 func listing(m *ir.Module) string {
@@ -109,7 +109,8 @@ func features(m *ir.Module) (used ir.Features) {
 func TestGrowthIsBounded(t *testing.T) {
 	values := strings.Repeat(" i32", ir.MaxParams)
 	calls := strings.Repeat(" call 0", ir.MaxFunctionBytes/ir.MaxParams)
-	m, err := text.Parse([]byte("(func (param" + values + ") (result" + values + ")" + strings.Repeat(" local.get 0", ir.MaxParams) + calls + ")"))
+	m, err := text.Parse([]byte("(func (param" + values + ") (result" + values + ")" +
+		strings.Repeat(" local.get 0", ir.MaxParams) + calls + ")"))
 	require.NoError(t, err)
 	assert.ErrorContains(t, lower.Flatten(m), "would grow more than the limit of 16 times")
 }
@@ -182,7 +183,8 @@ func TestTooManyLocalsIsAnError(t *testing.T) {
 	for seed := range uint64(150) {
 		m := gen.Module(seed, gen.All)
 		f := &m.Funcs[m.Elems[0].Funcs[len(m.Elems[0].Funcs)-1]]
-		f.Locals = append(f.Locals, ir.Locals{Count: uint32(ir.MaxLocals - len(m.LocalTypes(f, nil)) - int(seed%8)), Type: ir.I32})
+		f.Locals = append(f.Locals,
+			ir.Locals{Count: uint32(ir.MaxLocals - len(m.LocalTypes(f, nil)) - int(seed%8)), Type: ir.I32})
 		if err := lower.Flatten(m); err != nil || seed%8 == 0 {
 			require.ErrorContains(t, err, "too many locals", "seed %d", seed)
 		}
@@ -200,7 +202,8 @@ func TestInvalidModuleIsAnError(t *testing.T) {
 
 func TestDeepNestingSharesItsLocals(t *testing.T) {
 	const depth = 60_000
-	m := parse(t, "(func (result i32) i32.const 1 "+strings.Repeat("block (param i32) (result i32) ", depth)+strings.Repeat("end ", depth)+")")
+	m := parse(t, "(func (result i32) i32.const 1 "+strings.Repeat("block (param i32) (result i32) ",
+		depth)+strings.Repeat("end ", depth)+")")
 	eachPass(t, "nest", binary.Encode(m), func(m *ir.Module, place string) {
 		assert.LessOrEqual(t, len(m.LocalTypes(&m.Funcs[0], nil)), 2, place)
 	})

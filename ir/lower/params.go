@@ -18,7 +18,6 @@ import (
 	"slices"
 
 	"wasm-outline/ir"
-	"wasm-outline/ir/validate"
 	"wasm-outline/ir/walk"
 )
 
@@ -27,7 +26,7 @@ import (
 // many locals, and may then have lowered some functions already.
 func BlockParams(m *ir.Module) error {
 	p := new(paramsPass)
-	return p.run(m, func(*validate.Env) pass { return p })
+	return p.run(m, p)
 }
 
 type paramsPass struct {
@@ -38,7 +37,7 @@ type paramsPass struct {
 // condition is the register position of a condition that lies on top of inputs.
 const condition = -1
 
-func (p *paramsPass) begin(_ uint32, f *ir.Func) bool {
+func (p *paramsPass) begin(_ *walk.Walker, f *ir.Func) bool {
 	found := slices.ContainsFunc(f.Instrs, func(in ir.Instr) bool {
 		if !in.Op.Has(ir.EffectOpens) {
 			return false

@@ -9,16 +9,16 @@ package text
 // the trees that begin there, outermost first.
 
 import (
-	"slices"
-
+	"wasm-outline/internal/scratch"
 	"wasm-outline/ir"
 	"wasm-outline/ir/validate"
+	"wasm-outline/ir/walk"
 )
 
 // A folder plans one function at a time. A tree is known by the index of its
 // root, and a construct by that of its opening instruction.
 type folder struct {
-	check     *validate.Checker
+	walker    *walk.Walker
 	outermost []int32 // by instruction: the largest tree that begins there
 	first     []int32 // by root: its first operand, or itself
 	trees     []tree  // the finished ones, and one without values for each open construct
@@ -36,60 +36,37 @@ func newFolder(m *ir.Module) *folder {
 	if err != nil {
 		return nil
 	}
-	return &folder{check: env.NewChecker()}
+	return &folder{walker: walk.New(env)}
 }
 
 // plan reports whether f is valid, and so has been planned.
 func (d *folder) plan(f *ir.Func) bool {
 	n := len(f.Instrs)
-	d.outermost = slices.Grow(d.outermost[:0], n)[:n]
-	d.first = slices.Grow(d.first[:0], n)[:n]
+	d.outermost, d.first = scratch.Resize(d.outermost, n), scratch.Resize(d.first, n)
 	d.trees, d.open = d.trees[:0], d.open[:0]
-	d.check.BeginFunc(f)
-	for i, in := range f.Instrs[:max(0, n-1)] {
-		before := len(d.check.Stack())
-		if d.check.Step(&f.Code, in) != nil {
-			return false
-		}
-		d.outermost[i], d.first[i] = int32(i), int32(i)
-		pops, pushes := before-d.check.Low(), len(d.check.Stack())-d.check.Low()
+	return d.walker.Func(f, func(c *walk.Cursor) {
+		i, op := int32(c.Index), c.Instr.Op
+		d.outermost[i], d.first[i] = i, i
+		pushes := len(c.Types.Stack()) - c.Types.Low()
 		switch {
-		case in.Op.Has(ir.EffectOpens):
-			if in.Op != ir.OpIf {
-				pops = 0
+		case c.Types.Done():
+		case op.Has(ir.EffectOpens):
+			if op != ir.OpIf {
+				c.Operands = 0
 			}
-			d.add(int32(i), pops, 0)
+			d.add(i, c.Operands, 0)
 			d.open = append(d.open, len(d.trees)-1)
-		case in.Op.Has(ir.EffectDivides):
+		case op.Has(ir.EffectDivides):
 			d.trees = d.trees[:d.open[len(d.open)-1]+1]
-		case in.Op.Has(ir.EffectCloses):
+		case op.Has(ir.EffectCloses):
 			at := d.open[len(d.open)-1]
 			d.trees = d.trees[:at+1]
 			d.open = d.open[:len(d.open)-1]
 			d.trees[at].values = pushes
-		case in.Op.Has(ir.EffectEnds):
-			d.add(int32(i), d.operandsOfExit(f, in, pops), 0)
 		default:
-			d.add(int32(i), pops, pushes)
+			d.add(i, c.Operands, pushes)
 		}
-	}
-	return true
-}
-
-// operandsOfExit narrows what an instruction that never falls through has
-// popped, which is all that its block held, to what it uses.
-func (d *folder) operandsOfExit(f *ir.Func, in ir.Instr, popped int) int {
-	switch in.Op {
-	case ir.OpUnreachable, ir.OpRethrow:
-		return 0
-	case ir.OpBr:
-		return len(d.check.LabelTypes(in.Index()))
-	case ir.OpBrTable:
-		return len(d.check.LabelTypes(f.Wide(in)[0])) + 1
-	case ir.OpReturn:
-		return len(d.check.LabelTypes(uint32(d.check.Depth() - 1)))
-	}
-	return popped
+	}) == nil
 }
 
 func (d *folder) add(root int32, pops, pushes int) {

@@ -3,7 +3,7 @@ package walk
 import "wasm-outline/ir"
 
 // FuncIndices visits every place in m that names a function, and stores there
-// what visit returns. It copies no code, so it is much quicker than a Walker.
+// what visit returns.
 func FuncIndices(m *ir.Module, visit func(index uint32) uint32) {
 	inCode := func(code *ir.Code) {
 		for i := range code.Instrs {
