@@ -34,11 +34,14 @@ func TestArityAgreesWithTheValidator(t *testing.T) {
 					require.Len(t, c.Operands(), operands, "seed %d: %s", seed, in.Op)
 					continue
 				}
-				require.Equal(t, [2]int{height - c.Low(), len(c.Stack()) - c.Low()}, [2]int{operands, results}, "seed %d: %s", seed, in.Op)
+				require.Equal(t, [2]int{height - c.Low(), len(c.Stack()) - c.Low()}, [2]int{operands, results},
+					"seed %d: %s", seed, in.Op)
 			}
 		}
 	}
-	for _, op := range []ir.Opcode{ir.OpCall, ir.OpCallIndirect, ir.OpCallRef, ir.OpThrow, ir.OpStructNew, ir.OpArrayNewFixed, ir.OpSelect} {
+	for _, op := range []ir.Opcode{
+		ir.OpCall, ir.OpCallIndirect, ir.OpCallRef, ir.OpThrow, ir.OpStructNew, ir.OpArrayNewFixed, ir.OpSelect,
+	} {
 		assert.True(t, seen[op], "no program had %s", op)
 	}
 }

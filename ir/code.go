@@ -44,7 +44,8 @@ func NewMem(op Opcode, a MemArg) Instr {
 
 // MemArg returns the immediates of a load or a store.
 func (in Instr) MemArg() MemArg {
-	return MemArg{Offset: in.Imm, Memory: uint32(in.Aux >> 8), Align: uint32(in.Aux & 7), Lane: uint32(in.Aux >> 3 & 31)}
+	aux := uint32(in.Aux)
+	return MemArg{Offset: in.Imm, Memory: aux >> 8, Align: aux & 7, Lane: aux >> 3 & 31}
 }
 
 // Code is a function body or a constant expression, with its final end.

@@ -14,7 +14,8 @@ import (
 // The result is only for reading: it is data itself where nothing had to change.
 func Text(data []byte) ([]byte, error) {
 	// Unlike transform.Bytes, transform.String does not copy what stays the same.
-	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), unsafe.String(unsafe.SliceData(data), len(data)))
+	shared := unsafe.String(unsafe.SliceData(data), len(data))
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), shared)
 	return unsafe.Slice(unsafe.StringData(text), len(text)), err
 }
 

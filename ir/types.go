@@ -27,7 +27,9 @@ const (
 	HeapNoExn
 )
 
-var heapNames = [...]string{"exn", "array", "struct", "i31", "eq", "any", "extern", "func", "none", "noextern", "nofunc", "noexn"}
+var heapNames = [...]string{
+	"exn", "array", "struct", "i31", "eq", "any", "extern", "func", "none", "noextern", "nofunc", "noexn",
+}
 
 // AbstractHeap returns the abstract heap type that a byte encodes.
 func AbstractHeap(code byte) (HeapType, bool) {

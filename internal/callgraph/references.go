@@ -47,7 +47,8 @@ type References struct {
 // So m may be skimmed. It is an error if m names something that it lacks.
 func NewReferences(m *ir.Module) (*References, error) {
 	r := new(References)
-	for s, n := range [spaces]int{len(m.Funcs), len(m.Tables), len(m.Globals), len(m.Elems), len(m.Datas), len(m.Types)} {
+	counts := [spaces]int{len(m.Funcs), len(m.Tables), len(m.Globals), len(m.Elems), len(m.Datas), len(m.Types)}
+	for s, n := range counts {
 		r.first[s+1] = r.first[s] + int32(n)
 	}
 	r.Edges = make([][]Edge, r.first[spaces])

@@ -69,7 +69,8 @@ func TestErrors(t *testing.T) {
 		header + "\x01\x05ab":           "offset 0x9: unexpected end",
 		deep:                            "nested deeper",
 		header + section(4, header, section(0, "\x09signature")): "sign afterwards",
-		string(sample("a", "bad", "c")):                          "component 1, component 0, module 0 (at offset 0x3b): bad",
+
+		string(sample("a", "bad", "c")): "component 1, component 0, module 0 (at offset 0x3b): bad",
 	} {
 		_, err := component.Rewrite([]byte(input), func(m component.Module) ([]byte, error) {
 			if string(m.Bytes) == "bad" {

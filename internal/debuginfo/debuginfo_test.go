@@ -50,7 +50,8 @@ func TestRefusalsNameTheStep(t *testing.T) {
 }
 
 func TestOtherSectionsKeepTheirBytesAndPlaces(t *testing.T) {
-	const kept = `(@custom "dylink.0" (before first) "\01\00") (@custom "a" (after type) "1") (@custom "a" (after func) "") (func)`
+	const kept = `(@custom "dylink.0" (before first) "\01\00") (@custom "a" (after type) "1")
+		(@custom "a" (after func) "") (func)`
 	module := assemble(t, kept+`(@custom "metadata.code.inline" "x") (@custom "binaryen.removable.if.unused" "y")`)
 	out := rewrite(t, module, debuginfo.Options{}, reencode)
 	assert.Equal(t, assemble(t, kept), out.Module)
@@ -59,9 +60,13 @@ func TestOtherSectionsKeepTheirBytesAndPlaces(t *testing.T) {
 		`dropped the section "binaryen.removable.if.unused", which refers to the old code`,
 	}, out.Notes)
 
-	const known = `(@custom "producers" "") (@custom "target_features" "") (@custom "icp:public candid:service" "") (@custom "component-type:a" "")`
-	out = rewrite(t, assemble(t, kept+known), debuginfo.Options{}, func(*ir.Module) debuginfo.Map { return debuginfo.Map{Renumbered: true} })
-	assert.Equal(t, []string{`kept the section "a" as it was: any function indices in it were not rewritten`}, out.Notes)
+	const known = `(@custom "producers" "") (@custom "target_features" "") ` +
+		`(@custom "icp:public candid:service" "") (@custom "component-type:a" "")`
+	out = rewrite(t, assemble(t, kept+known), debuginfo.Options{}, func(*ir.Module) debuginfo.Map {
+		return debuginfo.Map{Renumbered: true}
+	})
+	assert.Equal(t, []string{`kept the section "a" as it was: any function indices in it were not rewritten`},
+		out.Notes)
 }
 
 func TestStripping(t *testing.T) {
@@ -81,7 +86,8 @@ func TestStripping(t *testing.T) {
 			assert.Equal(t, c.opts.StripDWARF, out.SourceMap != nil)
 			assert.Empty(t, out.Notes)
 		}
-		assert.True(t, bytes.HasPrefix(same.Module, withCustoms(t, module, func([]ir.Custom) []ir.Custom { return nil })))
+		assert.True(t,
+			bytes.HasPrefix(same.Module, withCustoms(t, module, func([]ir.Custom) []ir.Custom { return nil })))
 	}
 	assert.Equal(t, module, unchanged(t, module, debuginfo.Options{}).Module)
 }
@@ -99,7 +105,9 @@ const annotated = `
 // puts the functions in the order helper, $second, $first.
 func outlineFirstBlock(m *ir.Module) debuginfo.Map {
 	first := m.Funcs[1]
-	helper := ir.Func{Type: first.Type, Code: ir.Code{Instrs: append(slices.Clone(first.Instrs[:4]), ir.Instr{Op: ir.OpEnd})}}
+	helper := ir.Func{
+		Type: first.Type, Code: ir.Code{Instrs: append(slices.Clone(first.Instrs[:4]), ir.Instr{Op: ir.OpEnd})},
+	}
 	for i := range helper.Instrs {
 		helper.Instrs[i].Pos = 0
 	}
@@ -112,7 +120,9 @@ func outlineFirstBlock(m *ir.Module) debuginfo.Map {
 		}
 	}
 	m.Funcs = []ir.Func{m.Funcs[0], helper, m.Funcs[2], first}
-	return debuginfo.Map{Funcs: []uint32{0, 3, 2}, Helpers: []uint32{1}, Accesses: [][]uint32{1: {0, 1, 3}}, Renumbered: true}
+	return debuginfo.Map{
+		Funcs: []uint32{0, 3, 2}, Helpers: []uint32{1}, Accesses: [][]uint32{1: {0, 1, 3}}, Renumbered: true,
+	}
 }
 
 func TestNamesAndHintsFollow(t *testing.T) {
@@ -148,13 +158,17 @@ func TestHelpersAreNamedOnlyAmongNamedFunctions(t *testing.T) {
 		out := rewrite(t, module, debuginfo.Options{}, scrambler(0, false))
 		assert.Equal(t, want, bytes.Contains(out.Module, []byte(debuginfo.HelperName(1))), source)
 	}
-	for name, want := range map[string]bool{debuginfo.HelperName(120): true, "ol$": false, "ol$+1": false, "ol$1x": false, "main": false} {
+	for name, want := range map[string]bool{
+		debuginfo.HelperName(120): true, "ol$": false, "ol$+1": false, "ol$1x": false, "main": false,
+	} {
 		assert.Equal(t, want, debuginfo.IsHelperName(name), name)
 	}
 }
 
 func TestBuildID(t *testing.T) {
-	for _, old := range []string{"\x10" + strings.Repeat("a", 16), "\x28" + strings.Repeat("a", 40), strings.Repeat("a", 16)} {
+	for _, old := range []string{
+		"\x10" + strings.Repeat("a", 16), "\x28" + strings.Repeat("a", 40), strings.Repeat("a", 16),
+	} {
 		module := withCustoms(t, fixture(t, "dwarf4"), adding("build_id", []byte(old)))
 		id := func(seed uint64, strip bool) string {
 			out := rewrite(t, module, debuginfo.Options{StripDebug: strip}, scrambler(seed, false))
@@ -184,7 +198,8 @@ func TestGoBuildsAgainAfterAnyChange(t *testing.T) {
 		rewrite(t, module, debuginfo.Options{}, reencode),
 		unchanged(t, module, debuginfo.Options{StripDebug: true}),
 	} {
-		assert.Regexp(t, ` Go build ID: "[\w-]{20}(/[\w-]{20}){3}"\n`, string(debugtest.Decode(t, out.Module).Custom("go:buildid").Data))
+		assert.Regexp(t, ` Go build ID: "[\w-]{20}(/[\w-]{20}){3}"\n`,
+			string(debugtest.Decode(t, out.Module).Custom("go:buildid").Data))
 		require.NoError(t, os.WriteFile(path, out.Module, 0o600))
 		assert.True(t, bytes.Equal(module, build()), "go build kept the changed file")
 	}
@@ -192,7 +207,9 @@ func TestGoBuildsAgainAfterAnyChange(t *testing.T) {
 
 func TestSeveralNameSectionsBecomeOne(t *testing.T) {
 	first := binary.Names{Funcs: binary.NameMap{0: "a"}, Locals: map[uint32]binary.NameMap{0: {0: "x"}}}
-	second := binary.Names{Module: new("m"), Funcs: binary.NameMap{0: "other", 1: "b"}, Locals: map[uint32]binary.NameMap{0: {1: "y"}}}
+	second := binary.Names{
+		Module: new("m"), Funcs: binary.NameMap{0: "other", 1: "b"}, Locals: map[uint32]binary.NameMap{0: {1: "y"}},
+	}
 	module := assemble(t, "(func (param i32 i32)) (func)")
 	for _, section := range [][]byte{append(first.Encode(), 9, 100), second.Encode()} {
 		module = withCustoms(t, module, adding("name", section))
@@ -217,7 +234,9 @@ func TestAnnotatedFunctionsFollow(t *testing.T) {
 func TestRewrittenDataLosesItsNames(t *testing.T) {
 	module := assemble(t, `(data $first "") (func $f)`)
 	for rewritten, want := range map[bool][]byte{false: module, true: assemble(t, `(data "") (func $f)`)} {
-		out := rewrite(t, module, debuginfo.Options{}, func(*ir.Module) debuginfo.Map { return debuginfo.Map{DataRewritten: rewritten} })
+		out := rewrite(t, module, debuginfo.Options{}, func(*ir.Module) debuginfo.Map {
+			return debuginfo.Map{DataRewritten: rewritten}
+		})
 		assert.Equal(t, want, out.Module)
 	}
 }
@@ -239,12 +258,15 @@ func TestWhatDescribesLocals(t *testing.T) {
 
 func TestSymbolMap(t *testing.T) {
 	module := assemble(t, annotated)
-	for _, symbols := range []string{"0:f\n1:ns::first\\28\\29\n2:second\n", "\ufeff0:f\r\n1:ns::first\\28\\29\r\n\r\n2:second"} {
+	for _, symbols := range []string{
+		"0:f\n1:ns::first\\28\\29\n2:second\n", "\ufeff0:f\r\n1:ns::first\\28\\29\r\n\r\n2:second",
+	} {
 		out := rewrite(t, module, debuginfo.Options{StripDebug: true, SymbolMap: []byte(symbols)}, outlineFirstBlock)
 		assert.Equal(t, "0:f\n1:ol$0\n2:second\n3:ns::first\\28\\29\n", string(out.SymbolMap))
 	}
 	for symbols, cause := range map[string]string{"0:f\nmain\n": "line 2", "3:f": "another build"} {
-		_, err := debuginfo.Open(module, debugtest.Decode(t, module).Module, debuginfo.Options{SymbolMap: []byte(symbols)})
+		_, err := debuginfo.Open(module, debugtest.Decode(t, module).Module,
+			debuginfo.Options{SymbolMap: []byte(symbols)})
 		assert.ErrorContains(t, err, cause)
 	}
 }
@@ -259,7 +281,9 @@ func FuzzSections(f *testing.F) {
 	f.Add(uint8(4), fixture(f, "dwarf4"))
 	f.Add(uint8(4), []byte("1:f\n"))
 	f.Fuzz(func(t *testing.T, which uint8, data []byte) {
-		input := withCustoms(t, module, func([]ir.Custom) []ir.Custom { return adding(names[int(which)%len(names)], data)(nil) })
+		input := withCustoms(t, module, func([]ir.Custom) []ir.Custom {
+			return adding(names[int(which)%len(names)], data)(nil)
+		})
 		for _, opts := range []debuginfo.Options{{ExternalDWARF: data}, {SymbolMap: data}} {
 			if _, err := debuginfo.Open(input, debugtest.Decode(t, input).Module, opts); err == nil {
 				require.Len(t, debugtest.Decode(t, rewrite(t, input, opts, outlineFirstBlock).Module).Funcs, 4)

@@ -45,7 +45,9 @@ func TestLLVMAgrees(t *testing.T) {
 
 func TestLosingTheFrameBaseLosesWhatCountsFromIt(t *testing.T) {
 	uses := func(b debugtest.Build, op string) bool {
-		return slices.ContainsFunc(b.Locations(t), func(l debugtest.Location) bool { return strings.Contains(l.Expr, op) })
+		return slices.ContainsFunc(b.Locations(t), func(l debugtest.Location) bool {
+			return strings.Contains(l.Expr, op)
+		})
 	}
 	c := trace(t, fixture(t, "dwarf4"), func(m *ir.Module) debuginfo.Map {
 		moved := debuginfo.Map{Accesses: make([][]uint32, len(m.Funcs))}
@@ -143,7 +145,8 @@ func contiguous(t testing.TB, version uint16, highForm byte) []byte {
 	line = append(binary.AppendUint(append(line, 2), hi-at), 0, 1, 1)
 	return withCustoms(t, b.Bytes, func([]ir.Custom) []ir.Custom {
 		return []ir.Custom{
-			{Name: ".debug_abbrev", Data: abbrev}, {Name: ".debug_info", Data: sized(append(info, 0))}, {Name: ".debug_line", Data: sized(line)},
+			{Name: ".debug_abbrev", Data: abbrev}, {Name: ".debug_info", Data: sized(append(info, 0))},
+			{Name: ".debug_line", Data: sized(line)},
 		}
 	})
 }
@@ -214,14 +217,15 @@ func TestUnusableDWARFIsDropped(t *testing.T) {
 	halve := func(b []byte) []byte { return b[:len(b)/2] }
 	for cause, input := range map[string][]byte{
 		// Encoding shortens the linker's padding under the DWARF.
-		"it does not match the code":                 binary.Encode(debugtest.Decode(t, module).Module),
-		".debug_info, offset 0x4: unexpected end":    changing(".debug_info", halve),
-		".debug_info, offset 0x6: unknown version 9": changing(".debug_info", func(b []byte) []byte { b[4] = 9; return b }),
-		".debug_abbrev, offset":                      changing(".debug_abbrev", halve),
-		".debug_line, offset":                        changing(".debug_line", halve),
-		".debug_loclists, offset":                    changing(".debug_loclists", halve),
-		".debug_addr, offset":                        changing(".debug_addr", halve),
-		`the section ".debug_line" occurs twice`:     withCustoms(t, module, adding(".debug_line", nil)),
+		"it does not match the code":              binary.Encode(debugtest.Decode(t, module).Module),
+		".debug_info, offset 0x4: unexpected end": changing(".debug_info", halve),
+		".debug_info, offset 0x6: unknown version 9": changing(".debug_info",
+			func(b []byte) []byte { b[4] = 9; return b }),
+		".debug_abbrev, offset":                  changing(".debug_abbrev", halve),
+		".debug_line, offset":                    changing(".debug_line", halve),
+		".debug_loclists, offset":                changing(".debug_loclists", halve),
+		".debug_addr, offset":                    changing(".debug_addr", halve),
+		`the section ".debug_line" occurs twice`: withCustoms(t, module, adding(".debug_line", nil)),
 	} {
 		out := rewrite(t, input, debuginfo.Options{}, scrambler(1, false))
 		assert.Equal(t, []string{"name", "producers"}, customNames(t, out.Module), cause)
@@ -241,7 +245,8 @@ func TestExternalDWARF(t *testing.T) {
 	})
 	bare := binary.Encode(&ir.Module{Customs: debugtest.Decode(t, whole).Customs})
 	run := func(external []byte) *debuginfo.Output {
-		return rewrite(t, stripped, debuginfo.Options{ExternalDWARF: external, ExternalDWARFURL: "new.wasm"}, scrambler(5, true))
+		return rewrite(t, stripped, debuginfo.Options{ExternalDWARF: external, ExternalDWARFURL: "new.wasm"},
+			scrambler(5, true))
 	}
 	embedded := debugtest.Decode(t, rewrite(t, whole, debuginfo.Options{}, scrambler(5, true)).Module)
 
@@ -308,6 +313,7 @@ func FuzzDWARF(f *testing.F) {
 		out := rewrite(t, input, debuginfo.Options{}, scrambler(uint64(module), true))
 		again := rewrite(t, out.Module, debuginfo.Options{}, reencode)
 		strip := debuginfo.Options{StripDebug: true}
-		require.Equal(t, rewrite(t, input, strip, scrambler(uint64(module), true)).Module, rewrite(t, again.Module, strip, reencode).Module)
+		require.Equal(t, rewrite(t, input, strip, scrambler(uint64(module), true)).Module,
+			rewrite(t, again.Module, strip, reencode).Module)
 	})
 }

@@ -84,7 +84,8 @@ func (e *entries) open(holder *ir.Module) (err error) {
 		s[c.Name] = c.Data
 	}
 	e.tables.Sections = s
-	e.data, err = dwarf.New(s[".debug_abbrev"], nil, nil, s[".debug_info"], nil, nil, s[".debug_ranges"], s[".debug_str"])
+	e.data, err = dwarf.New(s[".debug_abbrev"], nil, nil, s[".debug_info"], nil, nil,
+		s[".debug_ranges"], s[".debug_str"])
 	for _, name := range []string{".debug_addr", ".debug_line_str", ".debug_str_offsets", ".debug_rnglists"} {
 		if err == nil {
 			err = e.data.AddSection(name, s[name])
@@ -178,7 +179,8 @@ func (e *entries) names(entry *dwarf.Entry) (plain, symbol string) {
 	r := e.data.Reader()
 	for i := 0; i < maxSteps && entry != nil; i++ {
 		plain = cmp.Or(plain, attribute[string](entry, dwarf.AttrName))
-		symbol = cmp.Or(symbol, attribute[string](entry, dwarf.AttrLinkageName), attribute[string](entry, mipsLinkageName))
+		symbol = cmp.Or(symbol, attribute[string](entry, dwarf.AttrLinkageName),
+			attribute[string](entry, mipsLinkageName))
 		origin := attribute[dwarf.Offset](entry, dwarf.AttrAbstractOrigin)
 		origin = cmp.Or(origin, attribute[dwarf.Offset](entry, dwarf.AttrSpecification))
 		if origin == 0 {

@@ -63,7 +63,10 @@ func scrambleCode(random *rand.Rand, old []ir.Instr, locals, funcs, helpers []ui
 		switch choice := random.IntN(20); {
 		case choice == 0 && n > 0 && !in.Op.Has(ir.EffectCall):
 		case choice < 3 && n > 0:
-			site := []ir.Instr{{Op: ir.OpLocalGet}, ir.New(ir.OpCall, helpers[n%len(helpers)]), {Op: ir.OpLocalSet}, {Op: ir.OpLocalSet}}
+			site := []ir.Instr{
+				{Op: ir.OpLocalGet}, ir.New(ir.OpCall, helpers[n%len(helpers)]), {Op: ir.OpLocalSet},
+				{Op: ir.OpLocalSet},
+			}
 			for _, made := range site[random.IntN(2) : 2+random.IntN(3)] {
 				made.Pos = in.Pos
 				if len(locals) > 0 || !made.Op.IsLocal() {
@@ -86,7 +89,8 @@ func scrambleCode(random *rand.Rand, old []ir.Instr, locals, funcs, helpers []ui
 }
 
 // rewrite opens a module, edits it, and writes it.
-func rewrite(t testing.TB, module []byte, opts debuginfo.Options, edit func(*ir.Module) debuginfo.Map) *debuginfo.Output {
+func rewrite(t testing.TB, module []byte, opts debuginfo.Options,
+	edit func(*ir.Module) debuginfo.Map) *debuginfo.Output {
 	t.Helper()
 	m := debugtest.Decode(t, module).Module
 	info, err := debuginfo.Open(module, m, opts)
@@ -108,9 +112,10 @@ func reencode(*ir.Module) debuginfo.Map { return debuginfo.Map{} }
 
 func trace(t testing.TB, module []byte, edit func(*ir.Module) debuginfo.Map) *debugtest.Change {
 	t.Helper()
-	return debugtest.Trace(t, module, debuginfo.Options{}, func(module []byte, opts debuginfo.Options) *debuginfo.Output {
-		return rewrite(t, module, opts, edit)
-	})
+	return debugtest.Trace(t, module, debuginfo.Options{},
+		func(module []byte, opts debuginfo.Options) *debuginfo.Output {
+			return rewrite(t, module, opts, edit)
+		})
 }
 
 func fixture(t testing.TB, name string) []byte {

@@ -63,8 +63,10 @@ func linked(t testing.TB, module []byte, url string) []byte {
 
 func TestSourceMapFollows(t *testing.T) {
 	module := linked(t, assemble(t, annotated), "old.map")
-	out := rewrite(t, module, debuginfo.Options{SourceMap: mapOf(t, module), SourceMapURL: "new.map"}, outlineFirstBlock)
-	assert.Equal(t, []int32{-1, -1, -1, -1, -1, 14, 0, 0, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13}, linesOf(t, out.Module, out.SourceMap))
+	out := rewrite(t, module, debuginfo.Options{SourceMap: mapOf(t, module), SourceMapURL: "new.map"},
+		outlineFirstBlock)
+	assert.Equal(t, []int32{-1, -1, -1, -1, -1, 14, 0, 0, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13},
+		linesOf(t, out.Module, out.SourceMap))
 	url, _ := debuginfo.Links(debugtest.Decode(t, out.Module).Module)
 	assert.Equal(t, "new.map", url)
 
@@ -82,14 +84,17 @@ func TestSourceMapInADataURL(t *testing.T) {
 	url := binary.NewReader(debugtest.Decode(t, out.Module).Custom("sourceMappingURL").Data, 0).Name()
 	inline, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(url, prefix))
 	require.NoError(t, err)
-	assert.Equal(t, rewrite(t, plain, debuginfo.Options{SourceMap: mapOf(t, plain)}, outlineFirstBlock).SourceMap, inline)
+	assert.Equal(t, rewrite(t, plain, debuginfo.Options{SourceMap: mapOf(t, plain)}, outlineFirstBlock).SourceMap,
+		inline)
 	assert.Equal(t, module, unchanged(t, module, debuginfo.Options{}).Module)
 }
 
 func TestALinkToNoUsableMapIsDropped(t *testing.T) {
 	module := linked(t, fixture(t, "dwarf4"), "old.map")
 	earlier := binary.Encode(debugtest.Decode(t, module).Module)
-	for note, sourceMap := range map[string][]byte{`"old.map", which was not found`: nil, "does not match the code": mapOf(t, earlier)} {
+	for note, sourceMap := range map[string][]byte{
+		`"old.map", which was not found`: nil, "does not match the code": mapOf(t, earlier),
+	} {
 		out := rewrite(t, module, debuginfo.Options{SourceMap: sourceMap}, reencode)
 		assert.Nil(t, out.SourceMap)
 		assert.NotContains(t, customNames(t, out.Module), "sourceMappingURL")

@@ -47,7 +47,8 @@ func openSymbolMap(data []byte, funcs int) (binary.NameMap, error) {
 		return names, err
 	}
 	if last := slices.Max(slices.Collect(maps.Keys(names))); uint64(last) >= uint64(funcs) {
-		return nil, fmt.Errorf("it names function %d, but the module has %d: the map is from another build", last, funcs)
+		return nil, fmt.Errorf("it names function %d, but the module has %d: the map is from another build",
+			last, funcs)
 	}
 	return names, nil
 }

@@ -45,7 +45,8 @@ func TestCompiledVariablesFollowTheirWebs(t *testing.T) {
 			module := debugtest.CompileC(t, "../../outline/testdata/debug/"+c.source, c.level, c.version)
 			change := trace(t, module, renameWebs(uint64(seed)))
 			require.Greater(t, change.SamePlaces(t, debugtest.GoPlaces), 2000)
-			assert.Greater(t, len(change.New.Custom(".debug_abbrev").Data), len(change.Old.Custom(".debug_abbrev").Data))
+			assert.Greater(t, len(change.New.Custom(".debug_abbrev").Data),
+				len(change.Old.Custom(".debug_abbrev").Data))
 			change.NothingNewToVerify(t)
 			kept, total := change.SameVariables(t)
 			assert.Greater(t, kept, total*95/100)

@@ -41,7 +41,9 @@ func (w *writer) note(format string, args ...any) {
 func (i *Info) Write(ctx context.Context, out *ir.Module, m Map) (*Output, error) {
 	w := &writer{Info: i, ctx: ctx, out: out, m: m, noted: set.New[string](0)}
 	w.code = sync.OnceValues(func() (*codemap.Map, error) { return codemap.New(ctx, i.old, out, m.function) })
-	w.frames = sync.OnceValue(func() *frame.Rewrite { return frame.NewRewrite(i.file, i.old, out, m.function, m.Accesses) })
+	w.frames = sync.OnceValue(func() *frame.Rewrite {
+		return frame.NewRewrite(i.file, i.old, out, m.function, m.Accesses)
+	})
 	module := *out
 	var err error
 	module.Customs, err = w.customs(i.main)
@@ -128,12 +130,13 @@ func (w *writer) funcList(old []byte) []byte {
 
 // relink gives a link section a URL, or drops the section if that is empty.
 func relink(m *ir.Module, section, url string) {
+	contents := binary.AppendBytes(nil, url)
 	switch c := m.Custom(section); {
 	case url == "":
 		m.Customs = slices.DeleteFunc(m.Customs, func(c ir.Custom) bool { return c.Name == section })
 	case c == nil:
-		m.Customs = append(m.Customs, ir.Custom{Name: section, Data: binary.AppendBytes(nil, url), After: ir.DataSection})
+		m.Customs = append(m.Customs, ir.Custom{Name: section, Data: contents, After: ir.DataSection})
 	default:
-		c.Data = binary.AppendBytes(nil, url)
+		c.Data = contents
 	}
 }

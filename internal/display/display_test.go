@@ -8,7 +8,11 @@ import (
 
 func TestNumbers(t *testing.T) {
 	assert.Equal(t, []string{"-1,234", "0", "+1,234"}, []string{Signed(-1234), Signed(0), Signed(1234)})
-	assert.Equal(t, []string{"0 bytes", "1 byte", "1,000 entries"}, []string{Plural(0, "byte"), Plural(1, "byte"), Plural(1000, "entry")})
+	assert.Equal(
+		t,
+		[]string{"0 bytes", "1 byte", "1,000 entries"},
+		[]string{Plural(0, "byte"), Plural(1, "byte"), Plural(1000, "entry")},
+	)
 }
 
 func TestTable(t *testing.T) {
@@ -19,5 +23,4 @@ func TestTable(t *testing.T) {
 	assert.Equal(t, "  name    bytes\n  größer      1\n  a\n", table.Text())
 	assert.Equal(t, 10, table.Indent(1))
 	assert.Equal(t, "| name | bytes |\n|:--|--:|\n| größer | 1 |\n| a |  |\n", table.Markdown())
-	assert.Equal(t, "| name   | bytes |\n|--------|------:|\n| größer |     1 |\n| a      |       |\n", table.PaddedMarkdown())
 }

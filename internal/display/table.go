@@ -42,34 +42,19 @@ func (t *Table) Indent(column int) int {
 
 // Markdown returns the table in GitHub's Markdown, in as few bytes as read well.
 func (t *Table) Markdown() string {
-	return t.markdown(make([]int, len(t.Rows[0])), func(_ int, left bool) string {
-		if left {
-			return ":--"
-		}
-		return "--:"
-	})
-}
-
-// PaddedMarkdown returns Markdown whose columns also line up in a terminal.
-func (t *Table) PaddedMarkdown() string {
-	return t.markdown(t.widths(), func(width int, left bool) string {
-		if left {
-			return strings.Repeat("-", width+2)
-		}
-		return strings.Repeat("-", width+1) + ":"
-	})
-}
-
-// markdown writes the rows, and under the heading a rule for each column.
-func (t *Table) markdown(widths []int, rule func(width int, left bool) string) string {
 	var b strings.Builder
+	unpadded := make([]int, len(t.Rows[0]))
 	for i, row := range t.Rows {
-		b.WriteString("| " + strings.Join(t.pad(row, widths), " | ") + " |\n")
+		b.WriteString("| " + strings.Join(t.pad(row, unpadded), " | ") + " |\n")
 		if i > 0 {
 			continue
 		}
-		for column, width := range widths {
-			b.WriteString("|" + rule(width, slices.Contains(t.Left, column)))
+		for column := range row {
+			if slices.Contains(t.Left, column) {
+				b.WriteString("|:--")
+			} else {
+				b.WriteString("|--:")
+			}
 		}
 		b.WriteString("|\n")
 	}

@@ -12,8 +12,9 @@ import (
 
 func TestJoin(t *testing.T) {
 	var got []string
-	Join([]Entry[int]{{9, 2}, {0, 3}, {5, 0}, {9, 1}}, []Entry[int]{{7, 0}, {9, 4}, {0, 5}}, func(old, new []Entry[int]) {
-		got = append(got, fmt.Sprint(old, new))
-	})
+	Join([]Entry[int]{{9, 2}, {0, 3}, {5, 0}, {9, 1}}, []Entry[int]{{7, 0}, {9, 4}, {0, 5}},
+		func(old, new []Entry[int]) {
+			got = append(got, fmt.Sprint(old, new))
+		})
 	assert.Equal(t, []string{"[{0 3}] [{0 5}]", "[{9 1} {9 2}] [{9 4}]"}, got)
 }

@@ -53,7 +53,7 @@ func (f *Folder) Code(code *ir.Code) (origins []int32) {
 	for i := 0; i < len(code.Instrs)-1; i++ {
 		// Most constants are followed by neither a constant nor an operation on them alone.
 		in, next := &code.Instrs[i], &code.Instrs[i+1]
-		if isConstant(in.Op) && (isConstant(next.Op) || isUnary(next.Op)) || f.Env != nil {
+		if in.Op.IsConst() && (next.Op.IsConst() || isUnary(next.Op)) || f.Env != nil {
 			i = f.scan(code, i)
 		}
 	}
@@ -62,8 +62,6 @@ func (f *Folder) Code(code *ir.Code) (origins []int32) {
 	}
 	return f.rewrite(code)
 }
-
-func isConstant(op ir.Opcode) bool { return op.IsNumberConst() || op == ir.OpV128Const }
 
 func isUnary(op ir.Opcode) bool { return len(op.Info().In) == 1 }
 
@@ -74,7 +72,7 @@ func (f *Folder) scan(code *ir.Code, i int) int {
 	for ; ; i++ {
 		in := code.Instrs[i]
 		e := expression{start: i, end: i + 1}
-		if isConstant(in.Op) {
+		if in.Op.IsConst() {
 			e.value = valueOf(code, in)
 			e.bytes = binary.InstrSize(code, in)
 			f.known = append(f.known, e)

@@ -39,7 +39,10 @@ func TestFolds(t *testing.T) {
 		{code: "i32.const 1024 i32.const 8 i32.add", alone: "i32.const 1032"},
 		{code: "i32.const 2 i32.const 3 i32.const 4 i32.mul i32.add i32.eqz", alone: "i32.const 0"},
 		{code: "local.get 0 i32.const 3 i32.const 4 i32.mul i32.add", alone: "local.get 0 i32.const 12 i32.add"},
-		{code: "i32.const 1 i32.eqz i32.const 7 i32.load i32.const 0 i32.eqz", alone: "i32.const 0 i32.const 7 i32.load i32.const 1"},
+		{
+			code:  "i32.const 1 i32.eqz i32.const 7 i32.load i32.const 0 i32.eqz",
+			alone: "i32.const 0 i32.const 7 i32.load i32.const 1",
+		},
 		{code: "i32.const -1 i64.extend_i32_s", alone: "i64.const -1"},
 		{code: "f64.const 0 f64.neg", alone: "f64.const -0"},
 		{code: "f32.const nan:0x1 i32.reinterpret_f32 i32.const 1 i32.and", alone: "i32.const 1"},
@@ -102,7 +105,8 @@ func TestOriginsAndPositions(t *testing.T) {
 }
 
 func TestNothingToFoldAllocatesNothing(t *testing.T) {
-	_, f := parse(t, strings.Repeat("local.get 0 i32.const 1 i32.add i32.const 0 i32.load i32.const 1 i32.const 2 i32.store ", 10))
+	_, f := parse(t,
+		strings.Repeat("local.get 0 i32.const 1 i32.add i32.const 0 i32.load i32.const 1 i32.const 2 i32.store ", 10))
 	var folder fold.Folder
 	assert.Zero(t, testing.AllocsPerRun(2, func() { folder.Code(&f.Code) }))
 }
@@ -132,7 +136,8 @@ func TestAgreesWithWazero(t *testing.T) {
 			}
 			f.Instrs = append(f.Instrs, ir.Instr{Op: op}, ir.Instr{Op: ir.OpEnd})
 			if code := f.Code; folder.Code(&code) != nil {
-				m.Exports = append(m.Exports, ir.Export{Name: string(rune('0' + len(m.Funcs))), Index: uint32(len(m.Funcs))})
+				m.Exports = append(m.Exports,
+					ir.Export{Name: string(rune('0' + len(m.Funcs))), Index: uint32(len(m.Funcs))})
 				m.Funcs = append(m.Funcs, f)
 				folded = append(folded, code.Instrs[0])
 			}

@@ -12,19 +12,20 @@ import (
 	"path"
 	"regexp"
 	"strings"
-	"sync"
 )
 
-var dartName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^new [\w$]|^[_$]*[A-Z][\w$&#]*[.|][^/:(]+$|^[\w$&#.|]+[^ ]* (closure |wrapper at |implicit [gs]etter|tear-off|field init|inner$|trampoline|<noInline>|\((body|initializer|constructor body|(un)?checked entry)\))`)
-})
+// dartName matches a constructor, a member of a class, or what the compiler made of a function.
+var dartName = regexp.MustCompile(`^new [\w$]` +
+	`|^[_$]*[A-Z][\w$&#]*[.|][^/:(]+$` +
+	`|^[\w$&#.|]+[^ ]* (closure |wrapper at |implicit [gs]etter|tear-off|field init|inner$|trampoline|<noInline>` +
+	`|\((body|initializer|constructor body|(un)?checked entry)\))`)
 
 func isDart(name string) bool {
 	if !strings.ContainsAny(name, " .|") || strings.Contains(name, "::") {
 		return false
 	}
 	_, member, _ := strings.Cut(name, ".")
-	return !isCopyMark(Stem(member)) && dartName().MatchString(name)
+	return !isCopyMark(Stem(member)) && dartName.MatchString(name)
 }
 
 func splitDart(name string) (p Path) {

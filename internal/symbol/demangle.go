@@ -3,12 +3,10 @@ package symbol
 // From a symbol of C++ or Rust to the name that a programmer would know.
 
 import (
-	"cmp"
 	"regexp"
-	"slices"
+	"sort"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/ianlancetaylor/demangle"
 
@@ -44,12 +42,12 @@ func Readable(symbol string) string {
 		}
 	}
 	if strings.Contains(name, "]::") {
-		name = crateHash().ReplaceAllString(name, "$1::")
+		name = crateHash.ReplaceAllString(name, "$1::")
 	}
 	return name
 }
 
-var crateHash = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\w)\[[0-9a-f]{12,16}\]::`) })
+var crateHash = regexp.MustCompile(`(\w)\[[0-9a-f]{12,16}\]::`)
 
 func isRustHash(s string) bool {
 	const hashDigits = 16
@@ -94,7 +92,7 @@ func safeLength(symbol string) int {
 		if number != "" {
 			part++
 		}
-		at, _ := slices.BinarySearchFunc(firsts, part, func(m mark, part uint64) int { return cmp.Compare(m.part, part) })
+		at := sort.Search(len(firsts), func(i int) bool { return firsts[i].part >= part })
 		if at == len(firsts) {
 			firsts = append(firsts, mark{part, uint64(i) + extra})
 		}

@@ -5,7 +5,6 @@ package symbol
 import (
 	"slices"
 	"strings"
-	"sync"
 )
 
 // splitDotted takes apart a name of Go, TinyGo or AssemblyScript:
@@ -22,7 +21,7 @@ func splitDotted(name string) (unit, scope, generic string) {
 		}
 		generic = before
 	}
-	path := withoutReceiverMarks().Replace(generic)
+	path := withoutReceiverMarks.Replace(generic)
 	if i := strings.IndexAny(path, "{: "); i >= 0 {
 		// Made by the compiler for a type, as in interface:{...}.Error$invoke.
 		path = path[:i]
@@ -51,7 +50,7 @@ func splitDotted(name string) (unit, scope, generic string) {
 	return path[:dot], path[:dot], generic
 }
 
-var withoutReceiverMarks = sync.OnceValue(func() *strings.Replacer { return strings.NewReplacer("(*", "", "(", "", ")", "") })
+var withoutReceiverMarks = strings.NewReplacer("(*", "", "(", "", ")", "")
 
 // isCopyMark reports whether a word follows the name of a compiler's copy of a C function.
 func isCopyMark(word string) bool {
@@ -66,7 +65,10 @@ func packageEnd(path string, dot int) int {
 	}
 	host, rest, _ := strings.Cut(path, "_")
 	last := host[strings.LastIndexByte(host, '.')+1:]
-	hosts := []string{"com", "org", "net", "io", "dev", "in", "cc", "co", "me", "ht", "sh", "land", "tools", "cloud", "ai", "app", "xyz"}
+	hosts := []string{
+		"com", "org", "net", "io", "dev", "in", "cc", "co", "me", "ht", "sh", "land", "tools", "cloud", "ai",
+		"app", "xyz",
+	}
 	if next := strings.IndexByte(rest, '.'); next >= 0 && len(last) < len(host) && slices.Contains(hosts, last) {
 		return len(host) + 1 + next
 	}

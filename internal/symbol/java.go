@@ -24,7 +24,8 @@ func javaParts(name string) []string {
 
 // packageLength returns how many of a function's parts name its package.
 func packageLength(parts []string) (n int) {
-	for n < len(parts)-1 && parts[n] != "" && 'a' <= parts[n][0] && parts[n][0] <= 'z' && !strings.Contains(parts[n], "$") {
+	isPackage := func(part string) bool { return part != "" && 'a' <= part[0] && part[0] <= 'z' }
+	for n < len(parts)-1 && isPackage(parts[n]) && !strings.Contains(parts[n], "$") {
 		n++
 	}
 	return n

@@ -27,7 +27,8 @@ func splitNested(name string) (unit, scope, generic string) {
 func splitImpl(name string) (unit, scope, generic string) {
 	end := closing(name, 0)
 	inside := withoutArguments(name[1:max(1, end-1)], '<')
-	generic = "<" + inside + ">" + strings.TrimSuffix(strings.ReplaceAll(withoutArguments(name[end:], '<'), "::::", "::"), "::")
+	member := strings.ReplaceAll(withoutArguments(name[end:], '<'), "::::", "::")
+	generic = "<" + inside + ">" + strings.TrimSuffix(member, "::")
 	for _, word := range strings.FieldsFunc(inside, func(r rune) bool { return strings.ContainsRune(" &*[](),;", r) }) {
 		if crate, _, ok := strings.Cut(word, "::"); ok {
 			return crate, word, generic
@@ -46,9 +47,9 @@ func plainPath(name string) string {
 	path := make([]byte, 0, 64)
 	for i := 0; i < len(name); {
 		switch rest := name[i:]; {
-		case rest[0] == '(' && strings.HasPrefix(rest, anonymous):
+		case strings.HasPrefix(rest, anonymous):
 			path, i = append(path, anonymous...), i+len(anonymous)
-		case rest[0] == 'o' && strings.HasPrefix(rest, operator) && (i == 0 || !isWord(name[i-1])) && len(rest) > len(operator) && !isWord(rest[len(operator)]):
+		case beginsOperator(rest) && (i == 0 || !isWord(name[i-1])):
 			n := operatorLength(rest)
 			path, i = append(path, withoutArguments(rest[:n], operatorBracket(rest))...), i+n
 		case rest[0] == '{':
@@ -80,6 +81,11 @@ func plainPath(name string) string {
 		}
 	}
 	return string(path)
+}
+
+func beginsOperator(s string) bool {
+	rest, ok := strings.CutPrefix(s, operator)
+	return ok && rest != "" && !isWord(rest[0])
 }
 
 func isWord(c byte) bool {

@@ -20,7 +20,8 @@ func IsSwift(name string) bool {
 
 func cutSwiftPrefix(name string) (rest string, ok bool) {
 	name = strings.TrimPrefix(name, "_")
-	if len(name) < len("$s..") || name[0] != '$' || !strings.Contains("sSe", name[1:2]) || strings.ContainsAny(name, "@ ") {
+	hasMark := len(name) >= len("$s..") && name[0] == '$' && strings.Contains("sSe", name[1:2])
+	if !hasMark || strings.ContainsAny(name, "@ ") {
 		return "", false
 	}
 	rest = name[len("$s"):]

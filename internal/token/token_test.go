@@ -28,7 +28,8 @@ func TestLiteralsReadBack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		width := rapid.SampledFrom([]int{32, 64}).Draw(t, "width")
 		exponent, _ := token.FloatBits(width)
-		bits := rapid.Uint64().Draw(t, "bits")>>(64-width) | rapid.SampledFrom([]uint64{0, exponent}).Draw(t, "exponent")
+		bits := rapid.Uint64().Draw(t, "bits")>>(64-width) | rapid.SampledFrom([]uint64{0, exponent}).Draw(t,
+			"exponent")
 		data, name := rapid.SliceOf(rapid.Byte()).Draw(t, "data"), rapid.String().Draw(t, "name")
 
 		src := append(token.AppendName(nil, name), ' ')

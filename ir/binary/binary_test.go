@@ -55,10 +55,11 @@ func TestErrorsGiveTheOffsetAndTheCause(t *testing.T) {
 		"\x1f\x8b\x08\x00":                  "it is a gzip file",
 		header + "\x01\x09\x00":             "offset 0x9: unexpected end: the type section claims 9 bytes, 1 are left",
 		header + "\x03\x01\x00\x01\x01\x00": "offset 0xb: unexpected type section after the function section",
-		oneFunction + "\x0a\x05\x01\x03\x00\xf0\x0b":             "offset 0x17: function 0: illegal opcode 0xf0",
-		oneFunction + "\x0a\x05\x01\x03\x00\x05\x0b":             "offset 0x17: function 0: else is out of place",
-		oneFunction + "\x0a\x03\x01\x03\x00":                     "offset 0x16: function 0: unexpected end",
-		oneFunction + "\x0a\x05\x01\x03\x00\x0b\x0b":             "offset 0x18: function 0: it has 1 bytes after its end",
+		oneFunction + "\x0a\x05\x01\x03\x00\xf0\x0b": "offset 0x17: function 0: illegal opcode 0xf0",
+		oneFunction + "\x0a\x05\x01\x03\x00\x05\x0b": "offset 0x17: function 0: else is out of place",
+		oneFunction + "\x0a\x03\x01\x03\x00":         "offset 0x16: function 0: unexpected end",
+		oneFunction +
+			"\x0a\x05\x01\x03\x00\x0b\x0b": "offset 0x18: function 0: it has 1 bytes after its end",
 		oneFunction + "\x0a\x08\x01\x06\x01\xd1\x86\x03\x7f\x0b": "offset 0x17: function 0: too many locals",
 	} {
 		_, err := binary.Decode(t.Context(), []byte(file))
@@ -89,8 +90,11 @@ func TestUnsupportedProposalsAreNamed(t *testing.T) {
 	for name, modules := range map[string][]string{
 		"stack switching": {types("\x5d\x00"), param("\x68"), param("\x63\x75"), code("\xe2\x00")},
 		"stringref":       {param("\x67"), param("\x64\x67"), section(14, "\x00\x00"), code("\xfb\x82\x01\x00")},
-		"exact types":     {param("\x64\x62\x00"), types("\x4d\x01\x5f\x00"), section(2, "\x01\x00\x00\x20\x00"), code("\xd0\x62\x00"), code("\xfb\x22\x00")},
-		"fp16":            {code("\xfd\xa0\x02"), code("\xfc\x30\x01\x00"), types("\x5e\x76\x00")},
+		"exact types": {
+			param("\x64\x62\x00"), types("\x4d\x01\x5f\x00"), section(2, "\x01\x00\x00\x20\x00"), code("\xd0\x62\x00"),
+			code("\xfb\x22\x00"),
+		},
+		"fp16": {code("\xfd\xa0\x02"), code("\xfc\x30\x01\x00"), types("\x5e\x76\x00")},
 		"shared types": {
 			types("\x65\x5f\x00"), param("\x65\x6e"), param("\x63\x65\x6e"), section(6, "\x01\x7f\x03\x41\x00\x0b"),
 			section(4, "\x01\x70\x03\x00\x00"), code("\xfe\x5c"), code("\xfe\x10\x22\x01\x00"), code("\xfe\x03\x01"),
@@ -176,7 +180,8 @@ func TestNamesRoundTripSorted(t *testing.T) {
 		Unknown: map[byte][]byte{40: {1, 2}},
 	}
 	data := names.Encode()
-	assert.Equal(t, "\x00\x02\x01m\x01\x07\x02\x02\x01a\x07\x01b\x02\x06\x01\x02\x01\x00\x01x\x28\x02\x01\x02", string(data))
+	assert.Equal(t, "\x00\x02\x01m\x01\x07\x02\x02\x01a\x07\x01b\x02\x06\x01\x02\x01\x00\x01x\x28\x02\x01\x02",
+		string(data))
 	again, err := binary.DecodeNames(&ir.Module{Customs: []ir.Custom{{Name: "name", Data: data}}})
 	require.NoError(t, err)
 	assert.Equal(t, names, again)

@@ -13,7 +13,9 @@ import (
 
 // wasm-opt writes no padded integers, so its output must come back to the byte.
 func TestCorpusRoundTrips(t *testing.T) {
-	for _, name := range []string{"rabin", "sax", "yoga", "mozjpeg", "quickjs", "dprint-json", "sh-syntax", "sqlite", "zxing", "resvg"} {
+	for _, name := range []string{
+		"rabin", "sax", "yoga", "mozjpeg", "quickjs", "dprint-json", "sh-syntax", "sqlite", "zxing", "resvg",
+	} {
 		t.Run(name, func(t *testing.T) {
 			data := testenv.Corpus(t, name+".oz")
 			m, err := binary.Decode(t.Context(), data)

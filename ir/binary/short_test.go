@@ -20,7 +20,8 @@ func TestShortFormsAgreeWithTheGeneralWay(t *testing.T) {
 			case 2:
 				cases = append(cases, ir.Instr{Op: form.op, Imm: imm})
 			case 3:
-				cases = append(cases, ir.NewMem(form.op, ir.MemArg{Offset: imm, Align: 7}), ir.NewMem(form.op, ir.MemArg{Offset: imm, Memory: 1}))
+				cases = append(cases, ir.NewMem(form.op, ir.MemArg{Offset: imm, Align: 7}),
+					ir.NewMem(form.op, ir.MemArg{Offset: imm, Memory: 1}))
 			}
 		}
 		code, want := ir.Code{Instrs: append(cases, padding...)}, []byte(nil)

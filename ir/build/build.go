@@ -131,9 +131,6 @@ func (b *Builder) Open(op ir.Opcode, params, results []ir.ValType, catches ...ir
 	}
 }
 
-// Else begins the second arm of an if, which finds the if's inputs again.
-func (b *Builder) Else() { b.Op(ir.OpElse) }
-
 // End closes the innermost construct.
 func (b *Builder) End() { b.Op(ir.OpEnd) }
 

@@ -68,13 +68,14 @@ func TestControlFlowWithInputs(t *testing.T) {
 	b.Add(build.I32(0))
 	b.Open(ir.OpLoop, i32, i32)
 	b.Emit(build.E(ir.Instr{Op: ir.OpI32Add}, build.E(ir.New(ir.OpLocalGet, 0))))
-	b.Add(ir.New(ir.OpLocalGet, 0), build.I32(1), ir.Instr{Op: ir.OpI32Sub}, ir.New(ir.OpLocalTee, 0), ir.New(ir.OpBrIf, 0))
+	b.Add(ir.New(ir.OpLocalGet, 0), build.I32(1), ir.Instr{Op: ir.OpI32Sub}, ir.New(ir.OpLocalTee, 0),
+		ir.New(ir.OpBrIf, 0))
 	b.End()
 	b.Add(ir.New(ir.OpLocalTee, sum), ir.New(ir.OpLocalGet, sum), build.I32(1), ir.Instr{Op: ir.OpI32And})
 	b.Open(ir.OpIf, i32, []ir.ValType{ir.I64})
 	b.Op(ir.OpI64ExtendI32U)
 	b.Add(build.I64(-1), ir.Instr{Op: ir.OpI64Mul})
-	b.Else()
+	b.Op(ir.OpElse)
 	assert.Equal(t, i32, b.Types().Stack())
 	b.Op(ir.OpI64ExtendI32U)
 	b.End()
@@ -100,14 +101,29 @@ func TestRejects(t *testing.T) {
 		"instruction 1 (i32.eqz): type mismatch: expected i32, found f32": func(b *build.Builder) {
 			b.Add(ir.Instr{Op: ir.OpF32Const}, ir.Instr{Op: ir.OpI32Eqz}, ir.New(ir.OpBr, 9))
 		},
-		"instruction 1 (end): type mismatch: [f64] left over at the end of a block": func(b *build.Builder) { b.Add(ir.Instr{Op: ir.OpF64Const}) },
-		"instruction 0 (block): type mismatch: an operand is missing":               func(b *build.Builder) { b.Open(ir.OpBlock, i32, i32) },
-		"instruction 1 (end): a block is still open":                                func(b *build.Builder) { b.Open(ir.OpLoop, nil, nil) },
-		"instruction 0 (else): else is out of place":                                func(b *build.Builder) { b.Else() },
-		"instruction 1 (nop): code after the final end":                             func(b *build.Builder) { b.End(); b.Op(ir.OpNop) },
-		"instruction 0 (nop): it opens no block":                                    func(b *build.Builder) { b.Open(ir.OpNop, nil, nil) },
-		"instruction 0 (try): only try_table has catch clauses":                     func(b *build.Builder) { b.Open(ir.OpTry, nil, nil, ir.Catch{}) },
-		"instruction 1 (return): operand 1, call, leaves no value":                  func(b *build.Builder) { b.Emit(op(ir.OpReturn, void)) },
+		"instruction 1 (end): type mismatch: [f64] left over at the end of a block": func(b *build.Builder) {
+			b.Add(ir.Instr{Op: ir.OpF64Const})
+		},
+		"instruction 0 (block): type mismatch: an operand is missing": func(b *build.Builder) {
+			b.Open(ir.OpBlock, i32, i32)
+		},
+		"instruction 1 (end): a block is still open": func(b *build.Builder) {
+			b.Open(ir.OpLoop, nil, nil)
+		},
+		"instruction 0 (else): else is out of place": func(b *build.Builder) { b.Op(ir.OpElse) },
+		"instruction 1 (nop): code after the final end": func(b *build.Builder) {
+			b.End()
+			b.Op(ir.OpNop)
+		},
+		"instruction 0 (nop): it opens no block": func(b *build.Builder) {
+			b.Open(ir.OpNop, nil, nil)
+		},
+		"instruction 0 (try): only try_table has catch clauses": func(b *build.Builder) {
+			b.Open(ir.OpTry, nil, nil, ir.Catch{})
+		},
+		"instruction 1 (return): operand 1, call, leaves no value": func(b *build.Builder) {
+			b.Emit(op(ir.OpReturn, void))
+		},
 		"instruction 2 (drop): operand 1, nop, leaves no value": func(b *build.Builder) {
 			b.Emit(build.E(build.I32(1)), op(ir.OpDrop, op(ir.OpNop)))
 		},

@@ -60,7 +60,8 @@ func TestReach(t *testing.T) {
 		"try W return_call 0 catch_all R end":                         "dead",
 	} {
 		t.Run(code, func(t *testing.T) {
-			body := strings.NewReplacer("W", "i32.const 0 local.set 0", "R", "local.get 0 drop", "C", "i32.const 0").Replace(code)
+			body := strings.NewReplacer("W", "i32.const 0 local.set 0", "R", "local.get 0 drop", "C",
+				"i32.const 0").Replace(code)
 			instrs, reach, ok, err := analyze("(tag) (func (local i32) " + body + ")")
 			require.NoError(t, err)
 			require.True(t, ok)

@@ -137,14 +137,16 @@ func (n *naive) liveAt(from, locals int, webAt map[int]int32) (live []int32) {
 func isWrite(in ir.Instr) bool { return in.Op.IsLocal() && in.Op != ir.OpLocalGet }
 
 // eachGenerated visits the small functions of some generated programs.
-func eachGenerated(t *testing.T, programs uint64, visit func(name string, code *ir.Code, types []ir.ValType, params int)) {
+func eachGenerated(t *testing.T, programs uint64,
+	visit func(name string, code *ir.Code, types []ir.ValType, params int)) {
 	const longest = 400
 	seen := map[ir.Opcode]bool{}
 	for seed := range programs {
 		m := gen.Module(seed, gen.All)
 		for index := range m.Funcs {
 			if f := &m.Funcs[index]; !f.Imported() && len(f.Instrs) <= longest {
-				visit(fmt.Sprintf("seed %d, function %d", seed, index), &f.Code, m.LocalTypes(f, nil), len(m.Types[f.Type].Params))
+				visit(fmt.Sprintf("seed %d, function %d", seed, index), &f.Code, m.LocalTypes(f, nil),
+					len(m.Types[f.Type].Params))
 				for _, in := range f.Instrs {
 					seen[in.Op] = true
 				}
@@ -175,7 +177,8 @@ func TestReachAgreesWithANaiveAnalysis(t *testing.T) {
 			for _, read := range n.follow(i+1, in.Index()) {
 				last, caught = max(last, read.to, read.loopEnd), caught || read.thrown
 			}
-			require.Equal(t, []any{last - i, caught}, []any{reach[i].Distance(), reach[i].Caught()}, "%s, instruction %d", name, i)
+			require.Equal(t, []any{last - i, caught}, []any{reach[i].Distance(), reach[i].Caught()},
+				"%s, instruction %d", name, i)
 		}
 	})
 }
@@ -194,7 +197,8 @@ func TestWebsAgreeWithANaiveAnalysis(t *testing.T) {
 		interferes := func(w int32, live []int32) {
 			for _, other := range live {
 				if other != w && types[webs.Local[other]] == types[webs.Local[w]] {
-					require.True(t, slices.Contains(graph.Of(w), other) && slices.Contains(graph.Of(other), w), "%s, webs %d and %d", name, w, other)
+					require.True(t, slices.Contains(graph.Of(w), other) && slices.Contains(graph.Of(other), w),
+						"%s, webs %d and %d", name, w, other)
 				}
 			}
 		}
@@ -243,7 +247,8 @@ func TestWebsAgreeWithANaiveAnalysis(t *testing.T) {
 func TestWebs(t *testing.T) {
 	macros := []string{"C", "i32.const 0"}
 	for local := range 3 {
-		macros = append(macros, fmt.Sprint("W", local), fmt.Sprint("i32.const 0 local.set ", local), fmt.Sprint("R", local), fmt.Sprint("local.get ", local, " drop"))
+		macros = append(macros, fmt.Sprint("W", local), fmt.Sprint("i32.const 0 local.set ", local),
+			fmt.Sprint("R", local), fmt.Sprint("local.get ", local, " drop"))
 	}
 	for code, want := range map[string]string{
 		"R0 W0 R0 W1 R1 W1 R1":                    "[0 1 1 2 2 3 3] []",
@@ -259,7 +264,8 @@ func TestWebs(t *testing.T) {
 		"W1 try call 1 W2 R2 catch_all R1 end":    "[1 2 2 1] []",
 		"W1 try call 1 W1 catch_all R1 W1 end R1": "[1 2 1 2 2] []",
 	} {
-		m, err := text.Parse([]byte("(func (param i32) (local i32 i32) " + strings.NewReplacer(macros...).Replace(code) + ") (func)"))
+		m, err := text.Parse([]byte("(func (param i32) (local i32 i32) " +
+			strings.NewReplacer(macros...).Replace(code) + ") (func)"))
 		require.NoError(t, err)
 		webs, graph, ok := new(flow.WebFinder).Find(&m.Funcs[0].Code, []ir.ValType{ir.I32, ir.I32, ir.I32}, 1)
 		require.True(t, ok)
@@ -282,7 +288,8 @@ func TestSplitForeseesThatFindGivesUp(t *testing.T) {
 			fmt.Fprintf(&writes, "i32.const 0 local.set %d ", i)
 			fmt.Fprintf(&reads, "local.get %d drop ", i)
 		}
-		m, err := text.Parse([]byte("(func (local" + strings.Repeat(" i32", n) + ") " + writes.String() + reads.String() + ")"))
+		m, err := text.Parse([]byte("(func (local" + strings.Repeat(" i32", n) + ") " + writes.String() +
+			reads.String() + ")"))
 		require.NoError(t, err)
 		f := &m.Funcs[0]
 		var finder flow.WebFinder

@@ -45,7 +45,8 @@ func TestGzipSharesFollowWhatCompresses(t *testing.T) {
 	for range 300 {
 		fmt.Fprintf(&noise, "(drop (i64.const %d))", random.Int64())
 	}
-	module := assemble(t, fmt.Sprintf(`(func $a::noise %s) (func $a::copy %[1]s) (func $b::plain %s)`, &noise, strings.Repeat("nop ", 4000)))
+	module := assemble(t, fmt.Sprintf(`(func $a::noise %s) (func $a::copy %[1]s) (func $b::plain %s)`, &noise,
+		strings.Repeat("nop ", 4000)))
 	for _, file := range [][]byte{module, wrap("\x00\x01xyz", "\x01"+string(module))} {
 		r := analyzeShares(t, file)
 		requireEveryByteOnce(t, r, len(file))
@@ -103,16 +104,19 @@ func TestCompressedSizesAreNearTheUsualTools(t *testing.T) {
 	gzip := testenv.Tool(t, "gzip")
 	assert.InEpsilon(t, len(run(t, exec.Command(gzip, "-6nc", path))), compress.Gzip(module), 0.015)
 	script := `process.stdout.write(require("zlib").brotliCompressSync(require("fs").readFileSync(process.argv[1])))`
-	assert.InEpsilon(t, len(run(t, exec.Command(testenv.Tool(t, "node"), "-e", script, path))), compress.Brotli(module), 0.005)
+	assert.InEpsilon(t, len(run(t, exec.Command(testenv.Tool(t, "node"), "-e", script, path))), compress.Brotli(module),
+		0.005)
 
 	r, err := Analyze(t.Context(), module, Options{Brotli: true})
 	require.NoError(t, err)
-	assert.Equal(t, []int{compress.Gzip(module), compress.Brotli(module), 11}, []int{r.Gzip, r.Brotli, r.Compressors.Brotli.Level})
+	assert.Equal(t, []int{compress.Gzip(module), compress.Brotli(module), 11},
+		[]int{r.Gzip, r.Brotli, r.Compressors.Brotli.Level})
 }
 
 func TestNamesComeFromTheBestSource(t *testing.T) {
 	r := analyzeText(t, `(import "env" "log" (func $log))
-		(func $named (export "alias") call 3) (func (export "_Z3fooi") (export "second")) (func call 4) (func call $log)`)
+		(func $named (export "alias") call 3) (func (export "_Z3fooi") (export "second")) (func call 4)
+		(func call $log)`)
 	for i, want := range []string{"env.log", "named", "foo(int)", "func[3]", "func[4]"} {
 		assert.Equal(t, want, r.Functions[i].Name)
 	}
@@ -122,14 +126,20 @@ func TestNamesComeFromTheBestSource(t *testing.T) {
 
 func TestHelpersAreAGroup(t *testing.T) {
 	module := assemble(t, `(func $f (export "main") call 1) (func $`+debuginfo.HelperName(0)+` nop nop)`)
-	want := []Group{{Name: schema.GlobalGroup, Bytes: 5, Functions: 1}, {Name: schema.HelperGroup, Bytes: 5, Functions: 1}}
+	want := []Group{
+		{Name: schema.GlobalGroup, Bytes: 5, Functions: 1}, {Name: schema.HelperGroup, Bytes: 5, Functions: 1},
+	}
 	assert.Equal(t, want, analyze(t, module).Groups(ByUnit))
 
-	r, err := Analyze(t.Context(), strip(t, module), Options{Outlined: []Outlined{{Funcs: []uint32{0}, Helpers: []uint32{1}}}})
+	r, err := Analyze(t.Context(), strip(t, module),
+		Options{Outlined: []Outlined{{Funcs: []uint32{0}, Helpers: []uint32{1}}}})
 	require.NoError(t, err)
 	assert.Equal(t, want, r.Groups(ByUnit))
 
-	for _, wrong := range [][]Outlined{{}, {{Funcs: []uint32{0}}}, {{Funcs: []uint32{0}, Helpers: []uint32{2}}}, {{Funcs: []uint32{0}, Helpers: []uint32{0}}}} {
+	for _, wrong := range [][]Outlined{
+		{}, {{Funcs: []uint32{0}}}, {{Funcs: []uint32{0}, Helpers: []uint32{2}}},
+		{{Funcs: []uint32{0}, Helpers: []uint32{0}}},
+	} {
 		_, err = Analyze(t.Context(), module, Options{Outlined: wrong})
 		assert.ErrorContains(t, err, "the function map is of another file")
 	}
@@ -139,7 +149,9 @@ func TestPotentialAddsUpByGroup(t *testing.T) {
 	r := analyzeText(t, `(import "a" "b" (func)) (func $a::x nop) (func $a::y) (func $b::z)`)
 	require.Error(t, r.SetPotential([]int{1}))
 	require.NoError(t, r.SetPotential([]int{0, 1, 2, -1}))
-	assert.Equal(t, []Group{{Name: "a", Bytes: 7, Functions: 2, Saving: 3}, {Name: "b", Bytes: 3, Functions: 1, Saving: -1}}, r.Groups(ByUnit))
+	assert.Equal(t, []Group{
+		{Name: "a", Bytes: 7, Functions: 2, Saving: 3}, {Name: "b", Bytes: 3, Functions: 1, Saving: -1},
+	}, r.Groups(ByUnit))
 }
 
 func TestComponents(t *testing.T) {

@@ -146,7 +146,7 @@ func sectionGauge(section string, m Metric) gauge {
 		}
 		return total
 	}
-	inside := map[string]schema.Kind{ir.CodeSection.String(): schema.FunctionRow, ir.DataSection.String(): schema.DataRow}[section]
+	inside := map[string]schema.Kind{"code": schema.FunctionRow, "data": schema.DataRow}[section]
 	return gauge{section + " section", measure, func(_ *Report, row Row) bool { return row.Kind == inside }}
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"wasm-outline/internal/symbol"
 	"wasm-outline/ir/size/internal/ordered"
 	"wasm-outline/ir/size/internal/schema"
 
@@ -132,7 +133,7 @@ func Compare(old, new *Report) *Diff {
 	})
 	d.Data = compareSums(old, new, func(r *Report, add func(Change, weight)) {
 		for _, s := range r.Data {
-			add(Change{Kind: schema.DataRow, Name: Row{Kind: schema.DataRow, Name: s.Name}.Whole()}, weight{s.Bytes, s.Gzip})
+			add(Change{Kind: schema.DataRow, Name: symbol.Stem(s.Name)}, weight{s.Bytes, s.Gzip})
 		}
 	})
 	d.Other, d.OtherGzip = d.Delta(), new.Gzip-old.Gzip

@@ -25,7 +25,10 @@ func TestFunctionsMatchByName(t *testing.T) {
 		(func $come (drop (i32.const 2))) (func $after (drop (f64.const 1))) (func $same (drop (i64.const 2)))
 		(func $shrink) (func $_ZN1a4grow17hfedcba9876543210E nop)`)
 	assert.Equal(t, []string{"added come", "removed gone", "shrunk shrink", "grown a::grow"}, changes(t, old, new))
-	assert.Equal(t, []Change{{Kind: schema.GroupRow, Name: schema.GlobalGroup, Status: Shrunk, Old: 30, New: 28}, {Kind: schema.GroupRow, Name: "a", Status: Grown, Old: 3, New: 4}},
+	assert.Equal(t, []Change{
+		{Kind: schema.GroupRow, Name: schema.GlobalGroup, Status: Shrunk, Old: 30, New: 28},
+		{Kind: schema.GroupRow, Name: "a", Status: Grown, Old: 3, New: 4},
+	},
 		Compare(old, new).Groups(ByUnit))
 }
 
@@ -34,7 +37,8 @@ func TestInstancesOfOneNameMatchByCode(t *testing.T) {
 	instance := func(hash int, body string) string { return fmt.Sprintf("(func $a::drop::h%016x %s)", hash, body) }
 	const floats, loop = "(drop (f64.add (f64.const 1) (f64.const 2)))", "(loop (br_if 0 (i32.eqz (i32.const 1))))"
 	old := analyzeText(t, instance(1, "nop")+instance(2, floats)+instance(3, loop))
-	new := analyzeText(t, instance(4, loop+"nop")+instance(5, "unreachable unreachable")+instance(6, floats)+instance(7, "nop"))
+	new := analyzeText(t,
+		instance(4, loop+"nop")+instance(5, "unreachable unreachable")+instance(6, floats)+instance(7, "nop"))
 	assert.Equal(t, []string{"added a::drop", "grown a::drop"}, changes(t, old, new))
 	assert.Equal(t, 1, Compare(old, new).Functions[1].Delta())
 }
@@ -50,10 +54,12 @@ func program(second bool, seed uint64) string {
 			fmt.Fprintf(&b, "(type (func (param %s))) (global i32 (i32.const 0))", strings.Repeat("f32 ", i+1))
 		}
 	}
-	fmt.Fprintf(&b, `(type $t (func (param i32) (result i32))) (global $g (mut i32) (i32.const 0)) (memory 1) (table 1 funcref)
+	fmt.Fprintf(&b,
+		`(type $t (func (param i32) (result i32))) (global $g (mut i32) (i32.const 0)) (memory 1) (table 1 funcref)
 		(data (i32.const %d) "%s")`, base, strings.Repeat("x", 300))
 	body := func(address, callee int) string {
-		return fmt.Sprintf(`(call_indirect (type $t) (call $f%d (i32.load (i32.const %d))) (global.get $g))`, callee, base+address)
+		return fmt.Sprintf(`(call_indirect (type $t) (call $f%d (i32.load (i32.const %d))) (global.get $g))`, callee,
+			base+address)
 	}
 	var calls []string
 	for i := range 300 {
@@ -84,16 +90,19 @@ func TestShiftedIndicesAndAddressesAreNoChanges(t *testing.T) {
 
 func TestAWiderConstantIsAChange(t *testing.T) {
 	build := func(constant int) *Report {
-		return analyzeText(t, fmt.Sprintf(`(memory 1) (data (i32.const 1024) "x") (func (export "main") (drop (i32.const %d)))`, constant))
+		return analyzeText(t, fmt.Sprintf(`(memory 1) (data (i32.const 1024) "x")
+			(func (export "main") (drop (i32.const %d)))`, constant))
 	}
 	assert.Equal(t, []string{"grown main"}, changes(t, build(1), build(1000)))
-	assert.Equal(t, []string{"grown main"}, changes(t, build(2000), build(20000)), "it looks like an address, but no data moved")
+	assert.Equal(t, []string{"grown main"}, changes(t, build(2000), build(20000)),
+		"it looks like an address, but no data moved")
 }
 
 func TestMinifiedExportsAreNotTrusted(t *testing.T) {
 	const long, short = `(drop (f64.add (f64.const 1) (f64.const 2))))`, `nop)`
 	old := analyzeText(t, `(func (export "a")`+long+`(func (export "b")`+short)
-	new := analyzeText(t, `(func (export "a") unreachable unreachable) (func (export "b")`+long+`(func (export "c")`+short)
+	new := analyzeText(t,
+		`(func (export "a") unreachable unreachable) (func (export "b")`+long+`(func (export "c")`+short)
 	assert.Equal(t, []string{"added a"}, changes(t, old, new))
 }
 
@@ -109,7 +118,8 @@ func TestAHelperIsNotTheFunctionThatItCameFrom(t *testing.T) {
 
 func TestDataMatchesByName(t *testing.T) {
 	old := analyzeText(t, `(memory 1) (data $.rodata "abc") (data $.data "d") (data "e")`)
-	new := analyzeText(t, `(memory 1) (data $.rodata "a") (data $.rodata.1 "bc") (data $.data "d") (data "") (data "ee")`)
+	new := analyzeText(t,
+		`(memory 1) (data $.rodata "a") (data $.rodata.1 "bc") (data $.data "d") (data "") (data "ee")`)
 	var got []string
 	for _, c := range Compare(old, new).Data {
 		got = append(got, fmt.Sprint(c.Label(), " ", c.Delta()))
@@ -144,7 +154,8 @@ func TestStrippedBuildsOfC(t *testing.T) {
 	var builds [3][2][]byte // as linked; with short indices; reordered by wasm-opt
 	for i, define := range []string{"-DFIRST", "-DSECOND"} {
 		object, out := filepath.Join(t.TempDir(), "program.o"), filepath.Join(t.TempDir(), "program.wasm")
-		run(t, exec.Command(clang, "--target=wasm32-wasi", "-Os", define, "-c", "testdata/builds/program.c", "-o", object))
+		run(t, exec.Command(clang, "--target=wasm32-wasi", "-Os", define, "-c", "testdata/builds/program.c", "-o",
+			object))
 		run(t, exec.Command(clang, "--target=wasm32-wasi", object, "-o", out))
 		builds[0][i] = readFile(t, out)
 		builds[1][i] = run(t, exec.Command(opt, "-g", "--strip-dwarf", out, "-o", "-"))
@@ -171,7 +182,8 @@ func TestStrippedBuildsOfGo(t *testing.T) {
 // their names, which say whether the stripped ones were paired rightly.
 func TestMatchingSurvivesAnOptimiser(t *testing.T) {
 	first := testenv.Corpus(t, "dprint-json")
-	second := run(t, exec.Command(testenv.Tool(t, "wasm-opt"), "-g", "-O1", "--reorder-functions", testenv.CorpusPath(t, "dprint-json"), "-o", "-"))
+	second := run(t, exec.Command(testenv.Tool(t, "wasm-opt"), "-g", "-O1", "--reorder-functions",
+		testenv.CorpusPath(t, "dprint-json"), "-o", "-"))
 	before, after := analyze(t, first), analyze(t, second)
 	_, partners := match(analyze(t, strip(t, first)), analyze(t, strip(t, second)))
 	right := 0

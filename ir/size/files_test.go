@@ -22,7 +22,8 @@ import (
 func compileShapes(t *testing.T, flags ...string) string {
 	clang := testenv.Tool(t, "clang")
 	object, out := filepath.Join(t.TempDir(), "shapes.o"), filepath.Join(t.TempDir(), "shapes.wasm")
-	run(t, exec.Command(clang, append(flags, "--target=wasm32", "-O1", "-fno-rtti", "-c", "testdata/builds/shapes.cc", "-o", object)...))
+	run(t, exec.Command(clang,
+		append(flags, "--target=wasm32", "-O1", "-fno-rtti", "-c", "testdata/builds/shapes.cc", "-o", object)...))
 	run(t, exec.Command(clang, "--target=wasm32", "-nostdlib", "-Wl,--no-entry", object, "-o", out))
 	return out
 }
@@ -121,7 +122,8 @@ func TestDamagedDWARFCostsOnlyTheFiles(t *testing.T) {
 }
 
 // mapped has three functions of twelve bytes.
-const mapped = `(func (export "main") call 1 call 2 nop nop nop nop nop) (func nop nop nop nop nop nop nop nop nop) (func nop nop nop nop nop nop nop nop nop)`
+const mapped = `(func (export "main") call 1 call 2 nop nop nop nop nop) (func nop nop nop nop nop nop nop nop nop)
+	(func nop nop nop nop nop nop nop nop nop)`
 
 // mapOf gives each of mapped's first two functions an inlined start and its own end.
 func mapOf(t *testing.T, module []byte, folder string) []byte {
@@ -142,13 +144,15 @@ func mapOf(t *testing.T, module []byte, folder string) []byte {
 			last = now
 		}
 	}
-	return fmt.Appendf(nil, `{"version": 3, "sources": ["file://%s/shop/lib/my%%20cart.dart", "org-dartlang-sdk:///lib/core/list.dart"],
+	return fmt.Appendf(nil,
+		`{"version": 3, "sources": ["file://%s/shop/lib/my%%20cart.dart", "org-dartlang-sdk:///lib/core/list.dart"],
 		"names": ["main", "total", "length"], "mappings": %q}`, folder, strings.Join(segments, ","))
 }
 
 func withMap(t *testing.T, source, folder string) *Report {
 	module := assemble(t, source)
-	r, err := Analyze(t.Context(), module, Options{Debug: DebugFiles{SourceMap: mapOf(t, module, folder)}, StrictDebug: true})
+	r, err := Analyze(t.Context(), module,
+		Options{Debug: DebugFiles{SourceMap: mapOf(t, module, folder)}, StrictDebug: true})
 	require.NoError(t, err)
 	return r
 }
@@ -165,7 +169,8 @@ func TestASourceMapNamesAndDividesFunctions(t *testing.T) {
 
 	module := assemble(t, mapped)
 	url := "data:application/json;base64," + base64.StdEncoding.EncodeToString(mapOf(t, module, "/a"))
-	inline := binary.AppendBytes(append(module, 0), binary.AppendBytes(binary.AppendBytes(nil, "sourceMappingURL"), url))
+	inline := binary.AppendBytes(append(module, 0),
+		binary.AppendBytes(binary.AppendBytes(nil, "sourceMappingURL"), url))
 	assert.Equal(t, bytesByFile(r), bytesByFile(analyze(t, inline)))
 }
 
@@ -179,14 +184,16 @@ func TestBadSourceMaps(t *testing.T) {
 		`{"version": 3, "mappings": "g"}`:       "segment 1",
 		`{"version": 3, "mappings": "ggggC,C"}`: "does not match the code",
 	} {
-		_, err := Analyze(t.Context(), assemble(t, mapped), Options{Debug: DebugFiles{SourceMap: []byte(text)}, StrictDebug: true})
+		_, err := Analyze(t.Context(), assemble(t, mapped),
+			Options{Debug: DebugFiles{SourceMap: []byte(text)}, StrictDebug: true})
 		assert.ErrorContains(t, err, want)
 	}
 }
 
 func TestAssemblyScriptsSourceMap(t *testing.T) {
 	sourceMap := readFile(t, testenv.CorpusFile(t, "rabin", "dist/rabin.wasm.map"))
-	r, err := Analyze(t.Context(), testenv.Corpus(t, "rabin"), Options{Debug: DebugFiles{SourceMap: sourceMap}, StrictDebug: true})
+	r, err := Analyze(t.Context(), testenv.Corpus(t, "rabin"),
+		Options{Debug: DebugFiles{SourceMap: sourceMap}, StrictDebug: true})
 	require.NoError(t, err)
 	assert.Equal(t, "tlsf.ts", filepath.Base(r.Groups(ByFile)[0].Name))
 }
@@ -202,5 +209,6 @@ func TestFilesAreComparedAcrossCheckouts(t *testing.T) {
 	}
 	want := []string{"/builds/2/shop/lib/my cart.dart 2"}
 	assert.Equal(t, want, describe(withMap(t, mapped, "/home/base")))
-	assert.NotContains(t, fmt.Sprint(describe(analyzeText(t, mapped))), schema.NoFileGroup, "a baseline without files is divided as the new build is")
+	assert.NotContains(t, fmt.Sprint(describe(analyzeText(t, mapped))), schema.NoFileGroup,
+		"a baseline without files is divided as the new build is")
 }

@@ -86,10 +86,12 @@ func TestRetainedSize(t *testing.T) {
 	}
 	assert.Equal(t, bytes("left", "own", "passive"), function(t, r, "left").Retained)
 	assert.Equal(t, bytes("right"), function(t, r, "right").Retained, "own uses the table too")
-	assert.Equal(t, bytes("main", "left", "right", "shared", "own", "passive", "indirect", "taken", "held"), function(t, r, "main").Retained)
+	assert.Equal(t, bytes("main", "left", "right", "shared", "own", "passive", "indirect", "taken", "held"),
+		function(t, r, "main").Retained)
 	assert.Equal(t, bytes("init")+12, function(t, r, "init").Retained)
 	assert.Equal(t, function(t, r, "main").ID, function(t, r, "shared").Dominator)
-	assert.ElementsMatch(t, []string{"forgotten", "declared", "dead", "deadToo"}, names(slices.DeleteFunc(r.Largest(), (*Function).Reachable)))
+	assert.ElementsMatch(t, []string{"forgotten", "declared", "dead", "deadToo"},
+		names(slices.DeleteFunc(r.Largest(), (*Function).Reachable)))
 }
 
 func TestWhy(t *testing.T) {
@@ -113,10 +115,12 @@ func TestWhy(t *testing.T) {
 }
 
 func TestFind(t *testing.T) {
-	r := analyzeText(t, `(func $_ZN2ns3addEii (export "plus") nop) (func $_ZN2ns3addEff) (func $_ZN4core3fmt5write17h0123456789abcdefE) (func)`)
+	r := analyzeText(t, `(func $_ZN2ns3addEii (export "plus") nop) (func $_ZN2ns3addEff)
+		(func $_ZN4core3fmt5write17h0123456789abcdefE) (func)`)
 	overloads := []string{"ns::add(int, int)", "ns::add(float, float)"}
 	for name, want := range map[string][]string{
-		"ns::add(int, int)": overloads[:1], "_ZN2ns3addEii": overloads[:1], "plus": overloads[:1], "0": overloads[:1], "func[0]": overloads[:1],
+		"ns::add(int, int)": overloads[:1], "_ZN2ns3addEii": overloads[:1], "plus": overloads[:1], "0": overloads[:1],
+		"func[0]": overloads[:1],
 		"ns::add": overloads, "add": overloads, "func[3]": {"func[3]"},
 		"fmt::write": {"core::fmt::write"}, "core::fmt::write::h0123456789abcdef": {"core::fmt::write"},
 	} {

@@ -112,7 +112,8 @@ func (f *Function) Groups() [3]string {
 		return [3]string{schema.HelperGroup, schema.HelperGroup, schema.HelperGroup}
 	}
 	p := symbol.Split(f.Name, f.dialect)
-	return [3]string{cmp.Or(f.Package, p.Unit, schema.GlobalGroup), cmp.Or(p.Scope, f.Package, schema.GlobalGroup), p.Generic}
+	unit, scope := cmp.Or(f.Package, p.Unit, schema.GlobalGroup), cmp.Or(p.Scope, f.Package, schema.GlobalGroup)
+	return [3]string{unit, scope, p.Generic}
 }
 
 // setDialects tells each function the language of the names around it.

@@ -85,24 +85,31 @@ func TestWaysToPlaceAString(t *testing.T) {
 	want := []string{`"first text" <- f`, `"second text" <- g`}
 	for name, source := range map[string]string{
 		"packed, as by Rust": puts + `(memory 17) (data (i32.const 1048576) "first textsecond text")
-			(func $f (call $puts (i32.const 1048576) (i32.const 10))) (func $g (call $puts (i32.const 1048586) (i32.const 11)))`,
+			(func $f (call $puts (i32.const 1048576) (i32.const 10)))
+			(func $g (call $puts (i32.const 1048586) (i32.const 11)))`,
 		"split by an optimiser": `(memory 1) (data (i32.const 1024) "first text") (data (i32.const 1060) "second text")
 			(func $f (result i32) (i32.const 1024)) (func $g (result i32) (i32.const 1060))`,
-		"at a base": `(import "env" "__memory_base" (global $base i32)) (memory 1) (data (global.get $base) "first text\00second text\00")
-			(func $f (result i32) (i32.add (global.get $base) (i32.const 0))) (func $g (result i32) (i32.add (i32.const 11) (global.get $base)))
+		"at a base": `(import "env" "__memory_base" (global $base i32)) (memory 1)
+			(data (global.get $base) "first text\00second text\00")
+			(func $f (result i32) (i32.add (global.get $base) (i32.const 0)))
+			(func $g (result i32) (i32.add (i32.const 11) (global.get $base)))
 			(func $h (result i32) (i32.const 11))`,
 		"for threads": `(memory 1 1 shared) (data $d "first text\00second text\00") (start $init)
 			(func $init (memory.init $d (i32.const 1024) (i32.const 0) (i32.const 23)))
 			(func $f (result i32) (i32.const 1024)) (func $g (result i32) (i32.const 1035))`,
 		"in 64 bits": `(memory i64 1) (data (i64.const 1024) "first text\00second text\00")
 			(func $f (result i64) (i64.const 1024)) (func $g (result i64) (i64.const 1035))`,
-		"through a global": `(memory 1) (data (i32.const 1024) "first text\00second text\00") (global $s i32 (i32.const 1035))
+		"through a global": `(memory 1) (data (i32.const 1024) "first text\00second text\00")
+			(global $s i32 (i32.const 1035))
 			(func $f (result i32) (i32.const 1024)) (func $g (result i32) (global.get $s))`,
 		"for an array": `(type $s (array i8)) (data $d "first textsecond text")
-			(func $f (drop (array.new_data $s $d (i32.const 0) (i32.const 10)))) (func $g (drop (array.new_data $s $d (i32.const 10) (i32.const 11))))`,
+			(func $f (drop (array.new_data $s $d (i32.const 0) (i32.const 10))))
+			(func $g (drop (array.new_data $s $d (i32.const 10) (i32.const 11))))`,
 		"imported": `(type $box (struct (field externref)))
-			(import "" "first text" (global $a (ref extern))) (import "" "second text" (global $b (ref extern))) (import "env" "window" (global externref))
-			(global $boxed (ref $box) (struct.new $box (global.get $b))) (func $f (drop (global.get $a))) (func $g (drop (global.get $boxed)))`,
+			(import "" "first text" (global $a (ref extern))) (import "" "second text" (global $b (ref extern)))
+			(import "env" "window" (global externref))
+			(global $boxed (ref $box) (struct.new $box (global.get $b))) (func $f (drop (global.get $a)))
+			(func $g (drop (global.get $boxed)))`,
 	} {
 		assert.Equal(t, want, pieces(t, source), name)
 	}
@@ -110,7 +117,10 @@ func TestWaysToPlaceAString(t *testing.T) {
 
 func TestSegmentsInAnyArrangementAddUp(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
-	parts := []string{"text and more text", `\00`, `\00\00\00\00`, `\01\00\00\00`, `\10\00\00\00`, `\02\00\00\00`, `w\00i\00d\00e\00`, `\c0`, strings.Repeat(`\00`, 260)}
+	parts := []string{
+		"text and more text", `\00`, `\00\00\00\00`, `\01\00\00\00`, `\10\00\00\00`, `\02\00\00\00`, `w\00i\00d\00e\00`,
+		`\c0`, strings.Repeat(`\00`, 260),
+	}
 	for range 300 {
 		source := `(memory 1) (table 3 funcref) (elem (i32.const 1) 0 0) (func (export "f") (local i32)`
 		for range 8 {
@@ -148,7 +158,8 @@ const vtables = `
 	(func $sort (param i32) (call $merge (i32.const 0) (local.get 0)))
 	(func $merge (param i32 i32) (call_indirect (type $method) (local.get 0) (local.get 1)))
 	(func $dead (call $sort (i32.const 5)))
-	(func $other (export "other") (call $write (i32.mul (memory.size) (i32.const 4))) (i32.store (i32.const 0) (i32.const 3)))
+	(func $other (export "other") (call $write (i32.mul (memory.size) (i32.const 4)))
+	(i32.store (i32.const 0) (i32.const 3)))
 	(func $print (export "print") (call $write (i32.const 2052)))
 	(func $order (export "order") (call $sort (i32.const 3)))`
 
@@ -190,7 +201,8 @@ func TestAFormatterThatAHelperJoinsIsItsCallers(t *testing.T) {
 }
 
 func TestASlotInATableThatNothingCallsKeepsNothing(t *testing.T) {
-	r := analyzeText(t, `(memory 1) (table 2 funcref) (elem (i32.const 1) $f) (func $f) (func (export "g") (result i32) (i32.const 1))`)
+	r := analyzeText(t,
+		`(memory 1) (table 2 funcref) (elem (i32.const 1) $f) (func $f) (func (export "g") (result i32) (i32.const 1))`)
 	assert.False(t, function(t, r, "f").Reachable())
 }
 
@@ -211,13 +223,16 @@ func TestRustIsBlamedForWhatItFormats(t *testing.T) {
 		check(t, binary.Encode(m))
 	})
 	t.Run("optimised", func(t *testing.T) {
-		check(t, run(t, exec.Command(testenv.Tool(t, "wasm-opt"), "-Oz", "-g", "testdata/builds/price.wasm", "-o", "-")))
+		check(t, run(t,
+			exec.Command(testenv.Tool(t, "wasm-opt"), "-Oz", "-g", "testdata/builds/price.wasm", "-o", "-")))
 	})
 }
 
 func TestCPlusPlusIsBlamedForItsVtables(t *testing.T) {
 	linked := compileShapes(t, "-g0")
-	for _, module := range [][]byte{readFile(t, linked), run(t, exec.Command(testenv.Tool(t, "wasm-opt"), "-Oz", "-g", linked, "-o", "-"))} {
+	for _, module := range [][]byte{
+		readFile(t, linked), run(t, exec.Command(testenv.Tool(t, "wasm-opt"), "-Oz", "-g", linked, "-o", "-")),
+	} {
 		r := analyze(t, module)
 		for class, user := range map[string]string{"Square": "square", "Circle": "circle"} {
 			f := function(t, r, class+"::name")

@@ -76,5 +76,6 @@ func TestDamagedReports(t *testing.T) {
 func TestABaselineWithSuffixesStillMatches(t *testing.T) {
 	saved, err := Read(readFile(t, "testdata/schema-1-suffix.json"))
 	require.NoError(t, err)
-	assert.Equal(t, []string{"added extra", "grown shop::Item::~Item()"}, changes(t, saved, analyze(t, readFile(t, "testdata/names/suffix-new.wasm"))))
+	assert.Equal(t, []string{"added extra", "grown shop::Item::~Item()"},
+		changes(t, saved, analyze(t, readFile(t, "testdata/names/suffix-new.wasm"))))
 }

@@ -39,7 +39,8 @@ func TestUnhashed(t *testing.T) {
 func sampleFile(t *testing.T, file, op string, nops int) *Report {
 	var source strings.Builder
 	for i := range 8 {
-		fmt.Fprintf(&source, "(func $lib::f%d (param i32) (result i32) local.get 0 %s)", i, strings.Repeat(op+" ", 10+i))
+		fmt.Fprintf(&source, "(func $lib::f%d (param i32) (result i32) local.get 0 %s)", i,
+			strings.Repeat(op+" ", 10+i))
 	}
 	r := analyzeText(t, fmt.Sprintf("%s (func $app::main %s)", &source, strings.Repeat("nop ", nops)))
 	r.File = file
@@ -99,16 +100,19 @@ func TestNamesThatAreAllHashPairByLikeness(t *testing.T) {
 	d := compareSets(t,
 		[]*Report{sampleFile(t, "aaaa1111.wasm", "i32.clz", 0), sampleFile(t, "bbbb2222.wasm", "i32.ctz", 9)},
 		[]*Report{sampleFile(t, "cccc3333.wasm", "i32.ctz", 0), sampleFile(t, "dddd4444.wasm", "i32.clz", 9)})
-	assert.ElementsMatch(t, []string{"aaaa1111.wasm dddd4444.wasm by name", "bbbb2222.wasm cccc3333.wasm by name"}, pairings(d))
+	assert.ElementsMatch(t, []string{"aaaa1111.wasm dddd4444.wasm by name", "bbbb2222.wasm cccc3333.wasm by name"},
+		pairings(d))
 }
 
 func TestWrappersAroundOtherDataDoNotPair(t *testing.T) {
 	wrapper := func(file string, bytes int) *Report {
-		r := analyzeText(t, fmt.Sprintf(`(memory 1) (func (memory.init 0 (i32.const 0) (i32.const 0) (i32.const 9))) (data "%s")`, strings.Repeat("x", bytes)))
+		r := analyzeText(t, fmt.Sprintf(`(memory 1) (func (memory.init 0 (i32.const 0) (i32.const 0) (i32.const 9)))
+			(data "%s")`, strings.Repeat("x", bytes)))
 		r.File = file
 		return r
 	}
-	d := compareSets(t, []*Report{wrapper("A.wasm", 900), wrapper("B.wasm", 500)}, []*Report{wrapper("C.wasm", 800), wrapper("D.wasm", 500)})
+	d := compareSets(t, []*Report{wrapper("A.wasm", 900), wrapper("B.wasm", 500)},
+		[]*Report{wrapper("C.wasm", 800), wrapper("D.wasm", 500)})
 	assert.ElementsMatch(t, []string{"A.wasm removed", "C.wasm added", "B.wasm D.wasm by content"}, pairings(d))
 }
 
@@ -121,7 +125,8 @@ func TestRealModulesPairByContent(t *testing.T) {
 	d := compareSets(t,
 		[]*Report{named("a.wasm", "yoga"), named("b.wasm", "mozjpeg"), named("c.wasm", "lua")},
 		[]*Report{named("d.wasm", "webp"), named("e.wasm", "mozjpeg.oz"), named("f.wasm", "yoga.oz")})
-	assert.ElementsMatch(t, []string{"a.wasm f.wasm by content", "b.wasm e.wasm by content", "c.wasm removed", "d.wasm added"}, pairings(d))
+	assert.ElementsMatch(t,
+		[]string{"a.wasm f.wasm by content", "b.wasm e.wasm by content", "c.wasm removed", "d.wasm added"}, pairings(d))
 }
 
 func TestBudgetsOnSets(t *testing.T) {
@@ -137,7 +142,8 @@ func TestBudgetsOnSets(t *testing.T) {
 		"**/w*:lib=0":       {"lib group growth of worker.wasm: 0 bytes, within the budget of 0"},
 		"assets/*.wasm=100": {"raw growth of assets/app-C0ffee12.wasm: +20 bytes, within the budget of 100"},
 		"*.wasm=4": {
-			"raw growth of assets/app-C0ffee12.wasm: +20 bytes, 16 over the budget of 4; largest causes: app::main (+20)",
+			"raw growth of assets/app-C0ffee12.wasm: +20 bytes, 16 over the budget of 4; " +
+				"largest causes: app::main (+20)",
 			"raw growth of worker.wasm: +5 bytes, 1 over the budget of 4; largest causes: app::main (+5)",
 		},
 	} {

@@ -112,7 +112,8 @@ func (s *Symbols) Check(m *ir.Module) error {
 	}
 	for _, e := range m.Exports {
 		if index, ok := exported[e.Name]; ok && e.Kind == ir.ExternFunc && index != e.Index {
-			return fmt.Errorf("%s: export %q is function %d there, and %d in the module", advice, e.Name, index, e.Index)
+			return fmt.Errorf("%s: export %q is function %d there, and %d in the module",
+				advice, e.Name, index, e.Index)
 		}
 	}
 	return nil

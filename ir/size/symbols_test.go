@@ -21,7 +21,10 @@ func utf16(t testing.TB, data []byte) []byte {
 
 func TestSymbolMaps(t *testing.T) {
 	const clean = "0:main\n1:a::b(int,\\20char)\n"
-	for _, text := range []string{clean, "\ufeff0:main\r\n\r\n1:a::b(int, char)", "1: a::b(int, char) \r0:main\r", string(utf16(t, []byte(clean)))} {
+	for _, text := range []string{
+		clean, "\ufeff0:main\r\n\r\n1:a::b(int, char)", "1: a::b(int, char) \r0:main\r",
+		string(utf16(t, []byte(clean))),
+	} {
 		s, err := ReadSymbols([]byte(text))
 		require.NoError(t, err)
 		assert.Equal(t, binary.NameMap{0: "main", 1: "a::b(int, char)"}, s.Funcs)

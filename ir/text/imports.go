@@ -98,7 +98,7 @@ func (p *parser) addImport(pos int, imp ir.Import) {
 func (p *printer) imports() {
 	binary.ImportEntries(p.m, func(imports []ir.Import, group *ir.ImportGroup) {
 		p.line("(import ")
-		p.buf = token.AppendName(p.buf, imports[0].Module)
+		p.name(imports[0].Module)
 		if group == nil {
 			p.str(" ")
 			p.importItem(imports[0])
@@ -120,7 +120,7 @@ func (p *printer) importGroup(imports []ir.Import, sharesType bool) {
 	for _, imp := range imports {
 		p.line("(item ")
 		if sharesType {
-			p.buf = token.AppendName(p.buf, imp.Name)
+			p.name(imp.Name)
 			p.binder(identifier{}, int(imp.Index))
 		} else {
 			p.importItem(imp)
@@ -136,7 +136,7 @@ func (p *printer) importGroup(imports []ir.Import, sharesType bool) {
 }
 
 func (p *printer) importItem(imp ir.Import) {
-	p.buf = token.AppendName(p.buf, imp.Name)
+	p.name(imp.Name)
 	p.str(" ")
 	p.entry(imp.Kind, imp.Index)
 }

@@ -130,7 +130,8 @@ func takesHint(op ir.Opcode) bool { return op == ir.OpIf || op == ir.OpBrIf }
 func (p *parser) checkHints() error {
 	for _, h := range p.hints {
 		if op := p.m.Funcs[h.function].Instrs[h.instr].Op; !takesHint(op) {
-			return p.invalid(&validate.Error{Place: op.String(), Cause: "a branch hint belongs on an if or a br_if"}, h.pos)
+			const cause = "a branch hint belongs on an if or a br_if"
+			return p.invalid(&validate.Error{Place: op.String(), Cause: cause}, h.pos)
 		}
 	}
 	return nil

@@ -105,6 +105,11 @@ func (p *printer) line(text string) {
 
 func (p *printer) str(text string) { p.buf = append(p.buf, text...) }
 
+// word prints a space and some text.
+func (p *printer) word(text string) { p.buf = append(append(p.buf, ' '), text...) }
+
+func (p *printer) name(name string) { p.buf = token.AppendName(p.buf, name) }
+
 func (p *printer) number(prefix string, n uint64) {
 	p.buf = strconv.AppendUint(append(p.buf, prefix...), n, 10)
 }
@@ -161,7 +166,7 @@ func (p *printer) description(kind ir.ExternKind, index uint32) {
 func (p *printer) exports() {
 	for _, e := range p.m.Exports {
 		p.line("(export ")
-		p.buf = token.AppendName(p.buf, e.Name)
+		p.name(e.Name)
 		p.use(spaceKind(e.Kind), e.Index)
 		p.str(")")
 	}
@@ -259,7 +264,7 @@ func (p *printer) customs() {
 			continue
 		}
 		p.line("(@custom ")
-		p.buf = token.AppendName(p.buf, c.Name)
+		p.name(c.Name)
 		switch {
 		case behindNames:
 		case c.After == ir.CustomSection:

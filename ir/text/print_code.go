@@ -100,7 +100,7 @@ func (p *printer) label(label uint32) {
 	}
 	level := len(p.scope) - int(label)
 	if id, ok := p.labelIDs[p.scope[level-1]]; ok {
-		p.buf = append(append(p.buf, ' '), id.text...)
+		p.word(id.text)
 		return
 	}
 	p.number(" ", uint64(label))

@@ -82,7 +82,7 @@ func identifyLabels(f *ir.Func, names binary.NameMap) map[int]identifier {
 // binder prints the identifier of a definition, and its index unless that is negative.
 func (p *printer) binder(id identifier, index int) {
 	if id.text != "" {
-		p.buf = append(append(p.buf, ' '), id.text...)
+		p.word(id.text)
 	}
 	if id.annotated {
 		p.buf = append(token.AppendName(append(p.buf, " (@name "...), id.name), ')')
@@ -103,7 +103,7 @@ func (p *printer) index(kind spaceKind, index uint32) {
 
 func (p *printer) indexIn(ids identifiers, index uint32) {
 	if id, ok := ids[index]; ok {
-		p.buf = append(append(p.buf, ' '), id.text...)
+		p.word(id.text)
 	} else {
 		p.number(" ", uint64(index))
 	}

@@ -2,7 +2,9 @@ package text
 
 // Types, printed. A type begins with the space that parts it from what came before.
 
-import "wasm-outline/ir"
+import (
+	"wasm-outline/ir"
+)
 
 func (p *printer) types() {
 	for g, explicit := range p.m.Groups() {
@@ -125,14 +127,14 @@ func (p *printer) valType(t ir.ValType) {
 		p.str(")")
 		return
 	}
-	p.buf = append(append(p.buf, ' '), t.String()...)
+	p.word(t.String())
 }
 
 func (p *printer) heapType(h ir.HeapType) {
 	if h.IsIndex() {
 		p.index(typeSpace, uint32(h))
 	} else {
-		p.buf = append(append(p.buf, ' '), h.String()...)
+		p.word(h.String())
 	}
 }
 

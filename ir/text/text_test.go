@@ -67,7 +67,9 @@ func requireRoundTrip(t testing.TB, m *ir.Module) {
 
 func TestFeatures(t *testing.T) {
 	m := parsed(t, features(t))
-	for path, folded := range map[string]bool{"testdata/features.flat.wat": false, "testdata/features.folded.wat": true} {
+	for path, folded := range map[string]bool{
+		"testdata/features.flat.wat": false, "testdata/features.folded.wat": true,
+	} {
 		got := printed(t, m, folded)
 		if *update {
 			require.NoError(t, os.WriteFile(path, got, 0o644))
@@ -82,20 +84,26 @@ func TestFeatures(t *testing.T) {
 	for _, s := range decoded(t, binary.Encode(m)).Sections {
 		order = append(order, s.ID.String()+":"+s.Name)
 	}
-	assert.Equal(t, "custom:first type: import: function: custom:middle table: memory: tag: global: export: start: element: "+
-		"data count: custom:metadata.code.branch_hint code: data: custom:name custom:last", strings.Join(order, " "))
+	assert.Equal(t,
+		"custom:first type: import: function: custom:middle table: memory: tag: global: export: start: element: "+
+			"data count: custom:metadata.code.branch_hint code: data: custom:name custom:last", strings.Join(order,
+			" "))
 }
 
 func TestEveryOpcodeReadsBack(t *testing.T) {
-	const context = `(type (func)) (type (struct (field (mut i32)) (field i8))) (type (array (mut i32))) (type (array i8))
-		(type (array (mut funcref))) (memory 1) (table 1 funcref) (tag) (global (mut i32) i32.const 0) (elem func 0) (data)
+	const context = `(type (func)) (type (struct (field (mut i32)) (field i8))) (type (array (mut i32)))
+		(type (array i8))
+		(type (array (mut funcref))) (memory 1) (table 1 funcref) (tag) (global (mut i32) i32.const 0) (elem func 0)
+		(data)
 		(func (param i32) (block (result anyref) unreachable %s unreachable) drop)`
 	for op := ir.OpInvalid + 1; op < ir.NumOpcodes; op++ {
 		if op.Has(ir.EffectStructure) || op == ir.OpRethrow {
 			continue // TestFeatures has them
 		}
 		var code ir.Code
-		tries := []ir.Instr{ir.New2(op, 1, 1), ir.New(op, 1), ir.New(op, 2), ir.New(op, 3), ir.New(op, 4), ir.New(op, 0)}
+		tries := []ir.Instr{
+			ir.New2(op, 1, 1), ir.New(op, 1), ir.New(op, 2), ir.New(op, 3), ir.New(op, 4), ir.New(op, 0),
+		}
 		switch info := op.Info(); info.Imm {
 		case ir.ImmNone, ir.ImmZero:
 			tries = tries[5:]
@@ -141,17 +149,29 @@ func TestErrors(t *testing.T) {
 		{"(func block $a end br $a)", malformed, `1:23: unknown label "$a"`},
 		{"(func block loop end)", malformed, "1:7: this block has no end"},
 		{"(func $f) (func $f)", malformed, "1:17: duplicate func $f"},
-		{"(func i32.const 4294967296)", malformed, `1:17: constant out of range: "4294967296" is not an integer of 32 bits`},
+		{
+			"(func i32.const 4294967296)", malformed,
+			`1:17: constant out of range: "4294967296" is not an integer of 32 bits`,
+		},
 		{"(func (type 1) (param i32))", malformed, "1:7: unknown type"},
 		{"(func drop) (func (nope))", malformed, `1:19: unknown operator "(nope"`},
 		{"(func (param" + strings.Repeat(" i32", 1001) + "))", malformed, "1:4014: more than the limit of 1000 params"},
-		{"(func (local" + strings.Repeat(" i32", 50_001) + "))", malformed, "1:200014: more than the limit of 50000 local entries"},
+		{
+			"(func (local" + strings.Repeat(" i32", 50_001) + "))", malformed,
+			"1:200014: more than the limit of 50000 local entries",
+		},
 		{"(func (result i32)\n  nop)", invalid, "2:6: end: type mismatch: an operand is missing"},
-		{"(func unreachable ref.as_non_null i32.eqz)", invalid, "1:35: i32.eqz: type mismatch: expected i32, found (ref bot)"},
+		{
+			"(func unreachable ref.as_non_null i32.eqz)", invalid,
+			"1:35: i32.eqz: type mismatch: expected i32, found (ref bot)",
+		},
 		{"(func) (func (call 2))", invalid, "1:14: call: unknown function 2"},
 		{"(func (local (ref 4294967295)))", invalid, "1:1: locals: unknown type 1000000"},
 		{"(memory 1)\n(memory 2 1)", invalid, "2:1: memory 1: size minimum must not be greater than maximum"},
-		{"(type (func))\n(type (sub 0 (func)))", invalid, "2:1: sub type 1 does not match its supertype, or that is final"},
+		{
+			"(type (func))\n(type (sub 0 (func)))", invalid,
+			"2:1: sub type 1 does not match its supertype, or that is final",
+		},
 		{"(type (func))\n(type (func (param (ref 5))))", invalid, "2:1: unknown type 5"},
 		{"(global i32 (i32.const 0) (nop))", invalid, "1:27: global 0: constant expression required, found nop"},
 		{`(func (export "a") (export "a"))`, invalid, `1:20: export 1: duplicate export name "a"`},
@@ -171,7 +191,9 @@ const compactImports = `(import "env" (item "f" (func $f (param i32))) (item "me
 
 func TestCompactImports(t *testing.T) {
 	m := parsed(t, []byte(compactImports))
-	groups := []ir.ImportGroup{{Count: 2}, {First: 4, Count: 3, SharesType: true}, {First: 7, Count: 2, SharesType: true}}
+	groups := []ir.ImportGroup{
+		{Count: 2}, {First: 4, Count: 3, SharesType: true}, {First: 7, Count: 2, SharesType: true},
+	}
 	assert.Equal(t, groups, m.ImportGroups)
 	assert.Equal(t, groups, decoded(t, binary.Encode(m)).ImportGroups)
 	assert.Equal(t, ir.Import{Module: "strings", Name: "c", Kind: ir.ExternGlobal, Index: 2}, m.Imports[6])
@@ -226,7 +248,8 @@ func TestManyLocalsAreStreamed(t *testing.T) {
 
 func TestLongSignatureIsNotRepeated(t *testing.T) {
 	values := strings.Repeat(" i32", ir.MaxParams)
-	m := parsed(t, []byte("(type (func (param"+values+") (result"+values+")))(func (type 0) unreachable"+strings.Repeat(" block (type 0) end", 100)+")"))
+	m := parsed(t, []byte("(type (func (param"+values+") (result"+values+")))(func (type 0) unreachable"+
+		strings.Repeat(" block (type 0) end", 100)+")"))
 	assert.Less(t, len(printed(t, m, false)), 4*len(values))
 	requireRoundTrip(t, m)
 }
@@ -236,7 +259,8 @@ func TestImplicitTypesComeInOrderOfUse(t *testing.T) {
 		(func (type 2) (local $x f32) (local.set $x (f32.const 0)) (block (result i32 i32) unreachable) unreachable)
 		(func (param i64 i64))
 		(type (func))`))
-	assert.Equal(t, []ir.Type{{}, {Results: []ir.ValType{ir.I32, ir.I32}}, {Params: []ir.ValType{ir.I64, ir.I64}}}, m.Types)
+	assert.Equal(t, []ir.Type{{}, {Results: []ir.ValType{ir.I32, ir.I32}}, {Params: []ir.ValType{ir.I64, ir.I64}}},
+		m.Types)
 	assert.Equal(t, ir.New(ir.OpLocalSet, 2), m.Funcs[0].Instrs[1])
 }
 
@@ -274,7 +298,9 @@ func TestDeepNesting(t *testing.T) {
 }
 
 func withNames(m *ir.Module, names binary.Names) *ir.Module {
-	m.Customs = []ir.Custom{{Name: "name", Data: names.Encode(), After: ir.CodeSection}, {Name: "producers", After: ir.CodeSection}}
+	m.Customs = []ir.Custom{
+		{Name: "name", Data: names.Encode(), After: ir.CodeSection}, {Name: "producers", After: ir.CodeSection},
+	}
 	return m
 }
 
@@ -317,7 +343,8 @@ func TestHintOffABranchStaysASection(t *testing.T) {
 
 func TestWabtAgreesOnNamesAndHints(t *testing.T) {
 	src := []byte(`(module $m (func $f (param $x i32) (local $y i64)
-		(@metadata.code.branch_hint "\01") (br_if 0 (local.get $x)) local.get $x (@metadata.code.branch_hint "\00") if end))`)
+		(@metadata.code.branch_hint "\01") (br_if 0 (local.get $x)) local.get $x
+		(@metadata.code.branch_hint "\00") if end))`)
 	flat := printed(t, parsed(t, src), false)
 	theirs := wabt(t, "wat2wasm", flat, "--debug-names", "--enable-code-metadata")
 	assert.Equal(t, theirs, binary.Encode(parsed(t, src)))
@@ -350,7 +377,8 @@ func TestPrintFailures(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	f.Add(features(f))
-	f.Add([]byte(`(func $f (export "f") (param i32) (if $l (local.get 0) (then (br $l)) (else (call $f (i32.const 1)))))`))
+	f.Add([]byte(`(func $f (export "f") (param i32)
+		(if $l (local.get 0) (then (br $l)) (else (call $f (i32.const 1)))))`))
 	f.Fuzz(func(t *testing.T, src []byte) {
 		m, err := text.Parse(src)
 		if err != nil {

@@ -92,7 +92,8 @@ func (env *Env) Refresh() error {
 		}
 	}
 	if err != nil {
-		return &Error{Offset: m.Section(ir.TypeSection).Start, Cause: err.Error(), Section: ir.TypeSection, Entry: entry}
+		const id = ir.TypeSection
+		return &Error{Offset: m.Section(id).Start, Cause: err.Error(), Section: id, Entry: entry}
 	}
 	return nil
 }
@@ -120,7 +121,9 @@ func (env *Env) extends(t, super *ir.Type) bool {
 	}
 	for i, want := range super.Fields {
 		got := t.Fields[i]
-		if got.Mutable != want.Mutable || !env.Matches(got.Type, want.Type) || got.Mutable && !env.Matches(want.Type, got.Type) {
+		// A field that can be written must have the very same type.
+		fits := env.Matches(got.Type, want.Type) && (!got.Mutable || env.Matches(want.Type, got.Type))
+		if got.Mutable != want.Mutable || !fits {
 			return false
 		}
 	}

@@ -28,7 +28,8 @@ func TestTheQuickWayAgreesWithTheGeneral(t *testing.T) {
 			for range 40 {
 				in := ir.Instr{Op: op, Imm: immediates[random.IntN(len(immediates))]}
 				if op.Info().Imm == ir.ImmMem {
-					in = ir.NewMem(op, ir.MemArg{Offset: in.Imm, Align: random.Uint32N(5), Memory: random.Uint32N(5) / 2})
+					in = ir.NewMem(op,
+						ir.MemArg{Offset: in.Imm, Align: random.Uint32N(5), Memory: random.Uint32N(5) / 2})
 				}
 				stack := []ir.ValType{types[random.IntN(len(types))], types[random.IntN(len(types))]}[random.IntN(3):]
 				for _, t := range op.Info().In {

@@ -160,7 +160,7 @@ func (r *Registry) parent(h ir.HeapType) ir.HeapType {
 		if t.depth > 0 {
 			return ir.HeapType(t.super)
 		}
-		return [...]ir.HeapType{ir.FuncKind: ir.HeapFunc, ir.StructKind: ir.HeapStruct, ir.ArrayKind: ir.HeapArray}[t.kind]
+		return [...]ir.HeapType{ir.HeapFunc, ir.HeapStruct, ir.HeapArray}[t.kind]
 	}
 	switch h {
 	case ir.HeapStruct, ir.HeapArray, ir.HeapI31, ir.HeapNone:

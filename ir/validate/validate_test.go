@@ -32,7 +32,9 @@ func ExampleModule() {
 }
 
 func ExampleChecker() {
-	m := returningI32([]ir.Instr{ir.New(ir.OpLocalGet, 0), {Op: ir.OpF32ConvertI32S}, {Op: ir.OpF32Const}, {Op: ir.OpF32Lt}})
+	m := returningI32([]ir.Instr{
+		ir.New(ir.OpLocalGet, 0), {Op: ir.OpF32ConvertI32S}, {Op: ir.OpF32Const}, {Op: ir.OpF32Lt},
+	})
 	env, _ := validate.Declarations(m)
 	c, f := env.NewChecker(), &m.Funcs[0]
 	c.BeginFunc(f)
@@ -62,7 +64,8 @@ func TestErrorNamesTheFirstInvalidFunction(t *testing.T) {
 		assert.Equal(t, "function 1", invalid.Place)
 		assert.Contains(t, invalid.Cause, cause)
 	}
-	assert.NoError(t, validate.Module(t.Context(), returningI32(good, []ir.Instr{{Op: ir.OpUnreachable}, {Op: ir.OpI32Add}})))
+	assert.NoError(t,
+		validate.Module(t.Context(), returningI32(good, []ir.Instr{{Op: ir.OpUnreachable}, {Op: ir.OpI32Add}})))
 }
 
 func TestOperandStackIsBounded(t *testing.T) {

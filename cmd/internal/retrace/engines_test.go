@@ -40,7 +40,8 @@ func outlined(t *testing.T, module []byte, opts outline.Options) []byte {
 
 func newRetracer(t testing.TB, in, out []byte) *retrace.Retracer {
 	t.Helper()
-	r, err := retrace.New(t.Context(), retrace.File{Name: "in", Bytes: in}, retrace.File{Name: "out", Bytes: out}, debuginfo.Options{})
+	r, err := retrace.New(t.Context(), retrace.File{Name: "in", Bytes: in}, retrace.File{Name: "out", Bytes: out},
+		debuginfo.Options{})
 	require.NoError(t, err)
 	return r
 }
@@ -60,7 +61,8 @@ func v8Traces(t *testing.T, module []byte) (traces []*string) {
 	if len(b.Memories) > 0 {
 		memory = fmt.Sprintf(`{"initial":%d,"maximum":%[1]d}`, b.Memories[0].Min)
 	}
-	out := debugtest.Run(t, "", testenv.Node(t), "--disable-wasm-trap-handler", "testdata/traces.cjs", b.File(t), memory)
+	out := debugtest.Run(t, "", testenv.Node(t), "--disable-wasm-trap-handler", "testdata/traces.cjs", b.File(t),
+		memory)
 	out = regexp.MustCompile(`[0-9a-f]{8}:wasm-function`).ReplaceAllString(out, ":wasm-function")
 	require.NoError(t, json.Unmarshal([]byte(out), &traces))
 	return traces
@@ -117,7 +119,8 @@ func TestADivisionGetsItsOwnLine(t *testing.T) {
 	sameInV8(t, module, out)
 	trace := *v8Traces(t, out)[2]
 	require.Contains(t, trace, "at ol$")
-	assert.Regexp(t, `^RuntimeError: divide by zero\n    at f2 \(wasm:\S+\) \[\S*trap\.c:23:16\]\n    at call`, retraced(t, newRetracer(t, module, out), trace))
+	assert.Regexp(t, `^RuntimeError: divide by zero\n    at f2 \(wasm:\S+\) \[\S*trap\.c:23:16\]\n    at call`,
+		retraced(t, newRetracer(t, module, out), trace))
 }
 
 // wazeroTraces calls each export with zeros. The import env.fail panics.
@@ -126,7 +129,8 @@ func wazeroTraces(t *testing.T, config wazero.RuntimeConfig, module []byte) stri
 	ctx := t.Context()
 	runtime := wazero.NewRuntimeWithConfig(ctx, config)
 	defer runtime.Close(ctx)
-	_, err := runtime.NewHostModuleBuilder("env").NewFunctionBuilder().WithFunc(func(context.Context) { panic("failed") }).Export("fail").Instantiate(ctx)
+	fail := func(context.Context) { panic("failed") }
+	_, err := runtime.NewHostModuleBuilder("env").NewFunctionBuilder().WithFunc(fail).Export("fail").Instantiate(ctx)
 	require.NoError(t, err)
 	instance, err := runtime.Instantiate(ctx, module)
 	require.NoError(t, err)
@@ -152,10 +156,14 @@ func TestWazero(t *testing.T) {
 	compiled := func(t *testing.T) []byte {
 		return debugtest.CompileC(t, "testdata/trap.c", "-Os", "-g", "-nostdlib", "-Wl,--no-entry")
 	}
-	for name, module := range map[string]func(*testing.T) []byte{"unnamed": unnamed, "named": named, "with DWARF": compiled} {
+	for name, module := range map[string]func(*testing.T) []byte{
+		"unnamed": unnamed, "named": named, "with DWARF": compiled,
+	} {
 		t.Run(name, func(t *testing.T) {
 			in := module(t)
-			for _, config := range []wazero.RuntimeConfig{wazero.NewRuntimeConfig(), wazero.NewRuntimeConfigInterpreter()} {
+			for _, config := range []wazero.RuntimeConfig{
+				wazero.NewRuntimeConfig(), wazero.NewRuntimeConfigInterpreter(),
+			} {
 				for _, opts := range []outline.Options{{Exhaustive: true}, stripped} {
 					out := outlined(t, in, opts)
 					want, trace := wazeroTraces(t, config, in), wazeroTraces(t, config, out)
@@ -174,8 +182,10 @@ func callers() string {
 	for i, last := range []string{"(call $fail)", "(drop (i32.div_u (local.get 0) (local.get 0)))", "(unreachable)"} {
 		shared := strings.ReplaceAll(repeat, "00)", fmt.Sprint(i, "0)"))
 		for n := range 4 {
-			source += fmt.Sprintf(`(func $inner%d%d (param i32) (drop (i32.load offset=%[2]d (local.get 0))) %s %s)`, i, n, shared+shared, last)
-			source += fmt.Sprintf(`(func $outer%d%d (export "f%[1]d%[2]d") (param i32) (drop (i32.load8_u offset=%[2]d (local.get 0))) %s (call $inner%[1]d0 (local.get 0)))`,
+			source += fmt.Sprintf(`(func $inner%d%d (param i32) (drop (i32.load offset=%[2]d (local.get 0))) %s %s)`, i,
+				n, shared+shared, last)
+			source += fmt.Sprintf(`(func $outer%d%d (export "f%[1]d%[2]d") (param i32)
+				(drop (i32.load8_u offset=%[2]d (local.get 0))) %s (call $inner%[1]d0 (local.get 0)))`,
 				i, n, strings.ReplaceAll(shared, "mul", "xor"))
 		}
 	}

@@ -119,7 +119,8 @@ func (p *modulePair) inputInstr(f uint32, path []position) int {
 	}
 	// An unreachable or a loop is found in the same way, if none has come or gone.
 	alike := p.members(code, class(in.Op))
-	if before := p.countBefore(path, class(in.Op)); before < len(alike) && len(alike) == p.total(path[0].function, class(in.Op)) {
+	before, inAll := p.countBefore(path, class(in.Op)), p.total(path[0].function, class(in.Op))
+	if before < len(alike) && len(alike) == inAll {
 		return alike[before]
 	}
 	from, to := 0, len(code)
@@ -186,7 +187,8 @@ func (p *modulePair) isAfterEnding(code []ir.Instr, i int, inOutput bool) bool {
 	if code[i-1].Op == ir.OpEnd && i > 1 && code[i-2].Op.Has(ir.EffectEnds) && closesLoop(code, i-1) {
 		return true
 	}
-	return code[i-1].Op.Has(ir.EffectEnds) || inOutput && callsHelper(p.funcs, code[i-1]) && p.neverReturns(code[i-1].Index())
+	last := code[i-1]
+	return last.Op.Has(ir.EffectEnds) || inOutput && callsHelper(p.funcs, last) && p.neverReturns(last.Index())
 }
 
 // closesLoop reports whether the end at an index is a loop's.

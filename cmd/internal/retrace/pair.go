@@ -151,7 +151,8 @@ func callsHelper(p *pairing.Pairing, in ir.Instr) bool {
 func operation(op ir.Opcode) ir.Opcode {
 	switch {
 	case op.IsLocal(), op.IsNumberConst(), op == ir.OpGlobalGet, op == ir.OpGlobalSet,
-		op == ir.OpDrop, op == ir.OpCall, op == ir.OpI32Eqz, op.Has(ir.EffectStructure | ir.EffectBranch | ir.EffectEnds):
+		op == ir.OpDrop, op == ir.OpCall, op == ir.OpI32Eqz,
+		op.Has(ir.EffectStructure | ir.EffectBranch | ir.EffectEnds):
 		return ir.OpNop
 	case ir.OpI32Eqz <= op && op <= ir.OpF64Ge:
 		return ir.OpI32Eq

@@ -35,7 +35,8 @@ func mispaired(t *testing.T, file []byte, opts outline.Options) (count int) {
 
 func TestPairsAreTheOutliners(t *testing.T) {
 	for seed := range uint64(20) {
-		assert.Zero(t, mispaired(t, binary.Encode(gen.Module(seed, gen.All)), outline.Options{Level: outline.Smallest}), "seed %d", seed)
+		assert.Zero(t, mispaired(t, binary.Encode(gen.Module(seed, gen.All)), outline.Options{Level: outline.Smallest}),
+			"seed %d", seed)
 	}
 }
 

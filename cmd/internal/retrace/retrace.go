@@ -260,7 +260,8 @@ func (p *modulePair) mayLeadTo(in ir.Instr, callee *frame) bool {
 		return in.Op.Has(ir.EffectCall)
 	}
 	isTailCall := func(in ir.Instr) bool { return in.Op.Has(ir.EffectCall) && in.Op.Has(ir.EffectReturn) }
-	if callee.pair == p && (callee.at.function == in.Index() || slices.Contains(callee.homonyms, in.Index())) || slices.ContainsFunc(p.out.code(in.Index()), isTailCall) {
+	isCallee := callee.pair == p && (callee.at.function == in.Index() || slices.Contains(callee.homonyms, in.Index()))
+	if isCallee || slices.ContainsFunc(p.out.code(in.Index()), isTailCall) {
 		return true
 	}
 	return callee.pair != p && p.out.Funcs[in.Index()].Imported()

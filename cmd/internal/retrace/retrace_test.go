@@ -53,10 +53,13 @@ var traces = map[string][2]string{
   code: 1
 }`},
 	"a log with CRLF": {
-		"12:00:01 E     at https://a.example/a.wasm:wasm-function[0]:{0.4}\r\n12:00:02 E     at https://a.example/a.wasm:wasm-function[1]:{1.1}\r\n\xff\r\n",
+		"12:00:01 E     at https://a.example/a.wasm:wasm-function[0]:{0.4}\r\n" +
+			"12:00:02 E     at https://a.example/a.wasm:wasm-function[1]:{1.1}\r\n\xff\r\n",
 		"12:00:01 E     at div\"ide (https://a.example/a.wasm:wasm-function[1]:{1.4})\r\n\xff\r\n",
 	},
-	"CR alone": {"at w:wasm-function[0]:{0.2}\rat w:wasm-function[1]:{1.1}\r", "at div\"ide (w:wasm-function[1]:{1.2})\r"},
+	"CR alone": {
+		"at w:wasm-function[0]:{0.2}\rat w:wasm-function[1]:{1.1}\r", "at div\"ide (w:wasm-function[1]:{1.2})\r",
+	},
 	"JSON": {
 		`{"stack":"Error\n    at w:wasm-function[0]:{0.2}\n    at w:wasm-function[1]:{1.1}","path":"C:\\new"}` + "\n",
 		`{"stack":"Error\n    at div\"ide (w:wasm-function[1]:{1.2})","path":"C:\\new"}` + "\n",
@@ -92,10 +95,13 @@ run@a.js:1:114
     2: wasm trap: integer divide by zero
 `},
 	"Wasmtime in a log": {
-		"[a]     0:   {0.2} - <unknown>!<wasm function 0>\n[a]     1:   {1.1} - b\n[a]                     at b.c:1\n[a]     2:   {2.2} - <unknown>!<wasm function 2>\n",
+		"[a]     0:   {0.2} - <unknown>!<wasm function 0>\n[a]     1:   {1.1} - b\n" +
+			"[a]                     at b.c:1\n[a]     2:   {2.2} - <unknown>!<wasm function 2>\n",
 		"[a]     0:   {1.2} - <unknown>!div\"ide\n[a]     1:   {0.2} - <unknown>!main\n",
 	},
-	"wazero, pasted without tabs": {".$0(i32) i32\n.$1(i32) i32\n.$2(i32) i32\n", ".div\"ide(i32) i32\n.main(i32) i32\n"},
+	"wazero, pasted without tabs": {
+		".$0(i32) i32\n.$1(i32) i32\n.$2(i32) i32\n", ".div\"ide(i32) i32\n.main(i32) i32\n",
+	},
 	"an exhausted stack": {
 		"at w:wasm-function[1]:{1.entry}\nat w:wasm-function[2]:{2.2}",
 		"at div\"ide (w:wasm-function[1]:{1.entry})\nat main (w:wasm-function[0]:{0.2})",
@@ -129,14 +135,17 @@ func TestWhatCannotBeRetracedStays(t *testing.T) {
 
 func TestLinesComeFromASourceMap(t *testing.T) {
 	in, out := assemble(t, before), assemble(t, after)
-	side := debuginfo.Options{SourceMap: []byte(`{"version":3,"sourceRoot":"src","sources":["a\u001b.ts"],"mappings":"AAEI"}`)}
+	const sourceMap = `{"version":3,"sourceRoot":"src","sources":["a\u001b.ts"],"mappings":"AAEI"}`
+	side := debuginfo.Options{SourceMap: []byte(sourceMap)}
 	r, err := retrace.New(t.Context(), retrace.File{Bytes: in}, retrace.File{Bytes: out}, side)
 	require.NoError(t, err)
-	assert.Contains(t, retraced(t, r, offsets(t, out, 0).Replace("at w:wasm-function[2]:{2.2}")), `) [src/a\x1b.ts:3:5]`)
+	assert.Contains(t, retraced(t, r, offsets(t, out, 0).Replace("at w:wasm-function[2]:{2.2}")),
+		`) [src/a\x1b.ts:3:5]`)
 
 	// wazero gives no offsets, and either division may be the one.
 	want := offsets(t, in, -debuginfo.CodeStart(debugtest.Decode(t, in).Module)).Replace(
-		"wasm error: integer divide by zero\n\t.div\"ide(i32) i32\n\t\t{1.2}: src/a\\x1b.ts:3:5\n\t\tor {1.4}: src/a\\x1b.ts:3:5\n")
+		"wasm error: integer divide by zero\n\t.div\"ide(i32) i32\n\t\t{1.2}: src/a\\x1b.ts:3:5\n" +
+			"\t\tor {1.4}: src/a\\x1b.ts:3:5\n")
 	assert.Equal(t, want, retraced(t, r, "wasm error: integer divide by zero\n\t.$0(i32) i32\n\t.$1(i32) i32\n"))
 }
 
@@ -144,8 +153,11 @@ func TestInlinedCallsInWasmtime(t *testing.T) {
 	b := debugtest.Decode(t, debugtest.CompileC(t, "testdata/inlined.c", "-Os", "-g", "-nostdlib", "-Wl,--no-entry"))
 	for _, in := range b.Funcs[len(b.Funcs)-1].Instrs {
 		if in.Op == ir.OpI32DivS {
-			trace := retraced(t, newRetracer(t, b.Bytes, b.Bytes), fmt.Sprintf("    0:   %#x - <unknown>!half\n", in.Pos))
-			assert.Regexp(t, `^    0:   0x\w+ - quotient\n {20}at \S+inlined.c:1:46\n {14}- half\n {20}at \S+inlined.c:3:63\n$`, trace)
+			trace := retraced(t, newRetracer(t, b.Bytes, b.Bytes),
+				fmt.Sprintf("    0:   %#x - <unknown>!half\n", in.Pos))
+			assert.Regexp(t,
+				`^    0:   0x\w+ - quotient\n {20}at \S+inlined.c:1:46\n {14}- half\n`+
+					` {20}at \S+inlined.c:3:63\n$`, trace)
 			return
 		}
 	}
@@ -154,14 +166,17 @@ func TestInlinedCallsInWasmtime(t *testing.T) {
 
 func TestAnUnpackerFoldsAway(t *testing.T) {
 	in := assemble(t, `(memory 1) (func (drop (i32.load (i32.const -1)))) (start 0)`)
-	out := assemble(t, `(memory 1) (func (i32.store (i32.const 0) (i32.const 1)) (call 1)) (func (drop (i32.load (i32.const -1)))) (start 0)`)
+	out := assemble(t, `(memory 1) (func (i32.store (i32.const 0) (i32.const 1)) (call 1))
+		(func (drop (i32.load (i32.const -1)))) (start 0)`)
 	trace := offsets(t, out, 0).Replace("at w:wasm-function[1]:{1.1}\nat w:wasm-function[0]:{0.3}\nat a.js:1:1\n")
-	assert.Equal(t, offsets(t, in, 0).Replace("at w:wasm-function[0]:{0.1}\nat a.js:1:1\n"), retraced(t, newRetracer(t, in, out), trace))
+	assert.Equal(t, offsets(t, in, 0).Replace("at w:wasm-function[0]:{0.1}\nat a.js:1:1\n"),
+		retraced(t, newRetracer(t, in, out), trace))
 }
 
 func TestAnUnreachableAfterOneThatFollowsAHelpersLoop(t *testing.T) {
 	const function = `(func (export "f") (param i32) (if (local.get 0) (then %s unreachable)) unreachable)`
-	in, out := assemble(t, fmt.Sprintf(function, "(loop (br 0))")), assemble(t, fmt.Sprintf(function, "(call 1)")+"(func (loop (br 0)))")
+	in := assemble(t, fmt.Sprintf(function, "(loop (br 0))"))
+	out := assemble(t, fmt.Sprintf(function, "(call 1)")+"(func (loop (br 0)))")
 	trace := retraced(t, newRetracer(t, in, out), offsets(t, out, 0).Replace("at w:wasm-function[0]:{0.5}"))
 	assert.Equal(t, offsets(t, in, 0).Replace("at w:wasm-function[0]:{0.7}"), trace)
 }
@@ -175,16 +190,20 @@ func TestAComponentInWasmtime(t *testing.T) {
 	wrappedIn, inStart := wrap(in)
 	wrappedOut, outStart := wrap(out)
 	c := traces["Wasmtime"]
-	assert.Equal(t, offsets(t, in, inStart).Replace(c[1]), retraced(t, newRetracer(t, wrappedIn, wrappedOut), offsets(t, out, outStart).Replace(c[0])))
+	assert.Equal(t, offsets(t, in, inStart).Replace(c[1]),
+		retraced(t, newRetracer(t, wrappedIn, wrappedOut), offsets(t, out, outStart).Replace(c[0])))
 }
 
 func TestUnrelatedModulesAreRefused(t *testing.T) {
 	for cause, sources := range map[string][2]string{
-		"the wrong way round":       {after, before},
-		"other imports, exports":    {before, after[:len(after)-1] + `(export "more" (func 0)))`},
-		"other code for function 0": {strings.Replace(before, "(i32.eqz (local.get 0))", "(i32.rem_u (local.get 0) (local.get 0))", 1), after},
+		"the wrong way round":    {after, before},
+		"other imports, exports": {before, after[:len(after)-1] + `(export "more" (func 0)))`},
+		"other code for function 0": {
+			strings.Replace(before, "(i32.eqz (local.get 0))", "(i32.rem_u (local.get 0) (local.get 0))", 1), after,
+		},
 	} {
-		in, out := retrace.File{Name: "a", Bytes: assemble(t, sources[0])}, retrace.File{Name: "b", Bytes: assemble(t, sources[1])}
+		in := retrace.File{Name: "a", Bytes: assemble(t, sources[0])}
+		out := retrace.File{Name: "b", Bytes: assemble(t, sources[1])}
 		_, err := retrace.New(t.Context(), in, out, debuginfo.Options{})
 		assert.ErrorContains(t, err, "b was not made from a")
 		assert.ErrorContains(t, err, cause)

@@ -41,7 +41,10 @@ func parseWasmtime(text string) *frame {
 	if m == nil {
 		return nil
 	}
-	f := &frame{form: wasmtimeForm{len(m[3])}, prefix: m[1], number: number(m[2], 10), offset: number(m[4], 16), name: m[5], index: -1}
+	f := &frame{
+		form: wasmtimeForm{len(m[3])}, prefix: m[1], name: m[5],
+		number: number(m[2], 10), offset: number(m[4], 16), index: -1,
+	}
 	if unnamed := wasmtimeUnnamed.FindStringSubmatch(f.name); unnamed != nil {
 		f.index = number(unnamed[1], 10)
 	}

@@ -68,7 +68,8 @@ func (wazeroForm) position(f *frame, p *modulePair) (position, bool) {
 	}
 	name, ok := strings.CutPrefix(f.name, p.out.moduleName()+".")
 	funcs := p.byName[name]
-	if index := number(strings.TrimPrefix(name, "$"), 10); funcs == nil && 0 <= index && index < int64(len(p.out.Funcs)) {
+	index := number(strings.TrimPrefix(name, "$"), 10)
+	if funcs == nil && 0 <= index && index < int64(len(p.out.Funcs)) {
 		funcs = []uint32{uint32(index)}
 	}
 	if !ok || funcs == nil || wazeroName(p.out, funcs[0]) != f.name || p.out.Funcs[funcs[0]].Imported() {

@@ -90,7 +90,9 @@ type Change struct {
 // Trace rewrites a module, and learns what became of each instruction from a
 // source map whose lines are the old offsets. It checks that against the
 // opcodes: an instruction that is said to have stayed must be the same.
-func Trace(t testing.TB, module []byte, opts debuginfo.Options, rewrite func([]byte, debuginfo.Options) *debuginfo.Output) *Change {
+func Trace(
+	t testing.TB, module []byte, opts debuginfo.Options, rewrite func([]byte, debuginfo.Options) *debuginfo.Output,
+) *Change {
 	t.Helper()
 	c := &Change{Old: Decode(t, module)}
 	opcodes := map[uint32]ir.Opcode{}
@@ -139,10 +141,13 @@ func Trace(t testing.TB, module []byte, opts debuginfo.Options, rewrite func([]b
 			}
 			if op := rest[0].Op; old != 0 && !site && op != opcodes[old] {
 				// These may take another's place, or be all that a later round left of a site.
-				site = op.IsLocal() || op.IsNumberConst() || op == ir.OpGlobalGet || op == ir.OpDrop || op.Has(ir.EffectBranch|ir.EffectEnds)
+				site = op.IsLocal() || op.IsNumberConst() || op == ir.OpGlobalGet || op == ir.OpDrop ||
+					op.Has(ir.EffectBranch|ir.EffectEnds)
 				compares := func(op ir.Opcode) bool { return ir.OpI32Eqz <= op && op <= ir.OpI64GeU }
-				respelt := compares(op) && compares(opcodes[old]) || op == ir.OpIf && opcodes[old] == ir.OpBrIf || op == ir.OpElse && opcodes[old] == ir.OpEnd
-				require.True(t, site || respelt, "the %v at %#x is said to be the %v at %#x", op, rest[0].Pos, opcodes[old], old)
+				was := opcodes[old]
+				respelt := compares(op) && compares(was) ||
+					op == ir.OpIf && was == ir.OpBrIf || op == ir.OpElse && was == ir.OpEnd
+				require.True(t, site || respelt, "the %v at %#x is said to be the %v at %#x", op, rest[0].Pos, was, old)
 			}
 			for _, in := range rest[:n] {
 				c.Instrs = append(c.Instrs, Instr{in.Pos, old, until, site && old != 0})

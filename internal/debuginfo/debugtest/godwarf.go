@@ -3,6 +3,7 @@ package debugtest
 // DWARF as Go's debug/dwarf reads it.
 
 import (
+	"cmp"
 	"debug/dwarf"
 	"errors"
 	"fmt"
@@ -23,7 +24,8 @@ func (b Build) DWARF(t testing.TB) *dwarf.Data {
 		}
 		return nil
 	}
-	d, err := dwarf.New(section("abbrev"), nil, nil, section("info"), section("line"), nil, section("ranges"), section("str"))
+	d, err := dwarf.New(section("abbrev"), nil, nil, section("info"),
+		section("line"), nil, section("ranges"), section("str"))
 	require.NoError(t, err)
 	for _, name := range []string{"addr", "line_str", "str_offsets", "rnglists"} {
 		require.NoError(t, d.AddSection(".debug_"+name, section(name)))
@@ -83,7 +85,7 @@ func GoPlaces(t testing.TB, b Build, offsets []uint32) map[uint32]string {
 	t.Helper()
 	lines, scopes := make([]string, len(offsets)), make([]string, len(offsets))
 	within := func(lo, hi uint64) (from, to int) {
-		compare := func(offset uint32, addr uint64) int { return int(int64(b.Address(offset)) - int64(min(addr, 1<<32))) }
+		compare := func(offset uint32, addr uint64) int { return cmp.Compare(b.Address(offset), addr) }
 		from, _ = slices.BinarySearchFunc(offsets, lo, compare)
 		to, _ = slices.BinarySearchFunc(offsets, hi, compare)
 		return from, to
@@ -114,7 +116,8 @@ func GoPlaces(t testing.TB, b Build, offsets []uint32) map[uint32]string {
 			if previous.EndSequence {
 				dead = row.Address == 0 || row.Address >= 0xffff_fffe
 			} else if !dead {
-				place := fmt.Sprintf("%d:%d:%s.%d", previous.Line, previous.Column, previous.File.Name, previous.Discriminator)
+				place := fmt.Sprintf("%d:%d:%s.%d",
+					previous.Line, previous.Column, previous.File.Name, previous.Discriminator)
 				for i, end := within(previous.Address, row.Address); i < end; i++ {
 					lines[i] = place
 				}

@@ -27,7 +27,8 @@ func LLVMPlaces(t testing.TB, b Build, offsets []uint32) map[uint32]string {
 	for _, offset := range offsets {
 		fmt.Fprintf(&input, "%#x\n", b.Address(offset))
 	}
-	out := Run(t, input.String(), testenv.Tool(t, "llvm-symbolizer"), "--inlines", "--functions=short", "--obj="+b.File(t))
+	out := Run(t, input.String(), testenv.Tool(t, "llvm-symbolizer"),
+		"--inlines", "--functions=short", "--obj="+b.File(t))
 	answers := strings.Split(strings.TrimSpace(out), "\n\n")
 	require.Len(t, answers, len(offsets))
 	places := make(map[uint32]string, len(offsets))
@@ -48,7 +49,8 @@ func (c *Change) NothingNewToVerify(t testing.TB) {
 	numbers := regexp.MustCompile(`0x[0-9a-f]+|[0-9]+`)
 	complaints := func(b Build) (map[string]int, string) {
 		// It exits with 1 where it has any.
-		out, _ := exec.CommandContext(t.Context(), testenv.Tool(t, "llvm-dwarfdump"), "--verify", b.File(t)).CombinedOutput()
+		verify := exec.CommandContext(t.Context(), testenv.Tool(t, "llvm-dwarfdump"), "--verify", b.File(t))
+		out, _ := verify.CombinedOutput()
 		require.Contains(t, string(out), "Verifying")
 		counts := map[string]int{}
 		for line := range strings.Lines(string(out)) {
@@ -61,7 +63,8 @@ func (c *Change) NothingNewToVerify(t testing.TB) {
 	before, _ := complaints(c.Old)
 	after, text := complaints(c.New)
 	for complaint, n := range after {
-		assert.LessOrEqual(t, n, before[complaint], "%.1200s", text[max(0, strings.Index(text, complaint[:min(len(complaint), 20)])):])
+		first := max(0, strings.Index(text, complaint[:min(len(complaint), 20)]))
+		assert.LessOrEqual(t, n, before[complaint], "%.1200s", text[first:])
 	}
 }
 
@@ -101,9 +104,10 @@ func (b Build) Locations(t testing.TB) (locations []Location) {
 	single := regexp.MustCompile(`^ +DW_AT_(?:location|frame_base)\t\((DW_OP.*)\)`)
 	ranged := regexp.MustCompile(`^ +\[(0x\w+), +(0x\w+)\): (DW_OP.*?)\)?\n`)
 	// LLVM cannot read all that a module's other sections may hold.
-	bare := &ir.Module{Customs: slices.DeleteFunc(slices.Clone(b.Customs), func(c ir.Custom) bool { return !strings.HasPrefix(c.Name, ".debug_") })}
+	isOther := func(c ir.Custom) bool { return !strings.HasPrefix(c.Name, ".debug_") }
+	bare := Build{Bytes: binary.Encode(&ir.Module{Customs: slices.DeleteFunc(slices.Clone(b.Customs), isOther)})}
 	var entry dwarf.Offset
-	for line := range strings.Lines(Run(t, "", testenv.Tool(t, "llvm-dwarfdump"), "--debug-info", Build{Bytes: binary.Encode(bare)}.File(t))) {
+	for line := range strings.Lines(Run(t, "", testenv.Tool(t, "llvm-dwarfdump"), "--debug-info", bare.File(t))) {
 		require.False(t, strings.Contains(line, "<decoding error>"), line)
 		if strings.HasPrefix(line, "0x") {
 			entry = dwarf.Offset(number(line[:strings.IndexByte(line, ':')]))

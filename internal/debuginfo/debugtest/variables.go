@@ -133,7 +133,8 @@ func addProbes(t *testing.T, b Build) (m *ir.Module, probes []sighting) {
 			for _, r := range reads[b.Address(in.Pos)] {
 				require.Less(t, int(r.local), len(types), "%+v", r)
 				code = append(code, ir.New(ir.OpI32Const, uint32(len(probes))), ir.New(ir.OpLocalGet, r.local))
-				code = append(append(code, toI64[types[r.local]]...), ir.New(ir.OpGlobalGet, observer), ir.New(ir.OpCallRef, observe))
+				code = append(code, toI64[types[r.local]]...)
+				code = append(code, ir.New(ir.OpGlobalGet, observer), ir.New(ir.OpCallRef, observe))
 				r.offset = in.Pos
 				probes = append(probes, r.sighting)
 			}

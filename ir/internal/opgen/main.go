@@ -45,7 +45,8 @@ func generate(list string) ([]byte, error) {
 			goName = camel(name)
 		}
 		fmt.Fprintf(&names, "Op%s\n", goName)
-		fmt.Fprintf(&rows, "Op%s: {Name: %q, Code: 0x%s", goName, name, strings.Replace(swap(f[0]), ":", ", Prefix: 0x", 1))
+		encoding := strings.Replace(swap(f[0]), ":", ", Prefix: 0x", 1)
+		fmt.Fprintf(&rows, "Op%s: {Name: %q, Code: 0x%s", goName, name, encoding)
 		if m := sized.FindStringSubmatch(f[2]); m != nil {
 			fmt.Fprintf(&rows, ", Imm: Imm%s, Width: %s", camel(m[1]), m[2])
 		} else if f[2] != "-" {
@@ -54,7 +55,8 @@ func generate(list string) ([]byte, error) {
 		if m := counted.FindStringSubmatch(f[3]); m != nil {
 			fmt.Fprintf(&rows, ", pops: %s, pushes: %s", m[1], m[2])
 		} else if in, out, fixed := strings.Cut(f[3], ">"); fixed {
-			fmt.Fprintf(&rows, ", Fixed: true, In: []ValType{%s}, Out: []ValType{%s}", join("", in, ", "), join("", out, ", "))
+			fmt.Fprintf(&rows, ", Fixed: true, In: []ValType{%s}, Out: []ValType{%s}",
+				join("", in, ", "), join("", out, ", "))
 		}
 		if f[4] != "-" {
 			fmt.Fprintf(&rows, ", Effects: %s", join("Effect", f[4], "|"))

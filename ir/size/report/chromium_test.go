@@ -40,8 +40,10 @@ func startBrowser(t testing.TB) *browser {
 		t.Skip("Windows cannot pass pipes to a child by number")
 	}
 	// The sandbox does not start in most containers, and only our own page is loaded.
-	cmd := exec.Command(testenv.Tool(t, "chromium"), "--headless", "--no-sandbox", "--disable-gpu", "--remote-debugging-pipe",
-		"--no-first-run", "--disable-background-networking", "--disable-component-update", "--host-resolver-rules=MAP * ~NOTFOUND",
+	cmd := exec.Command(testenv.Tool(t, "chromium"), "--headless", "--no-sandbox", "--disable-gpu",
+		"--remote-debugging-pipe",
+		"--no-first-run", "--disable-background-networking", "--disable-component-update",
+		"--host-resolver-rules=MAP * ~NOTFOUND",
 		"--hide-scrollbars", "--disable-smooth-scrolling", "--user-data-dir="+profileFolder(t))
 	childIn, commands, err := os.Pipe()
 	require.NoError(t, err)
@@ -61,7 +63,8 @@ func startBrowser(t testing.TB) *browser {
 
 	b := &browser{t: t, commands: commands, pipe: replies, replies: bufio.NewReader(replies)}
 	target := call[struct{ TargetID string }](b, "Target.createTarget", object{"url": "about:blank"})
-	b.session = call[struct{ SessionID string }](b, "Target.attachToTarget", object{"targetId": target.TargetID, "flatten": true}).SessionID
+	b.session = call[struct{ SessionID string }](b, "Target.attachToTarget",
+		object{"targetId": target.TargetID, "flatten": true}).SessionID
 	for _, domain := range []string{"Page", "Runtime", "Log", "Network"} {
 		b.do(domain+".enable", nil)
 	}
@@ -132,13 +135,15 @@ func eval[T any](b *browser, format string, args ...any) T {
 	reply := call[struct {
 		Result           struct{ Value T }
 		ExceptionDetails json.RawMessage
-	}](b, "Runtime.evaluate", object{"expression": fmt.Sprintf(format, args...), "returnByValue": true, "awaitPromise": true})
+	}](b, "Runtime.evaluate", object{"expression": fmt.Sprintf(format,
+		args...), "returnByValue": true, "awaitPromise": true})
 	require.Empty(b.t, string(reply.ExceptionDetails))
 	return reply.Result.Value
 }
 
 func (b *browser) resize(width, height int) {
-	b.do("Emulation.setDeviceMetricsOverride", object{"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false})
+	b.do("Emulation.setDeviceMetricsOverride",
+		object{"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false})
 }
 
 func (b *browser) theme(name string) {
@@ -150,7 +155,8 @@ func (b *browser) open(page string) time.Duration {
 	path := filepath.Join(b.t.TempDir(), "page.html")
 	require.NoError(b.t, os.WriteFile(path, []byte(page), 0o644))
 	b.load("Page.navigate", object{"url": (&url.URL{Scheme: "file", Path: path}).String()})
-	return time.Duration(1e6 * eval[float64](b, `new Promise(done => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))`))
+	return time.Duration(1e6 * eval[float64](b,
+		`new Promise(done => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))`))
 }
 
 // load runs a command that loads a page, and waits for that page.
@@ -185,13 +191,16 @@ func (b *browser) click(selector, text string) {
 
 func (b *browser) clickAt(at [2]float64) {
 	for _, kind := range []string{"mousePressed", "mouseReleased"} {
-		b.do("Input.dispatchMouseEvent", object{"type": kind, "x": at[0], "y": at[1], "button": "left", "clickCount": 1})
+		b.do("Input.dispatchMouseEvent",
+			object{"type": kind, "x": at[0], "y": at[1], "button": "left", "clickCount": 1})
 	}
 }
 
 // press sends keys as a keyboard does, so that the browser's own actions follow.
 func (b *browser) press(keys ...string) {
-	codes := map[string]int{"Tab": 9, "Enter": 13, "Escape": 27, "PageDown": 34, "ArrowRight": 39, "ArrowDown": 40, "f": 70}
+	codes := map[string]int{
+		"Tab": 9, "Enter": 13, "Escape": 27, "PageDown": 34, "ArrowRight": 39, "ArrowDown": 40, "f": 70,
+	}
 	for _, key := range keys {
 		key, control := strings.CutPrefix(key, "Ctrl+")
 		event := object{"type": "keyDown", "key": key, "windowsVirtualKeyCode": codes[key]}
@@ -212,7 +221,8 @@ func (b *browser) focused() string {
 
 // back goes back in the history, to an address of the same page.
 func (b *browser) back() {
-	eval[bool](b, `new Promise(done => { addEventListener("popstate", () => done(true), {once: true}); history.back() })`)
+	eval[bool](b,
+		`new Promise(done => { addEventListener("popstate", () => done(true), {once: true}); history.back() })`)
 }
 
 func (b *browser) typeText(text string) { b.do("Input.insertText", object{"text": text}) }

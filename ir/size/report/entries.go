@@ -43,7 +43,8 @@ func (v sizeView) rows(opts Options) []entry {
 
 func (v sizeView) groups(by size.Grouping) []entry {
 	return each(v.Groups(by), func(g size.Group) entry {
-		return entry{size.Row{Kind: schema.GroupRow, Name: g.Name, Bytes: g.Bytes, Gzip: g.Gzip}, v.Report, g.Functions, g.Saving}
+		row := size.Row{Kind: schema.GroupRow, Name: g.Name, Bytes: g.Bytes, Gzip: g.Gzip}
+		return entry{row, v.Report, g.Functions, g.Saving}
 	})
 }
 

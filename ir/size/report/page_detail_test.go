@@ -17,7 +17,8 @@ import (
 
 // withSources gives the function $app::main code inlined from a header, in a checkout under root.
 func withSources(t testing.TB, root string, own, inlined int) *size.Report {
-	r := reportOn(t, fmt.Sprintf(`(func $app::main (export "main") %s) (func $app::lex %s) (func $bare)`, nops(own+inlined-4), nops(296)))
+	r := reportOn(t, fmt.Sprintf(`(func $app::main (export "main") %s) (func $app::lex %s) (func $bare)`,
+		nops(own+inlined-4), nops(296)))
 	require.Equal(t, own+inlined, r.Functions[0].Bytes)
 	r.Files = []string{root + "/src/main.c", "/usr/include/vector.h", root + "/src/parser/lex.c"}
 	r.Functions[0].Files = []size.FileShare{{File: 0, Bytes: own}, {File: 1, Bytes: inlined}}
@@ -27,7 +28,8 @@ func withSources(t testing.TB, root string, own, inlined int) *size.Report {
 
 // withData has a function without a name that uses a message, and one that has another's slot in a vtable.
 func withData(t testing.TB, message string) *size.Report {
-	return reportOn(t, fmt.Sprintf(`(import "env" "log" (func $log (param i32))) (memory 17) (table 3 funcref) (elem (i32.const 1) $drop $format)
+	return reportOn(t, fmt.Sprintf(`(import "env" "log" (func $log (param i32))) (memory 17) (table 3 funcref)
+		(elem (i32.const 1) $drop $format)
 		(func $main (export "main") (call $log (i32.const 0x100400)) (call 2) (call $price))
 		(func (call $log (i32.const 0x100440)))
 		(func $price (call $write (i32.const 0x100500)))
@@ -39,7 +41,9 @@ func withData(t testing.TB, message string) *size.Report {
 }
 
 func (b *browser) listUnder(heading string) []string {
-	return eval[[]string](b, `[...[...document.querySelectorAll("#details h3")].find(h => h.textContent.startsWith(%q))?.nextSibling.children ?? []]
+	return eval[[]string](b,
+		`[...[...document.querySelectorAll("#details h3")]
+			.find(h => h.textContent.startsWith(%q))?.nextSibling.children ?? []]
 		.map(li => [...li.children].map(e => e.textContent).join(" | "))`, heading)
 }
 
@@ -89,7 +93,8 @@ func testDetail(t *testing.T, b *browser) {
 		funcs, err := r.Find("format")
 		require.NoError(t, err)
 		b.show(whyView{Report: r, funcs: funcs}, Options{})
-		assert.Equal(t, []string{"main | exported", "price | called", "format | inferred, through data"}, b.listUnder("Why it is here"))
+		assert.Equal(t, []string{"main | exported", "price | called", "format | inferred, through data"},
+			b.listUnder("Why it is here"))
 		assert.Contains(t, b.listUnder("Held in")[0], "table of 2 functions")
 	})
 
@@ -106,7 +111,8 @@ func testDetail(t *testing.T, b *browser) {
 
 	b.run(t, "a table that was edited is one row, and a new one is itself", func(t *testing.T) {
 		withTable := func(bytes int) *size.Report {
-			return reportOn(t, fmt.Sprintf(`(memory 17) (func (export "at") (param i32) (result i32) (i32.load8_u offset=0x100400 (local.get 0)))
+			return reportOn(t, fmt.Sprintf(`(memory 17)
+				(func (export "at") (param i32) (result i32) (i32.load8_u offset=0x100400 (local.get 0)))
 				(data (i32.const 0x100400) "%s")`, strings.Repeat(`\81\93\a7`, bytes/3)))
 		}
 		b.show(diffView{size.Compare(withTable(3000), withTable(3300))}, Options{})
@@ -129,7 +135,8 @@ func testDetail(t *testing.T, b *browser) {
 		for i := range 100 {
 			fmt.Fprintf(&noise, "(drop (i32.const %d)) ", i*i*i*7919%1000003)
 		}
-		old, new := reportOn(t, `(func $plain `+nops(5000)+`)`), reportOn(t, `(func $plain `+nops(9000)+`) (func $noisy `+noise.String()+`)`)
+		old, new := reportOn(t, `(func $plain `+nops(5000)+`)`), reportOn(t,
+			`(func $plain `+nops(9000)+`) (func $noisy `+noise.String()+`)`)
 		b.show(sizeView{new}, Options{})
 		assert.Contains(t, b.names()[0], "plain")
 		b.click("#metrics button", "Gzip")

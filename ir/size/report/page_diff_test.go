@@ -27,16 +27,20 @@ func testDiffs(t *testing.T, b *browser) {
 	withRuntime := func(functions string) *size.Report {
 		return reportOn(t, `(func $runtime::stays `+nops(5000)+`) `+functions)
 	}
-	before := withRuntime(`(func $time::gone ` + nops(1480) + `) (func $time::now) (func $runtime::nanotime ` + nops(200) + `)`)
+	before := withRuntime(`(func $time::gone ` + nops(1480) + `) (func $time::now) (func $runtime::nanotime ` +
+		nops(200) + `)`)
 	after := withRuntime(`(func $time::now) (func $runtime::nanotime ` + nops(354) + `)`)
 	d := size.Compare(before, after)
 
 	b.run(t, "diff", func(t *testing.T) {
-		old, new := build(t, 100, "main", "a::stays", "a::grows", "b::shrinks"), build(t, 100, "main", "a::stays", "b::shrinks", "a::grows")
+		old, new := build(t, 100, "main", "a::stays", "a::grows", "b::shrinks"), build(t, 100, "main", "a::stays",
+			"b::shrinks", "a::grows")
 		b.show(diffView{size.Compare(old, new)}, Options{})
 		assert.Equal(t, []string{"a::grows", "a", "grown", "204", "304", "+100"}, b.texts("tbody tr:has(.grew) td"))
 		hueOf := func(name string) string {
-			return eval[string](b, `[...document.querySelectorAll(".cell")].find(c => c.firstChild.textContent === %q).style.getPropertyValue("--hue")`, name)
+			return eval[string](b,
+				`[...document.querySelectorAll(".cell")].find(c => c.firstChild.textContent === %q)
+					.style.getPropertyValue("--hue")`, name)
 		}
 		b.click("#views button", "Whole file")
 		assert.Equal(t, []string{"32", "220", "255"}, []string{hueOf("grows"), hueOf("shrinks"), hueOf("stays")})
@@ -49,7 +53,8 @@ func testDiffs(t *testing.T, b *browser) {
 	b.run(t, "a box counts removed and unchanged functions", func(t *testing.T) {
 		code := d.Sections[slices.IndexFunc(d.Sections, func(c size.Change) bool { return c.Name == "code" })]
 		require.Equal(t, -1330, code.Delta())
-		want := fmt.Sprintf("Code−1,330 bytes · %s bytes now, %s of the file", display.Comma(code.New), share(code.New, after.Bytes))
+		want := fmt.Sprintf("Code−1,330 bytes · %s bytes now, %s of the file", display.Comma(code.New),
+			share(code.New, after.Bytes))
 		b.show(diffView{d}, Options{})
 		assert.Contains(t, b.tipOver("Code"), want)
 		b.click("#views button", "Whole file")
@@ -87,14 +92,17 @@ func testDiffs(t *testing.T, b *browser) {
 	b.run(t, "the heading has what grew and what shrank, and every group is listed", func(t *testing.T) {
 		b.show(diffView{d}, Options{})
 		assert.Equal(t, []string{"Grew+154 B", "Shrank−1.50 KB"}, b.texts("#totals div")[:2])
-		assert.Equal(t, []string{"Functions: 0 added, 1 removed, 1 grown, 0 shrunk, 2 the same size."}, b.texts("#tally"))
+		assert.Equal(t, []string{"Functions: 0 added, 1 removed, 1 grown, 0 shrunk, 2 the same size."},
+			b.texts("#tally"))
 
 		names := []string{"main"}
 		for i := range 300 {
 			names = append(names, fmt.Sprintf("crate%d::f", i))
 		}
 		b.show(diffView{size.Compare(build(t, 1, names...), build(t, 2, names...))}, Options{})
-		assert.Len(t, slices.DeleteFunc(b.texts("#details button"), func(s string) bool { return !strings.HasPrefix(s, "crate") }), 300)
+		assert.Len(t, slices.DeleteFunc(b.texts("#details button"), func(s string) bool {
+			return !strings.HasPrefix(s, "crate")
+		}), 300)
 	})
 
 	b.run(t, "a narrow window shows the name and the change", func(t *testing.T) {
@@ -104,7 +112,9 @@ func testDiffs(t *testing.T, b *browser) {
 			assert.True(t, eval[bool](b, `{
 				const list = document.getElementById("list");
 				const isWhole = (e) => e.clientWidth > 0 && e.scrollWidth <= e.clientWidth;
-				isWhole(list) && [...list.querySelectorAll("td.change, td.name span:last-of-type")].every(isWhole) }`), "at %d pixels", width)
+				isWhole(list) &&
+				[...list.querySelectorAll("td.change, td.name span:last-of-type")].every(isWhole) }`),
+				"at %d pixels", width)
 		}
 	})
 

@@ -42,7 +42,9 @@ func testMoving(t *testing.T, b *browser) {
 		assert.Equal(t, []string{"big::main"}, b.texts("#details h2"))
 
 		b.click("td.name", "other::funreachable")
-		eval[bool](b, `window.cancelled = [], addEventListener("keydown", e => e.defaultPrevented && cancelled.push(e.key)), true`)
+		eval[bool](b,
+			`window.cancelled = [], addEventListener("keydown", `+
+				`e => e.defaultPrevented && cancelled.push(e.key)), true`)
 		b.press("PageDown", "Ctrl+f", "Tab")
 		assert.Empty(t, eval[[]string](b, "cancelled"))
 		assert.Contains(t, b.focused(), "Show more")
@@ -72,7 +74,8 @@ func testMoving(t *testing.T, b *browser) {
 		b.press("/")
 		b.typeText("l")
 		seen := func() []string {
-			return b.texts("#crumbs button, td.name, tr.selected, [aria-sort=descending], #details h2, [aria-pressed=true], .cell.selected")
+			return b.texts("#crumbs button, td.name, tr.selected, [aria-sort=descending], " +
+				"#details h2, [aria-pressed=true], .cell.selected")
 		}
 		want, address := seen(), eval[string](b, "location.href")
 		b.load("Page.reload", nil)
@@ -90,7 +93,8 @@ func testMoving(t *testing.T, b *browser) {
 
 		page, _, _ := strings.Cut(address, "#")
 		b.load("Page.navigate", object{"url": "about:blank"})
-		b.load("Page.navigate", object{"url": page + "#view=gone&groups=Code&groups=gone&retained=@9999&row=length&skip=99&up=%"})
+		b.load("Page.navigate",
+			object{"url": page + "#view=gone&groups=Code&groups=gone&retained=@9999&row=length&skip=99&up=%"})
 		assert.Equal(t, []string{"All", "Code"}, b.crumbs(), "an address of another report leads as far as it can")
 	})
 

@@ -119,7 +119,8 @@ func (m rowMaker) addPieces() map[*size.Piece]int {
 		for i := range pieces {
 			piece := &pieces[i]
 			row := m.pieceRow(piece)
-			row.From, row.Users, row.Calls = m.link(piece.From), each(piece.Users, m.link), each(piece.Functions, m.link)
+			row.From = m.link(piece.From)
+			row.Users, row.Calls = each(piece.Users, m.link), each(piece.Functions, m.link)
 			row.Reason = m.intern(reasonOfPiece(piece))
 			if !piece.Imported() {
 				row.Bytes, row.Gzip = piece.Bytes, piece.Gzip

@@ -57,7 +57,8 @@ func (b *browser) look(name string) {
 }
 
 func corpusReport(t testing.TB, name string) *size.Report {
-	r, err := size.Analyze(t.Context(), testenv.Corpus(t, name), size.Options{GzipShares: true, Brotli: *screenshots != "" && name == "dprint-json"})
+	r, err := size.Analyze(t.Context(), testenv.Corpus(t, name),
+		size.Options{GzipShares: true, Brotli: *screenshots != "" && name == "dprint-json"})
 	require.NoError(t, err)
 	r.File = name + ".wasm"
 	return r
@@ -87,7 +88,10 @@ func (b *browser) crumbs() []string { return b.texts("#crumbs button:not(#elsewh
 func (b *browser) names() []string { return b.texts("td.name .split") }
 
 func sampleNames() []string {
-	return []string{"main", "net::dial", "net::tls::hello", "net::tls::finish", "json::parse<u8>", "json::parse<f64>", "json::print"}
+	return []string{
+		"main", "net::dial", "net::tls::hello", "net::tls::finish", "json::parse<u8>", "json::parse<f64>",
+		"json::print",
+	}
 }
 
 func reportOn(t testing.TB, source string) *size.Report {
@@ -160,9 +164,11 @@ func testViews(t *testing.T, b *browser) {
 	})
 
 	b.run(t, "callers come before calls", func(t *testing.T) {
-		b.show(sizeView{reportOn(t, `(func $main (export "main") call $mid) (func $mid call $leaf) (func $leaf)`)}, Options{})
+		b.show(sizeView{reportOn(t, `(func $main (export "main") call $mid) (func $mid call $leaf) (func $leaf)`)},
+			Options{})
 		b.click("td.name", "mid")
-		assert.Equal(t, []string{"Why it is here", "Called by (1)", "Calls (1), with what each retains"}, b.texts("#details h3"))
+		assert.Equal(t, []string{"Why it is here", "Called by (1)", "Calls (1), with what each retains"},
+			b.texts("#details h3"))
 	})
 
 	b.run(t, "rows without a retained size sort last", func(t *testing.T) {
@@ -177,14 +183,18 @@ func testViews(t *testing.T, b *browser) {
 
 	b.run(t, "search takes names as the source has them, and imports", func(t *testing.T) {
 		b.show(sizeView{reportOn(t, `(import "env" "abort" (func)) (func $regexp_syntax.parse call 0)
-			(func $compress_flate.__Writer_.Close) (func $"(*bufio.Writer).Flush") (func $"alloc::Vec<T>::push") (func $syntax)`)}, Options{})
+			(func $compress_flate.__Writer_.Close) (func $"(*bufio.Writer).Flush") (func $"alloc::Vec<T>::push")
+			(func $syntax)`)}, Options{})
 		for query, want := range map[string]string{
-			"regexp/syntax": "regexp_syntax.parse", "Writer.Close": "compress_flate.__Writer_.Close", "(*Writer).Close": "compress_flate.__Writer_.Close",
-			"bufio.Writer.flush": "(*bufio.Writer).Flush", "Vec::push": "alloc::Vec<T>::push", "<": "alloc::Vec<T>::push", "env.abort": "env.abort",
+			"regexp/syntax": "regexp_syntax.parse", "Writer.Close": "compress_flate.__Writer_.Close",
+			"(*Writer).Close":    "compress_flate.__Writer_.Close",
+			"bufio.Writer.flush": "(*bufio.Writer).Flush", "Vec::push": "alloc::Vec<T>::push",
+			"<": "alloc::Vec<T>::push", "env.abort": "env.abort",
 		} {
 			b.press("/", "Escape")
 			b.typeText(query)
-			assert.Equal(t, []string{want}, eval[[]string](b, `[...document.querySelectorAll("tbody tr")].map(tr => tr.title)`), query)
+			assert.Equal(t, []string{want},
+				eval[[]string](b, `[...document.querySelectorAll("tbody tr")].map(tr => tr.title)`), query)
 		}
 		b.press("Escape")
 		b.typeText("abort")

@@ -37,7 +37,10 @@ func build(t testing.TB, scale int, names ...string) *size.Report {
 	for i := range m.Funcs {
 		m.Funcs[i].Instrs = append(m.Funcs[i].Instrs, ir.Instr{Op: ir.OpEnd})
 	}
-	m.Customs = []ir.Custom{{Name: "name", Data: section.Encode(), After: ir.DataSection}, {Name: names[0], Data: make([]byte, scale), After: ir.DataSection}}
+	m.Customs = []ir.Custom{
+		{Name: "name", Data: section.Encode(), After: ir.DataSection},
+		{Name: names[0], Data: make([]byte, scale), After: ir.DataSection},
+	}
 	r, err := size.Analyze(t.Context(), binary.Encode(m), size.Options{})
 	require.NoError(t, err)
 	r.File = names[0]
@@ -53,8 +56,10 @@ func render(t testing.TB, v view, opts Options) string {
 
 func hostileNames() []string {
 	return []string{
-		`</script><img src=x onerror="document.title='taken'">`, "=cmd()", "+1", "-1", "@all", "\t=1", " =1", "a|b", `a\|b`, "`tick`", "``",
-		"\x1b[2J\x1b]0;title\a", "\u009b2J", "line\nbreak\r", "\u202egnp.exe", "\U000e0041", "[link](javascript:alert(1))", "![i](x)", "<!--", "**b**::__c__",
+		`</script><img src=x onerror="document.title='taken'">`, "=cmd()", "+1", "-1", "@all", "\t=1", " =1", "a|b",
+		`a\|b`, "`tick`", "``",
+		"\x1b[2J\x1b]0;title\a", "\u009b2J", "line\nbreak\r", "\u202egnp.exe", "\U000e0041",
+		"[link](javascript:alert(1))", "![i](x)", "<!--", "**b**::__c__",
 		`"quoted",`, "__proto__", "constructor", "Code", "&lt;",
 	}
 }
@@ -69,7 +74,8 @@ func hostileViews(t testing.TB) (views []view, opts Options) {
 		new.Pieces = []size.Piece{{Kind: static.String, Text: names[i], Users: []size.ID{0}, Functions: []size.ID{1}}}
 		new.Data, new.Files = []size.Segment{{Name: names[i]}}, turned
 		new.Functions[1].Hint, new.Functions[1].Files = names[i], []size.FileShare{{Bytes: new.Functions[1].Bytes}}
-		views = append(views, sizeView{new}, diffView{size.Compare(old, new)}, whyView{Report: new, funcs: new.Largest()}, whyView{Report: new, funcs: new.Largest()[:1]})
+		views = append(views, sizeView{new}, diffView{size.Compare(old, new)},
+			whyView{Report: new, funcs: new.Largest()}, whyView{Report: new, funcs: new.Largest()[:1]})
 		opts.Verdicts = append(opts.Verdicts, size.Verdict{Subject: names[i], Causes: []size.Cause{{Name: names[i]}}})
 	}
 	opts.Top, opts.GroupBy, opts.Data = All, new(size.ByGeneric), true
@@ -167,7 +173,9 @@ func TestCSVSumsToTheWhole(t *testing.T) {
 		view         view
 		column, want int
 	}{{sizeView{after}, 2, after.Bytes}, {diffView{size.Compare(before, after)}, 5, after.Bytes - before.Bytes}} {
-		for _, opts := range []Options{{}, {Top: 3}, {GroupBy: new(size.ByUnit)}, {Top: 3, GroupBy: new(size.ByScope)}} {
+		for _, opts := range []Options{
+			{}, {Top: 3}, {GroupBy: new(size.ByUnit)}, {Top: 3, GroupBy: new(size.ByScope)},
+		} {
 			total := 0
 			for _, record := range c.view.records(opts)[1:] {
 				n, err := strconv.Atoi(record[c.column])
@@ -192,14 +200,16 @@ func TestJSONOfADiffAddsUp(t *testing.T) {
 		}
 		require.NoError(t, json.Unmarshal([]byte(render(t, diffView{d}, Options{Format: JSON, Top: top})), &got))
 		delta := func(r row) int { return r.Delta }
-		assert.Equal(t, []int{1, d.New.Bytes, d.Delta(), d.Delta()}, []int{got.Schema, got.Bytes, got.Delta, sum(got.Sections, delta)})
+		assert.Equal(t, []int{1, d.New.Bytes, d.Delta(), d.Delta()},
+			[]int{got.Schema, got.Bytes, got.Delta, sum(got.Sections, delta)})
 		assert.Len(t, got.Functions, listed)
 		assert.Contains(t, got.Sections, row{"code", sum(got.Functions, delta) + got.Other})
 	}
 }
 
 func TestTextFitsATerminal(t *testing.T) {
-	for line := range strings.Lines(render(t, sizeView{build(t, 1, append([]string{"main"}, manyNames(30)...)...)}, Options{Width: 80})) {
+	for line := range strings.Lines(render(t, sizeView{build(t, 1, append([]string{"main"}, manyNames(30)...)...)},
+		Options{Width: 80})) {
 		assert.LessOrEqual(t, len([]rune(line)), 81, line)
 	}
 }

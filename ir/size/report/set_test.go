@@ -62,7 +62,9 @@ func TestNamesOfFilesStayText(t *testing.T) {
 	for _, v := range []view{setView{new}, setDiffView{diffOfSets(t, old, new)}, setDiffView{oneChange}} {
 		for format := range HTML + 1 {
 			text := render(t, v, Options{Format: format, Top: All})
-			assert.Equal(t, -1, strings.IndexFunc(text, func(r rune) bool { return r != '\n' && !strconv.IsPrint(r) }), "format %d", format)
+			assert.Equal(t, -1, strings.IndexFunc(text, func(r rune) bool {
+				return r != '\n' && !strconv.IsPrint(r)
+			}), "format %d", format)
 			assert.True(t, format != JSON || json.Valid([]byte(text)))
 			assert.True(t, format != Markdown && format != HTML || !strings.Contains(text, "<img"))
 		}

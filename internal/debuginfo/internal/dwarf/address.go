@@ -142,7 +142,8 @@ func (r *rewriter) patchAddressTable(units []*unit) {
 			}
 		}
 		for _, use := range u.uses {
-			if (use.need == unplaced || use.need == placed) && best[u.slot(use.by.n)].addr != use.addr && spare != ^uint64(0) {
+			isPoint := use.need == unplaced || use.need == placed
+			if isPoint && best[u.slot(use.by.n)].addr != use.addr && spare != ^uint64(0) {
 				u.put(use.by, spare)
 			}
 		}

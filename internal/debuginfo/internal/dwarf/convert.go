@@ -37,7 +37,8 @@ type variant struct {
 // mayConvert reports whether an entry may have a list in the place of an expression.
 func (u *unit) mayConvert(e *entry, v value, r role) bool {
 	tag := e.abbrev.tag
-	listable := r == roleFrameBase && tag == tagSubprogram || r == roleLocation && (tag == tagVariable || tag == tagFormalParameter)
+	isVariable := tag == tagVariable || tag == tagFormalParameter
+	listable := r == roleFrameBase && tag == tagSubprogram || r == roleLocation && isVariable
 	size := v.end - v.at
 	return listable && e.abbrev.specFor(r).form == v.form && u.offsetSize <= size && size <= math.MaxUint8
 }

@@ -46,7 +46,8 @@ func operands(op byte) (letters string, known bool) {
 		return "4", true
 	case 0x0e, 0x0f: // const8u, const8s
 		return "8", true
-	case 0x10, 0x11, 0x23, 0x90, opFbreg, opPiece, 0xa1, 0xa2, 0xa8, 0xa9, 0xf7, 0xf9, 0xfb, 0xfc: // constu, consts, plus_uconst, regx, addrx, constx, convert, reinterpret, and their GNU forms
+	// constu, consts, plus_uconst, regx, addrx, constx, convert, reinterpret, and their GNU forms
+	case 0x10, 0x11, 0x23, 0x90, opFbreg, opPiece, 0xa1, 0xa2, 0xa8, 0xa9, 0xf7, 0xf9, 0xfb, 0xfc:
 		return "u", true
 	case 0x92, opBitPiece, 0xa5, 0xf5: // bregx, regval_type
 		return "uu", true
@@ -60,7 +61,8 @@ func operands(op byte) (letters string, known bool) {
 		return "ub", true
 	case 0xa6, 0xa7, 0xf6: // deref_type, xderef_type
 		return "1u", true
-	case 0x06, opNop, 0x97, 0x9b, 0x9c, 0x9f, 0xe0, 0xf0: // deref, push_object_address, form_tls_address, call_frame_cfa, stack_value, GNU_uninit
+	// deref, push_object_address, form_tls_address, call_frame_cfa, stack_value, GNU_uninit
+	case 0x06, opNop, 0x97, 0x9b, 0x9c, 0x9f, 0xe0, 0xf0:
 		return "", true
 	}
 	if 0x70 <= op && op <= 0x8f { // breg0 to breg31

@@ -20,7 +20,8 @@ import (
 // gone, 3 goes to 200, and 130 to 1. Its sixth instruction leaves slot 5 to local 4.
 func renamed(t *testing.T) *frame.Comparer {
 	t.Helper()
-	m, err := text.Parse([]byte("(func (local" + strings.Repeat(" i32", 201) + ") local.get 1 drop local.get 3 drop local.get 130 local.set 4 nop)"))
+	m, err := text.Parse([]byte("(func (local" + strings.Repeat(" i32", 201) +
+		") local.get 1 drop local.get 3 drop local.get 130 local.set 4 nop)"))
 	require.NoError(t, err)
 	file := binary.Encode(m)
 	old, err := binary.Decode(t.Context(), file)
@@ -65,7 +66,10 @@ func TestAnExpressionWithinItsEntry(t *testing.T) {
 	} {
 		old, err := hex.DecodeString(strings.ReplaceAll(c.old, " ", ""))
 		require.NoError(t, err)
-		u := &unit{addressSize: 4, offsetSize: 4, c: cursor{data: old}, patched: slices.Clone(old), comparer: comparer, compared: f}
+		u := &unit{
+			addressSize: 4, offsetSize: 4, c: cursor{data: old}, patched: slices.Clone(old), comparer: comparer,
+			compared: f,
+		}
 		u.location(&entry{abbrev: new(abbrev)}, u.read(&u.c, formExprloc), roleOtherLocation, c.scope)
 		assert.Equal(t, strings.ReplaceAll(c.want, " ", ""), hex.EncodeToString(u.patched), c.name)
 	}

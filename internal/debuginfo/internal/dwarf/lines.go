@@ -97,7 +97,7 @@ func (r *rewriter) showLines(ctx context.Context, tables []*lineTable) error {
 				}
 				for _, call := range calls {
 					start, end := uint64(f.Old[call]), uint64(f.Old[f.NextOld(int(call))])
-					for len(rows) > 1 && (rows[1].addr <= start || rows[1].addr < end && (rows[0].line == 0 || rows[0].addr == rows[1].addr)) {
+					for len(rows) > 1 && givesWay(rows[0], rows[1], start, end) {
 						rows = rows[1:]
 					}
 					if rows[0].addr > start && rows[0].line != 0 {
@@ -117,6 +117,12 @@ func (r *rewriter) showLines(ctx context.Context, tables []*lineTable) error {
 		}
 	}
 	return err
+}
+
+// givesWay reports whether a site from start up to end should take the next row in place of this one.
+func givesWay(this, next row, start, end uint64) bool {
+	showsNothing := this.line == 0 || this.addr == next.addr
+	return next.addr <= start || next.addr < end && showsNothing
 }
 
 // writePiece writes the rows that still cover an instruction.

@@ -11,9 +11,9 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sort"
 
 	"wasm-outline/internal/debuginfo/internal/codemap"
+	"wasm-outline/internal/scratch"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/validate"
@@ -83,7 +83,8 @@ func (c *Comparer) Load(index uint32) error {
 	}
 	c.renamed = accesses != nil
 	if count := c.align(accesses); c.renamed && count != len(accesses) {
-		return fmt.Errorf("internal error: function %d has %d accesses to locals, and its map %d", index, count, len(accesses))
+		return fmt.Errorf("internal error: function %d has %d accesses to locals, and its map %d",
+			index, count, len(accesses))
 	}
 	return nil
 }
@@ -91,7 +92,7 @@ func (c *Comparer) Load(index uint32) error {
 // align fills origin and local, and returns the number of accesses.
 func (c *Comparer) align(accesses []uint32) (count int) {
 	n := len(c.new.Instrs)
-	c.origin, c.local = slices.Grow(c.origin[:0], n)[:n], slices.Grow(c.local[:0], n)[:n]
+	c.origin, c.local = scratch.Resize(c.origin, n), scratch.Resize(c.local, n)
 	at := 0
 	for i, in := range c.new.Instrs {
 		for at+1 < len(c.old.Instrs) && c.old.Instrs[at].Pos < in.Pos {
@@ -145,27 +146,21 @@ func (c *Comparer) groups(yield func(group) bool) {
 
 // Call returns the mark of the old call at a file offset, unless that is now in a helper.
 func (c *Comparer) Call(offset uint32) (mark int, ok bool) {
-	at := c.oldAt(offset)
-	if at == len(c.old.Instrs) || c.old.Instrs[at].Pos != offset {
-		return 0, false
-	}
-	return c.call(at)
+	return c.call(offset, 0)
 }
 
 // CallBefore is like Call, for the call that ends at a file offset.
 func (c *Comparer) CallBefore(offset uint32) (mark int, ok bool) {
-	at := c.oldAt(offset)
-	if at == 0 || at == len(c.old.Instrs) || c.old.Instrs[at].Pos != offset {
+	return c.call(offset, 1)
+}
+
+// call finds the call that lies so many instructions before the one at a file offset.
+func (c *Comparer) call(offset uint32, before int) (mark int, ok bool) {
+	at := c.old.InstrAt(offset)
+	if at < before || c.old.Instrs[at].Pos != offset {
 		return 0, false
 	}
-	return c.call(at - 1)
-}
-
-func (c *Comparer) oldAt(offset uint32) int {
-	return sort.Search(len(c.old.Instrs), func(at int) bool { return c.old.Instrs[at].Pos >= offset })
-}
-
-func (c *Comparer) call(at int) (mark int, ok bool) {
+	at -= before
 	i, _ := slices.BinarySearch(c.origin, int32(at))
 	for ; i < len(c.origin) && int(c.origin[i]) == at; i++ {
 		if in := c.new.Instrs[i]; in.Op.Has(ir.EffectCall) {

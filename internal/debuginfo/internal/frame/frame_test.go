@@ -73,7 +73,8 @@ func compare(t *testing.T, body string) (c *frame.Comparer, want []string) {
 	}
 	const function = "(tag) (func (param $p i32) (local $x i32) (local $y i32) %s)"
 	file, old := load(t, fmt.Sprintf(function, strings.Join(oldCode, " ")))
-	_, out := load(t, fmt.Sprintf(function, "(local i32) "+strings.Join(newCode, " "))+"(func (result i32) unreachable)")
+	_, out := load(t,
+		fmt.Sprintf(function, "(local i32) "+strings.Join(newCode, " "))+"(func (result i32) unreachable)")
 	for i, at := range append(origins, len(oldCode)) {
 		out.Funcs[0].Instrs[i].Pos = old.Funcs[0].Instrs[at].Pos
 	}
@@ -100,36 +101,49 @@ func TestWhereALocalIs(t *testing.T) {
 		read    = "local.get $x, drop"
 	)
 	for name, body := range map[string]string{
-		"a dropped write":                 write + dropped + "?:nop, " + renewed,
-		"one before all that stayed":      dropped + "?:nop, " + renewed,
-		"a write-back renews it":          write + dropped + "?:nop, +call 1, +local.set $x, -i32.const 3, -local.set $x, 1:nop",
-		"dropped in one arm":              write + "local.get $p, if, " + dropped + "?:nop, else, 1:nop, ?:end, " + renewed,
-		"renewed in one arm":              write + dropped + "?:local.get $p, if, " + renewed + ", ?:end, " + renewed,
-		"dropped on a path that returns":  write + "block, local.get $p, br_if 0, " + dropped + "?:return, 1:end, nop",
-		"dropped in a loop":               write + "loop, ?:nop, local.get $p, if, " + dropped + "br 1, end, end, " + renewed,
-		"dropped between ends that merge": write + "block, -block, local.get $p, br_if 0, ?:return, -end, " + dropped + "end, " + renewed,
-		"a site has half of its tee":      "+call 1, +local.set $x, " + dropped + "-i32.const 2, ?:+local.get $x, -local.tee $x, drop",
-		"a read that stayed finds it":     write + "nop, -local.get $x, -local.set $x, ?:nop, 1:" + read,
+		"a dropped write":            write + dropped + "?:nop, " + renewed,
+		"one before all that stayed": dropped + "?:nop, " + renewed,
+		"a write-back renews it": write + dropped +
+			"?:nop, +call 1, +local.set $x, -i32.const 3, -local.set $x, 1:nop",
+		"dropped in one arm": write + "local.get $p, if, " + dropped + "?:nop, else, 1:nop, ?:end, " +
+			renewed,
+		"renewed in one arm":             write + dropped + "?:local.get $p, if, " + renewed + ", ?:end, " + renewed,
+		"dropped on a path that returns": write + "block, local.get $p, br_if 0, " + dropped + "?:return, 1:end, nop",
+		"dropped in a loop": write + "loop, ?:nop, local.get $p, if, " + dropped + "br 1, end, end, " +
+			renewed,
+		"dropped between ends that merge": write + "block, -block, local.get $p, br_if 0, ?:return, -end, " + dropped +
+			"end, " + renewed,
+		"a site has half of its tee": "+call 1, +local.set $x, " + dropped +
+			"-i32.const 2, ?:+local.get $x, -local.tee $x, drop",
+		"a read that stayed finds it": write + "nop, -local.get $x, -local.set $x, ?:nop, 1:" + read,
 
-		"it moves":                        write + "i32.const 1, local.set $x>3, 3:nop",
-		"it moves in one arm":             write + "local.get $p, if, i32.const 1, local.set $x>3, 3:nop, ?:end, nop",
-		"another takes its slot":          write + "i32.const 1, local.set $y>1, ?:nop",
-		"taken in a later turn":           write + "loop, ?:i32.const 1, local.set $y>1, br 0, end",
-		"it takes the parameter's slot":   "?:i32.const 1, local.set $x>0, 0:nop",
-		"it is zero in any other slot":    "3:local.get $x>3, drop",
-		"taken before something may call": write + "try, local.get $p, call 0, i32.const 1, local.set $y>1, ?:nop, catch_all, 1:nop, ?:end",
+		"it moves":                      write + "i32.const 1, local.set $x>3, 3:nop",
+		"it moves in one arm":           write + "local.get $p, if, i32.const 1, local.set $x>3, 3:nop, ?:end, nop",
+		"another takes its slot":        write + "i32.const 1, local.set $y>1, ?:nop",
+		"taken in a later turn":         write + "loop, ?:i32.const 1, local.set $y>1, br 0, end",
+		"it takes the parameter's slot": "?:i32.const 1, local.set $x>0, 0:nop",
+		"it is zero in any other slot":  "3:local.get $x>3, drop",
+		"taken before something may call": write +
+			"try, local.get $p, call 0, i32.const 1, local.set $y>1, ?:nop, catch_all, 1:nop, ?:end",
 
-		"a throw skips the write-back": write + "try, +call 1, +local.set $x, -i32.const 3, -local.set $x, nop, ?:catch_all, nop, end, " + renewed,
-		"likewise in a try_table":      write + "block, try_table (catch_all 0), +call 1, +local.set $x, -i32.const 3, -local.set $x, end, ?:end, " + renewed,
+		"a throw skips the write-back": write +
+			"try, +call 1, +local.set $x, -i32.const 3, -local.set $x, nop, ?:catch_all, nop, end, " + renewed,
+		"likewise in a try_table": write +
+			"block, try_table (catch_all 0), +call 1, +local.set $x, -i32.const 3, -local.set $x, end, ?:end, " +
+			renewed,
 
-		"ahead within its site":          "+call 1, +local.set $x, ?:+i32.const 2, +local.set $y, " + writes + "1:nop",
-		"the site before has its write":  "+call 1, +local.set $x, -nop, ?:+call 1, +local.set $y, " + writes + "1:nop",
-		"that site also has one of its":  "+call 1, +local.set $x, " + dropped + "?:+call 1, +local.set $y, " + writes + "nop",
+		"ahead within its site":         "+call 1, +local.set $x, ?:+i32.const 2, +local.set $y, " + writes + "1:nop",
+		"the site before has its write": "+call 1, +local.set $x, -nop, ?:+call 1, +local.set $y, " + writes + "1:nop",
+		"that site also has one of its": "+call 1, +local.set $x, " + dropped + "?:+call 1, +local.set $y, " + writes +
+			"nop",
 		"the last of two writes is read": "+call 1, +local.set $x, " + dropped + dropped + "nop, " + read,
 		"which of two is not known":      "+call 1, +local.set $x, " + dropped + dropped + "?:nop",
-		"written before the site's exit": "block, +call 1, +local.set $x, ?:+i32.const 0, +br_if 0, " + dropped + "-i32.const 0, -br_if 0, 1:nop, end",
-		"written after the site's exit":  "block, +call 1, +local.set $x, ?:+i32.const 0, +br_if 0, -i32.const 0, -br_if 0, " + dropped + "1:nop, ?:end",
-		"a read has taken a write's Pos": "i32.const 1, +local.tee $x, ?:+local.get $p, -local.tee $x, -local.get $p, 1:i32.add, drop",
+		"written before the site's exit": "block, +call 1, +local.set $x, ?:+i32.const 0, +br_if 0, " + dropped +
+			"-i32.const 0, -br_if 0, 1:nop, end",
+		"written after the site's exit": "block, +call 1, +local.set $x, ?:+i32.const 0, +br_if 0, " +
+			"-i32.const 0, -br_if 0, " + dropped + "1:nop, ?:end",
+		"a read has taken a write's Pos": "i32.const 1, +local.tee $x, ?:+local.get $p, " +
+			"-local.tee $x, -local.get $p, 1:i32.add, drop",
 	} {
 		c, want := compare(t, body)
 		assert.Equal(t, want, answers(c.Stays(x), len(want)), name)
@@ -180,7 +194,9 @@ func TestThousandsOfLocalsInTwoSlots(t *testing.T) {
 	const turnLength, afterTee = 7, codemap.FirstInstr + 3
 	for local := int32(2); local < count-2; local++ {
 		stays := c.Stays(uint32(local))
-		want := frame.Stay{From: afterTee + local*turnLength, To: afterTee + (local+2)*turnLength, Slot: uint32(local % 2)}
+		want := frame.Stay{
+			From: afterTee + local*turnLength, To: afterTee + (local+2)*turnLength, Slot: uint32(local % 2),
+		}
 		require.Equal(t, want, stays[len(stays)-1])
 	}
 	assert.Empty(t, c.Homes(maps.Keys(map[uint32]bool{0: true, 5: true})))

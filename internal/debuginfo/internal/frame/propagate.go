@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"wasm-outline/internal/scratch"
 	"wasm-outline/ir"
 	"wasm-outline/ir/flow"
 )
@@ -19,7 +20,7 @@ type propagation struct {
 
 // filled returns a table of n copies of a value, in the storage of an old one.
 func filled[T any](table []T, n int, value T) []T {
-	table = slices.Grow(table[:0], n)[:n]
+	table = scratch.Resize(table, n)
 	for i := range table {
 		table[i] = value
 	}

@@ -87,7 +87,9 @@ func (c *Comparer) findFacts() {
 	for _, f := range s.facts {
 		s.ofLocal[f.local] = 0
 	}
-	slices.SortFunc(s.facts, func(a, b fact) int { return cmp.Or(cmp.Compare(a.local, b.local), cmp.Compare(a.slot, b.slot)) })
+	slices.SortFunc(s.facts, func(a, b fact) int {
+		return cmp.Or(cmp.Compare(a.local, b.local), cmp.Compare(a.slot, b.slot))
+	})
 	s.facts = slices.Compact(s.facts)
 	s.stays = atLeast(s.stays[:0], uint32(len(s.facts)))
 	s.solved = atLeast(s.solved[:0], uint32(len(s.facts)/batchSize+1))
@@ -133,7 +135,7 @@ func (c *Comparer) Stays(local uint32) Stays {
 // merge orders the stays of several slots. Where they overlap, as for a local that
 // is still zero, the one that began first goes on.
 func merge(all Stays) Stays {
-	slices.SortStableFunc(all, func(a, b Stay) int { return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(b.To, a.To)) })
+	slices.SortStableFunc(all, func(a, b Stay) int { return int(cmp.Or(a.From-b.From, b.To-a.To)) })
 	merged, end := all[:0], int32(0)
 	for _, stay := range all {
 		if stay.To > end {

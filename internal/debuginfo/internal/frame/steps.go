@@ -14,6 +14,7 @@ package frame
 import (
 	"slices"
 
+	"wasm-outline/internal/scratch"
 	"wasm-outline/ir"
 	"wasm-outline/ir/flow"
 )
@@ -172,7 +173,8 @@ func (c *Comparer) classify(g group) (site, calls bool) {
 		switch op := in.Op; {
 		case c.callsHelper(in):
 			calls = true
-		case op.IsLocal(), op.IsNumberConst(), op == ir.OpGlobalGet, op == ir.OpDrop, op.Has(ir.EffectBranch | ir.EffectEnds):
+		case op.IsLocal(), op.IsNumberConst(), op == ir.OpGlobalGet, op == ir.OpDrop,
+			op.Has(ir.EffectBranch | ir.EffectEnds):
 		default:
 			site = false
 		}
@@ -321,7 +323,7 @@ func (c *Comparer) takeEarlyWrite(l *localState, r row) {
 func (c *Comparer) isReadAfter(i int, g group) bool {
 	s := &c.steps
 	if n := len(c.new.Instrs); len(s.reach) == 0 {
-		s.back, s.reach = slices.Grow(s.back[:0], n)[:n], slices.Grow(s.reach, n)[:n]
+		s.back, s.reach = scratch.Resize(s.back, n), scratch.Resize(s.reach, n)
 		if !s.liveness.Analyze(&c.new.Code, int(c.slots), s.back, s.reach) {
 			clear(s.reach)
 		}

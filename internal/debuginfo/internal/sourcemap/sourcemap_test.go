@@ -16,7 +16,9 @@ func TestParse(t *testing.T) {
 	for _, c := range []byte(sample) {
 		utf16 = append(utf16, c, 0)
 	}
-	for input, text := range map[string]string{sample: sample, "\ufeff" + sample: sample, string(utf16): sample, ")]}'\r\n" + sample: ")]}'\r\n" + sample} {
+	for input, text := range map[string]string{
+		sample: sample, "\ufeff" + sample: sample, string(utf16): sample, ")]}'\r\n" + sample: ")]}'\r\n" + sample,
+	} {
 		m, err := Parse([]byte(input))
 		require.NoError(t, err)
 		assert.Equal(t, want, m.Segments)

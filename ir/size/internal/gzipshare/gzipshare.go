@@ -22,7 +22,7 @@ const (
 //
 // The file must come from a compressor in this program, with no optional fields.
 func Before(file []byte, offsets []uint32) []int {
-	w := walker{bitReader: bitReader{data: file[headerBytes:]}, offsets: offsets, costs: make([]uint64, 0, len(offsets))}
+	w := walker{bitReader: bitReader{data: file[headerBytes:]}, offsets: offsets}
 	for last := false; !last; {
 		last = w.block()
 	}

@@ -40,7 +40,8 @@ func TestNoiseCostsItsSizeAndACopyNextToNothing(t *testing.T) {
 func TestEveryKindOfBlock(t *testing.T) {
 	for seed := range uint64(40) {
 		n := 1 + int(seed*seed*seed)*3
-		data := slices.Concat(random(seed, n, 256), random(seed, n, 1+int(seed)), make([]byte, n), random(seed, 40, 256))
+		data := slices.Concat(random(seed, n, 256), random(seed, n, 1+int(seed)), make([]byte, n),
+			random(seed, 40, 256))
 		var file bytes.Buffer
 		w, err := gzip.NewWriterLevel(&file, int(seed%12)+gzip.HuffmanOnly)
 		require.NoError(t, err)

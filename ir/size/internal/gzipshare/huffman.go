@@ -6,6 +6,8 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
+
+	"wasm-outline/internal/scratch"
 )
 
 // A bitReader may look at the eight bytes after the stream, which gzip's trailer provides.
@@ -49,7 +51,7 @@ func (h *huffman) build(lengths []uint8) {
 		next[n] = (next[n-1] + count[n-1]) << 1
 	}
 	entries := 1 << slices.Max(lengths)
-	h.table = slices.Grow(h.table[:0], entries)[:entries]
+	h.table = scratch.Resize(h.table, entries)
 	for symbol, n := range lengths {
 		if n == 0 {
 			continue

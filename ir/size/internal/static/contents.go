@@ -135,8 +135,10 @@ func template(data []byte) (text string, n int) {
 // compressedFormat returns the format whose mark begins data, or "".
 func compressedFormat(data []byte) string {
 	for _, format := range [...]struct{ name, mark string }{
-		{"gzip", "\x1f\x8b\x08"}, {"zstd", "\x28\xb5\x2f\xfd"}, {"xz", "\xfd7zXZ\x00"}, {"bzip2", "BZh91AY"}, {"lz4", "\x04\x22\x4d\x18"},
-		{"zip", "PK\x03\x04"}, {"PNG", "\x89PNG\r\n"}, {"JPEG", "\xff\xd8\xff\xe0"}, {"JPEG", "\xff\xd8\xff\xe1"}, {"GIF", "GIF89a"},
+		{"gzip", "\x1f\x8b\x08"}, {"zstd", "\x28\xb5\x2f\xfd"}, {"xz", "\xfd7zXZ\x00"},
+		{"bzip2", "BZh91AY"}, {"lz4", "\x04\x22\x4d\x18"},
+		{"zip", "PK\x03\x04"}, {"PNG", "\x89PNG\r\n"}, {"JPEG", "\xff\xd8\xff\xe0"},
+		{"JPEG", "\xff\xd8\xff\xe1"}, {"GIF", "GIF89a"},
 		{"WOFF", "wOFF\x00\x01"}, {"WOFF2", "wOF2\x00\x01"}, {"Ogg", "OggS\x00"},
 	} {
 		if len(data) >= minMarked && bytes.HasPrefix(data, []byte(format.mark)) {

@@ -72,7 +72,8 @@ func newImage(m *ir.Module, start []ir.Instr, labels []string) *image {
 		}
 		last.segments = append(last.segments, s)
 	}
-	im.byAddress = slices.SortedStableFunc(slices.Values(im.regions), func(a, b *region) int { return cmp.Compare(a.start, b.start) })
+	byStart := func(a, b *region) int { return cmp.Compare(a.start, b.start) }
+	im.byAddress = slices.SortedStableFunc(slices.Values(im.regions), byStart)
 	for i, r := range im.byAddress {
 		if i == 0 {
 			im.low = r.start - min(r.start, maxLead)
@@ -126,7 +127,8 @@ func copiedAtStart(start []ir.Instr) map[uint32]uint64 {
 	places := map[uint32]uint64{}
 	for i := operands; i < len(start); i++ {
 		in, args := start[i], start[i-operands:i]
-		if in.Op == ir.OpMemoryInit && in.Index2() == 0 && isInteger(args[0]) && isInteger(args[1]) && isInteger(args[2]) && args[1].Imm == 0 {
+		areConstant := isInteger(args[0]) && isInteger(args[1]) && isInteger(args[2])
+		if in.Op == ir.OpMemoryInit && in.Index2() == 0 && areConstant && args[1].Imm == 0 {
 			places[in.Index()] = args[0].Imm
 		}
 	}

@@ -86,7 +86,8 @@ func (c *cutter) cutSpan(r *region, start, end uint64, pointed bool) {
 		}
 		// A string is an object by itself, so what follows it is another.
 		continues := at != start && previous != String
-		c.add(piece{Piece: Piece{Address: at, Kind: kind, Text: text}, region: r, end: at + uint64(n), continues: continues})
+		found := Piece{Address: at, Kind: kind, Text: text}
+		c.add(piece{Piece: found, region: r, end: at + uint64(n), continues: continues})
 		previous = kind
 		at += uint64(n)
 	}
@@ -150,10 +151,11 @@ func leadingString(data []byte, pointed, afterString bool) (text string, n int) 
 	alone := zeroLength(rest) == len(rest)
 	// A small number in a word of its own looks like a character or two.
 	isNumber := len(data)%wordBytes == 0 && n < wordBytes-1
+	textFollows := len(rest) > 1 && rest[0] == 0 && textLength(rest[1:min(len(rest), 1+minText)]) >= minShortText
 	switch {
 	case pointed && alone && !isNumber && (n <= minLooseText || isWordy(data[:n]) || len(rest) > 0):
 	case (pointed || afterString) && n >= minText && (alone || rest[0] == 0) && isWordy(data[:n]):
-	case afterString && n >= minShortText && len(rest) > 1 && rest[0] == 0 && textLength(rest[1:min(len(rest), 1+minText)]) >= minShortText:
+	case afterString && n >= minShortText && textFollows:
 	case n >= minLooseText && isWordy(data[:n]):
 	default:
 		return "", 0
@@ -192,7 +194,11 @@ func nextBoundary(data []byte) int {
 // pieceAt returns the piece that an address is in, or -1.
 func (c *cutter) pieceAt(address uint64) int32 {
 	i := sort.Search(len(c.pieces), func(i int) bool { return c.pieces[i].end > address })
-	if i == len(c.pieces) || c.pieces[i].Address > address && (c.pieces[i].Address != c.pieces[i].region.start || c.find(address) == nil) {
+	if i == len(c.pieces) {
+		return -1
+	}
+	// An address before a piece counts only in the zeros that lead its region.
+	if p := &c.pieces[i]; p.Address > address && (p.Address != p.region.start || c.find(address) == nil) {
 		return -1
 	}
 	return int32(i)

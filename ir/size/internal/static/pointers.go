@@ -145,7 +145,8 @@ func (c *cutter) believes(m mention) bool {
 	case m.address == 0:
 		return c.isString(0, uint64(m.length))
 	case isRound(m.address):
-		return m.address == r.start || c.isString(m.address, minText) && (!c.followsText(m.address) || c.isString(m.address, uint64(m.length)))
+		beginsText := !c.followsText(m.address) || c.isString(m.address, uint64(m.length))
+		return m.address == r.start || c.isString(m.address, minText) && beginsText
 	}
 	return !c.isTail(m.address)
 }
@@ -220,7 +221,8 @@ func (c *cutter) beginsObject(address uint64) bool {
 	if c.isString(address, 1) && c.followsText(address) {
 		return c.sliceEnds.Contains(address)
 	}
-	return !isRound(address) && address%wordBytes == 0 || c.isString(address, minShortText) || address == c.find(address).start
+	isAligned := !isRound(address) && address%wordBytes == 0
+	return isAligned || c.isString(address, minShortText) || address == c.find(address).start
 }
 
 func one(b bool) int {

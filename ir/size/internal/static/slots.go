@@ -182,7 +182,8 @@ func isRustVtable(words []word, packed bool) bool {
 	}
 	methods := leadingSlots(words[header:])
 	// Other data may follow, if nothing was seen to point to it.
-	if len(methods) == 0 || hasRepeats(methods) || !packed && header+len(methods) < len(words) && words[header+len(methods)].value != 0 {
+	after := words[header+len(methods):]
+	if len(methods) == 0 || hasRepeats(methods) || !packed && len(after) > 0 && after[0].value != 0 {
 		return false
 	}
 	words[1].isSlot, words[2].isSlot = false, false
@@ -269,5 +270,6 @@ func inSequence(words []word, i int) bool {
 		return slices.ContainsFunc(list, func(w word) bool { return w.isSlot && w.slot == slot })
 	}
 	slot := words[i].slot
-	return slot >= firstRareSlot && (has(words[max(0, i-sequenceWords):i], slot-1) || has(words[i:min(len(words), i+sequenceWords)], slot+1))
+	before, after := words[max(0, i-sequenceWords):i], words[i:min(len(words), i+sequenceWords)]
+	return slot >= firstRareSlot && (has(before, slot-1) || has(after, slot+1))
 }
