@@ -62,7 +62,8 @@ func ask[Reply any](ctx context.Context, script string, r request, nodeFlags ...
 
 // checkDigest fails unless the digest is that of the module as published.
 func (b *bench) checkDigest(ctx context.Context, m subject, input, digest string) error {
-	published, err := memoValue(b, []string{"published digest", b.scriptsHash, m.SHA256, input}, func() (string, error) {
+	key := []string{"published digest", b.scriptsHash, m.SHA256, input}
+	published, err := memoValue(b, key, func() (string, error) {
 		return ask[string](ctx, b.script("workload.js"), b.request(m, input, b.published(m.Name)))
 	})
 	if err == nil && digest != published {
