@@ -13,7 +13,8 @@ import (
 
 func TestAssemblyKeepsItsBytes(t *testing.T) {
 	module := func(export string) []byte {
-		m, err := text.Parse([]byte(`(func $named (export "` + export + `") (result i32) i32.const 6 i32.const 7 i32.mul)`))
+		const body = "(result i32) i32.const 6 i32.const 7 i32.mul"
+		m, err := text.Parse([]byte(`(func $named (export "` + export + `") ` + body + ")"))
 		require.NoError(t, err)
 		return binary.Encode(m)
 	}

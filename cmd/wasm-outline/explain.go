@@ -36,10 +36,7 @@ and lists the refused repeats that promised most.`,
 			if err != nil {
 				return err
 			}
-			opts, err := outlining.options()
-			if err == nil {
-				err = site.ReadSymbols(outlining.symbols, args[0], module, &opts)
-			}
+			opts, err := outlining.options(args[0], module)
 			if err != nil {
 				return err
 			}
@@ -56,7 +53,7 @@ and lists the refused repeats that promised most.`,
 			} else {
 				printRepeats(&report, e)
 			}
-			return writeOutputs(cmd.Context(), nil, site.Output{Path: "-", Data: report.Bytes()})
+			return writeOutputs(cmd.Context(), nil, site.Output{Path: stdio, Data: report.Bytes()})
 		},
 	}
 	cmd.Flags().Var(&top, "top", "list this many taken repeats, and as many refused ones")
@@ -67,10 +64,9 @@ and lists the refused repeats that promised most.`,
 
 func printRepeats(w io.Writer, e *outline.Explanation) {
 	fmt.Fprintf(w, "With %s at %s, the code goes from %s to %s bytes.\n",
-		display.Plural(len(e.Helpers), "helper"), display.Plural(e.Sites, "site"), display.Comma(e.Before.Code), display.Comma(e.After.Code))
-	for _, note := range e.Notes {
-		fmt.Fprintf(w, "note: %s\n", ir.Printable(note))
-	}
+		display.Plural(len(e.Helpers), "helper"), display.Plural(e.Sites, "site"),
+		display.Comma(e.Before.Code), display.Comma(e.After.Code))
+	printNotes(w, e.Notes)
 	if len(e.Passes) > 0 {
 		passes := display.Table{Left: []int{1}}
 		passes.Add("bytes", "pass")
@@ -100,7 +96,8 @@ func printRepeats(w io.Writer, e *outline.Explanation) {
 		fmt.Fprintln(w, "\nRefused")
 	}
 	for _, r := range e.Refused {
-		fmt.Fprintf(w, "\n  %s sites, at best %s bytes; %s filter: it %s\n", display.Comma(r.Sites), display.Comma(r.Saving), r.Reason.Filter, r.Reason.Text)
+		fmt.Fprintf(w, "\n  %s sites, at best %s bytes; %s filter: it %s\n",
+			display.Comma(r.Sites), display.Comma(r.Saving), r.Reason.Filter, r.Reason.Text)
 		printCode(w, r.Code, repeatLines)
 	}
 }

@@ -88,7 +88,10 @@ func TestClosedPipe(t *testing.T) {
 }
 
 func TestSignalWhileWriting(t *testing.T) {
-	for signal, want := range map[syscall.Signal]int{syscall.SIGINT: exitInterrupted, syscall.SIGTERM: exitInterrupted, syscall.SIGKILL: -1} {
+	codes := map[syscall.Signal]int{
+		syscall.SIGINT: exitInterrupted, syscall.SIGTERM: exitInterrupted, syscall.SIGKILL: -1,
+	}
+	for signal, want := range codes {
 		t.Run(signal.String(), func(t *testing.T) {
 			dir := folderWith(t, mustRead(t, samplePath(t)))
 			if f, err := os.OpenFile(dir, os.O_WRONLY|unix.O_TMPFILE, 0o600); err == nil {
@@ -99,7 +102,7 @@ func TestSignalWhileWriting(t *testing.T) {
 			// The summary shows that the module is staged. The pipe, which nobody reads, then holds the run there.
 			fifo := filepath.Join(t.TempDir(), "fifo")
 			require.NoError(t, syscall.Mkfifo(fifo, 0o600))
-			cmd := commandIn(t, dir, "wasm-outline", "app.wasm", "-o", "app.wasm", "--json", "-", "--function-map", fifo)
+			cmd := commandIn(t, dir, "wasm-outline", "app.wasm", "-o", "app.wasm", "--json=-", "--function-map="+fifo)
 			stdout, err := cmd.StdoutPipe()
 			require.NoError(t, err)
 			require.NoError(t, cmd.Start())

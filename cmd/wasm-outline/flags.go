@@ -16,36 +16,6 @@ import (
 	"wasm-outline/ir/size"
 )
 
-// A sizeFlag is a number of bytes, typed as in "64KiB" or "1.5 MB".
-type sizeFlag struct {
-	bytes int64
-	set   bool
-}
-
-func (f *sizeFlag) Type() string { return "SIZE" }
-
-func (f *sizeFlag) String() string {
-	if !f.set {
-		return ""
-	}
-	return strconv.FormatInt(f.bytes, 10)
-}
-
-func (f *sizeFlag) Set(s string) (err error) {
-	f.bytes, err = size.ParseBytes(s)
-	f.set = err == nil
-	return err
-}
-
-// bound returns the size, or nil if none was given. One that an int might not
-// hold is far past any module's, so it may as well be less.
-func (f *sizeFlag) bound() *int {
-	if !f.set {
-		return nil
-	}
-	return new(int(min(f.bytes, math.MaxInt32)))
-}
-
 // A countFlag is a whole number from 0 up, or nil if none was given.
 type countFlag struct{ value *int }
 
@@ -69,6 +39,17 @@ func (f *countFlag) Set(s string) error {
 	return nil
 }
 
+// A sizeFlag is a number of bytes, typed as in "64KiB" or "1.5 MB".
+type sizeFlag struct{ countFlag }
+
+func (f *sizeFlag) Type() string { return "SIZE" }
+
+func (f *sizeFlag) Set(s string) error {
+	bytes, err := size.ParseBytes(s)
+	f.value = new(int(min(bytes, math.MaxInt32))) // More is far past any module's size, and an int might not hold it.
+	return err
+}
+
 // A choiceFlag is one of a few words. It stores the word's place in the list.
 type choiceFlag[T ~uint8] struct {
 	value *T
@@ -78,7 +59,8 @@ type choiceFlag[T ~uint8] struct {
 // addChoiceFlag declares a choiceFlag whose words the shell can complete.
 func addChoiceFlag[T ~uint8](cmd *cobra.Command, value *T, name, shorthand, usage string, words ...string) {
 	cmd.Flags().VarP(choiceFlag[T]{value, words}, name, shorthand, usage)
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
+	complete := cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, complete))
 }
 
 func (f choiceFlag[T]) Type() string { return strings.Join(f.words, "|") }

@@ -54,7 +54,8 @@ func TestImportsPointDown(t *testing.T) {
 		if path.Ext(file) != ".go" || strings.HasSuffix(file, "_test.go") {
 			return nil
 		}
-		parsed, err := parser.ParseFile(token.NewFileSet(), file, mustRead(t, testenv.Root(t), file), parser.ImportsOnly)
+		source := mustRead(t, testenv.Root(t), file)
+		parsed, err := parser.ParseFile(token.NewFileSet(), file, source, parser.ImportsOnly)
 		if err != nil {
 			return err
 		}
@@ -63,7 +64,8 @@ func TestImportsPointDown(t *testing.T) {
 		for _, spec := range parsed.Imports {
 			imported := strings.Trim(spec.Path.Value, `"`)
 			if strings.Contains(imported, "/wazero") {
-				assert.Contains(t, []string{"internal/instrument", "benchmarks", "benchmarks/interpret"}, pkg, "%s imports wazero", file)
+				mayRunModules := []string{"internal/instrument", "benchmarks", "benchmarks/interpret"}
+				assert.Contains(t, mayRunModules, pkg, "%s imports wazero", file)
 			}
 			if ours, ok := strings.CutPrefix(imported, "wasm-outline/"); ok {
 				imports++

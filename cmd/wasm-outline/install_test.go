@@ -42,7 +42,8 @@ func copyCheckout(t *testing.T) string {
 func TestREADMECommands(t *testing.T) {
 	t.Parallel()
 	script := ""
-	for _, block := range regexp.MustCompile("(?ms)^```sh\n(.*?)^```").FindAllStringSubmatch(manualPage(t, "README.md"), -1) {
+	shellBlock := regexp.MustCompile("(?ms)^```sh\n(.*?)^```")
+	for _, block := range shellBlock.FindAllStringSubmatch(manualPage(t, "README.md"), -1) {
 		script += strings.ReplaceAll(block[1], "\\\n", "")
 	}
 	script = regexp.MustCompile(`(?m)^.*(go test|\./benchmarks).*\n`).ReplaceAllString(script, "")
@@ -63,7 +64,8 @@ func TestInstallFromAClone(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(testenv.Root(t), ".git")); err != nil {
 		testenv.Missing(t, "the source is not a git checkout: clone it")
 	}
-	mustRun(t, commandIn(t, clone, testenv.Tool(t, "git"), "clone", "--depth=1", "file://"+filepath.ToSlash(testenv.Root(t)), "."))
+	origin := "file://" + filepath.ToSlash(testenv.Root(t))
+	mustRun(t, commandIn(t, clone, testenv.Tool(t, "git"), "clone", "--depth=1", origin, "."))
 	mustRun(t, install)
 	require.NoError(t, os.RemoveAll(clone))
 

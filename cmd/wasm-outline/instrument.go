@@ -61,7 +61,8 @@ little-endian. docs/profiles.md has the lines for JavaScript and C.`,
 			return nil
 		},
 	}
-	cmd.Flags().StringVarP(&path, "output", "o", "", "write the instrumented module to `OUT`; as text if that ends in .wat")
+	cmd.Flags().StringVarP(&path, "output", "o", "",
+		"write the instrumented module to `OUT`; as text if that ends in .wat")
 	cmd.Flags().BoolVarP(&quiet, "quiet", "q", false, "print no summary")
 	return cmd
 }

@@ -24,10 +24,12 @@ func TestProgramOutsideTheRepository(t *testing.T) {
 	root, sample := testenv.Root(t), mustRead(t, samplePath(t))
 	dir := folderWith(t, sample)
 	// Starting from our own requirements keeps the network out of it.
-	for _, path := range []string{filepath.Join(root, "go.mod"), filepath.Join(root, "go.sum"), "testdata/library/main.go"} {
+	sources := []string{filepath.Join(root, "go.mod"), filepath.Join(root, "go.sum"), "testdata/library/main.go"}
+	for _, path := range sources {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, filepath.Base(path)), mustRead(t, path), 0o644))
 	}
-	mustRun(t, goIn(t, dir, "mod", "edit", "-module=example.com/user", "-require=wasm-outline@v0.0.0", "-replace=wasm-outline="+root))
+	mustRun(t, goIn(t, dir, "mod", "edit", "-module=example.com/user",
+		"-require=wasm-outline@v0.0.0", "-replace=wasm-outline="+root))
 	printed := mustRun(t, goIn(t, dir, "run", "."))
 	assert.Contains(t, string(printed), "printf_core")
 	assert.Equal(t, shrunk(t, sample, "-Oz"), mustRead(t, dir, "app.small.wasm"))
@@ -51,7 +53,9 @@ func TestConcurrentRuns(t *testing.T) {
 		assert.NoError(t, report.Size(all, sizes, report.Options{Format: report.JSON}))
 		return all.Bytes()
 	}
-	settings := []outline.Options{{}, {Level: outline.Smallest, Renumber: true}, {Target: outline.Embedded, Verify: true}}
+	settings := []outline.Options{
+		{}, {Level: outline.Smallest, Renumber: true}, {Target: outline.Embedded, Verify: true},
+	}
 	results := make([][]byte, 2*len(settings))
 	var wg sync.WaitGroup
 	for i := range results {

@@ -53,12 +53,24 @@ func TestUsageHasEveryCommandAndFlag(t *testing.T) {
 			section += sections["The main job"]
 		}
 		cmd.LocalNonPersistentFlags().VisitAll(func(f *pflag.Flag) {
-			assert.True(t, regexp.MustCompile("--"+f.Name+"[ `=]").MatchString(section), "%s lacks --%s", heading, f.Name)
+			mention := regexp.MustCompile("--" + f.Name + "[ `=]")
+			assert.True(t, mention.MatchString(section), "%s lacks --%s", heading, f.Name)
 		})
-		for _, row := range regexp.MustCompile("(?m)^\\| [^|]*`--([a-z-]+)[ `]").FindAllStringSubmatch(sections[heading], -1) {
+		flagRow := regexp.MustCompile("(?m)^\\| [^|]*`--([a-z-]+)[ `]")
+		for _, row := range flagRow.FindAllStringSubmatch(sections[heading], -1) {
 			assert.NotNil(t, cmd.Flag(row[1]), "%s has no --%s", heading, row[1])
 		}
 	}
+}
+
+func TestHelpGroupsEveryFlag(t *testing.T) {
+	help := string(mustRun(t, commandIn(t, ".", "wasm-outline", "--help")))
+	_, flags, _ := strings.Cut(help, "\nCommon flags:\n")
+	grouped, others, _ := strings.Cut(flags, "\nOther flags:\n")
+	newRootCommand().LocalNonPersistentFlags().VisitAll(func(f *pflag.Flag) {
+		assert.True(t, f.Hidden || strings.Contains(grouped, " --"+f.Name+" "), "--%s is in no group", f.Name)
+	})
+	assert.Contains(t, others, "--jobs")
 }
 
 func TestUsageHasEveryJSONField(t *testing.T) {
@@ -113,7 +125,8 @@ func TestLimitsTableIsTheCodes(t *testing.T) {
 		want[name] = display.Comma(value)
 	}
 	got := map[string]string{}
-	for _, row := range regexp.MustCompile("(?m)\\| ([\\d,]+) \\| `(\\w+)` \\|$").FindAllStringSubmatch(manualPage(t, "docs/limits.md"), -1) {
+	limitRow := regexp.MustCompile("(?m)\\| ([\\d,]+) \\| `(\\w+)` \\|$")
+	for _, row := range limitRow.FindAllStringSubmatch(manualPage(t, "docs/limits.md"), -1) {
 		got[row[2]] = row[1]
 	}
 	assert.Equal(t, want, got)

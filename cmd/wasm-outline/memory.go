@@ -51,10 +51,7 @@ func limitMemory(modules []*site.Module) (stop func()) {
 // codeBytes returns the size of the code in a file's largest module. A malformed
 // one has none: its run will say what is wrong.
 func codeBytes(file []byte) (most int) {
-	modules := []component.Module{{Bytes: file}}
-	if component.Is(file) {
-		modules, _ = component.Modules(file)
-	}
+	modules, _ := component.Modules(file)
 	for _, module := range modules {
 		if m, err := binary.Skim(module.Bytes); err == nil {
 			most = max(most, m.CodeSize())

@@ -3,15 +3,20 @@ package main
 // The flags that choose outline.Options, for every command that outlines.
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"wasm-outline/internal/component"
 	"wasm-outline/internal/infile"
 	"wasm-outline/internal/site"
+	"wasm-outline/ir/binary"
+	"wasm-outline/ir/size"
 	"wasm-outline/outline"
 	"wasm-outline/outline/profile"
 )
@@ -68,16 +73,16 @@ func (f *outlineFlags) setMultiValue(p outline.Permission) func(string) error {
 
 // forFirmware reports whether the user has shown an interest in RAM and stack.
 func (f *outlineFlags) forFirmware() bool {
-	return f.opts.Target == outline.Embedded || f.maxRAM.set ||
-		f.helperCost.value != nil || f.maxHelpers.value != nil || f.maxDepth.value != nil
+	return f.opts.Target == outline.Embedded ||
+		cmp.Or(f.maxRAM.value, f.helperCost.value, f.maxHelpers.value, f.maxDepth.value) != nil
 }
 
-// options returns all but the names of --symbols, which belong to a module.
-func (f *outlineFlags) options() (outline.Options, error) {
+// options returns the options for a module that was read from path.
+func (f *outlineFlags) options(path string, module []byte) (outline.Options, error) {
 	o := f.opts
 	o.HelperCost, o.MaxHelpers = f.helperCost.value, f.maxHelpers.value
-	o.MaxDepth, o.MaxRAM = f.maxDepth.value, f.maxRAM.bound()
-	if fit := f.fit.bound(); fit != nil {
+	o.MaxDepth, o.MaxRAM = f.maxDepth.value, f.maxRAM.value
+	if fit := f.fit.value; fit != nil {
 		o.Fit = *fit
 		if o.Fit == 0 {
 			return o, errors.New("--fit needs a size above 0")
@@ -95,32 +100,45 @@ func (f *outlineFlags) options() (outline.Options, error) {
 		p.Name = infile.Name(file)
 		o.Profiles = append(o.Profiles, p)
 	}
-	return o, nil
+	return o, f.readSymbols(&o, path, module)
 }
 
-// remedies say which flag cures an error.
-var remedies = map[error]string{
-	site.ErrStream:       "use -o",
-	site.ErrNoSourceMap:  "name one with --input-source-map",
-	site.ErrMapStripped:  "leave out either --strip-debug or the source map flags",
-	site.ErrNoMapPlace:   "name a file with --output-source-map",
-	site.ErrNoMapURL:     "give one with --output-source-map-url",
-	site.ErrNoSymbolMap:  "name one with --symbols",
-	site.ErrWhoseSymbols: "give it with --symbols, or name it after its module",
+func (f *outlineFlags) readSymbols(o *outline.Options, path string, module []byte) error {
+	if f.symbols == "" {
+		return nil
+	}
+	m, err := binary.Skim(module)
+	if component.Is(module) {
+		err = errors.New("--symbols names the functions of one module, and this is a component")
+	}
+	if err != nil {
+		return infile.Error(path, err)
+	}
+	data, err := infile.Symbols(f.symbols)
+	if err != nil {
+		return err
+	}
+	symbols, err := size.ReadSymbols(data)
+	if err != nil {
+		return infile.Error(f.symbols, err)
+	}
+	if o.Symbols = symbols.Funcs; !infile.IsBinary(data) {
+		o.Debug.SymbolMap = data
+	}
+	return infile.Error(f.symbols, symbols.Check(m))
 }
 
 // outlineError puts the outliner's errors in terms of flags, and tells the failed checks among them.
 func outlineError(err error) error {
-	for cause, remedy := range remedies {
-		if errors.Is(err, cause) {
-			return fmt.Errorf("%w; %s", err, remedy)
-		}
-	}
-	if fit, ok := errors.AsType[*outline.FitError](err); ok {
-		return checkFailed(fmt.Errorf("%w%s", err, remedyAdvice(fit.Remedy)))
-	}
-	if errors.As(err, new(*outline.VerifyError)) {
+	switch fit, unfit := errors.AsType[*outline.FitError](err); {
+	case unfit:
+		return checkFailed(fmt.Errorf("%w%s%s", err, remedyAdvice(fit.Remedy), remedyAdvice(fit.Raised)))
+	case errors.As(err, new(*outline.VerifyError)):
 		return checkFailed(err)
+	case errors.Is(err, site.ErrNoSourceMap):
+		return fmt.Errorf("%w; name one with --input-source-map", err)
+	case errors.Is(err, site.ErrWhoseSymbols):
+		return fmt.Errorf("%w; give it with --symbols, or name it after its module", err)
 	}
 	return patternError("--keep", err)
 }
@@ -143,14 +161,18 @@ func remedyAdvice(r *outline.Remedy) string {
 		return ""
 	}
 	var flags []string
-	if r.Renumber {
-		flags = append(flags, "--renumber")
+	switches := map[string]bool{"--renumber": r.Renumber, "--pack-data": r.PackData, "--strip-debug": r.StripDebug}
+	for flag, on := range switches {
+		if on {
+			flags = append(flags, flag)
+		}
 	}
-	if r.PackData {
-		flags = append(flags, "--pack-data")
+	bounds := map[string]*int{"--max-helpers": r.MaxHelpers, "--max-ram": r.MaxRAM, "--max-depth": r.MaxDepth}
+	for flag, bound := range bounds {
+		if bound != nil {
+			flags = append(flags, fmt.Sprint(flag, " ", *bound))
+		}
 	}
-	if r.StripDebug {
-		flags = append(flags, "--strip-debug")
-	}
+	slices.Sort(flags)
 	return fmt.Sprintf("; with %s it fits, at %d", strings.Join(flags, " "), r.Size)
 }

@@ -43,10 +43,13 @@ code other than 0, this command then exits 1.`,
 		},
 		RunE: flags.run,
 	}
-	cmd.Flags().StringVarP(&flags.output, "output", "o", "", "write the profile to `FILE`")
-	cmd.Flags().StringArrayVar(&flags.dirs, "dir", nil, "grant the folder `HOST[::GUEST]`, which the program knows as GUEST; repeatable")
-	cmd.Flags().StringArrayVar(&flags.readDirs, "read-dir", nil, "grant `HOST[::GUEST]` for reading only; repeatable")
-	cmd.Flags().StringArrayVar(&flags.env, "env", nil, "set `NAME[=VALUE]`, or pass on the value that it has here; repeatable")
+	set := cmd.Flags()
+	set.StringVarP(&flags.output, "output", "o", "", "write the profile to `FILE`")
+	set.StringArrayVar(&flags.dirs, "dir", nil,
+		"grant the folder `HOST[::GUEST]`, which the program knows as GUEST; may be repeated")
+	set.StringArrayVar(&flags.readDirs, "read-dir", nil, "grant `HOST[::GUEST]` for reading only; may be repeated")
+	set.StringArrayVar(&flags.env, "env", nil,
+		"set `NAME[=VALUE]`, or pass on the value that it has here; may be repeated")
 	return cmd
 }
 

@@ -3,10 +3,13 @@ package main
 import (
 	"os"
 	"os/signal"
+	"path/filepath"
+	"sync"
 
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
+	"wasm-outline/internal/site"
 	"wasm-outline/ir"
 )
 
@@ -50,4 +53,27 @@ func showProgress() (report func(stage string, done float64), wipe func()) {
 		<-wiped
 	}
 	return report, wipe
+}
+
+// shareProgress has the modules report to one bar, each by its size.
+func shareProgress(modules []*site.Module, report func(stage string, done float64)) {
+	if report == nil {
+		return
+	}
+	var mu sync.Mutex
+	var allBytes, doneBytes float64
+	for _, m := range modules {
+		size, before := float64(len(m.Input)), 0.0
+		allBytes += size
+		m.Options.Progress = func(stage string, done float64) {
+			mu.Lock()
+			defer mu.Unlock()
+			doneBytes += (done - before) * size
+			before = done
+			if len(modules) > 1 {
+				stage = filepath.Base(m.In)
+			}
+			report(stage, doneBytes/allBytes)
+		}
+	}
 }

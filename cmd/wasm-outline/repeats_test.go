@@ -29,7 +29,8 @@ func TestEveryFlagKeepsOrRefusesASecondValue(t *testing.T) {
 			}
 			a, b := twoValues(flag)
 			line := func(first, second string) []string {
-				return slices.Concat(words, []string{"--" + flag.Name + "=" + first, "in.wasm", "--" + flag.Name + "=" + second})
+				name := "--" + flag.Name + "="
+				return slices.Concat(words, []string{name + first, "in.wasm", name + second})
 			}
 			assert.NoError(t, refuseRepeats(line(a, a)))
 			// --metric opens a group of budgets each time.

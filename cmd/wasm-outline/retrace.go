@@ -1,15 +1,15 @@
 package main
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
 	"wasm-outline/cmd/internal/retrace"
 	"wasm-outline/internal/debuginfo"
 	"wasm-outline/internal/infile"
-	"wasm-outline/ir/binary"
 )
 
 func newRetraceCommand() *cobra.Command {
@@ -38,17 +38,17 @@ as it is. OUT may be stripped.`,
 			if err != nil {
 				return infile.Cause(err)
 			}
-			var notes []string
 			if counts.Orphaned > 0 {
-				notes = append(notes, fmt.Sprintf("kept the frames of helpers whose callers the trace lacks: %d; in V8, raise Error.stackTraceLimit", counts.Orphaned))
+				printLine(os.Stderr, "note: kept the frames of helpers whose callers the trace lacks: %d; "+
+					"in V8, raise Error.stackTraceLimit", counts.Orphaned)
 			} else if counts.Retraced == 0 {
-				notes = append(notes, "the text has no frame of "+args[1])
+				printLine(os.Stderr, "note: the text has no frame of %s", args[1])
 			}
-			printNotes(cmd.ErrOrStderr(), notes)
 			return nil
 		},
 	}
-	cmd.Flags().StringVar(&sourceMap, "input-source-map", "", "read IN's source map from `FILE` (default: the one beside IN that it names)")
+	cmd.Flags().StringVar(&sourceMap, "input-source-map", "",
+		"read IN's source map from `FILE` (default: the one beside IN that it names)")
 	return cmd
 }
 
@@ -62,20 +62,16 @@ func newRetracer(cmd *cobra.Command, in, out, sourceMap string) (*retrace.Retrac
 		return nil, err
 	}
 	var side debuginfo.Options
-	// A component has no side files, and retrace.New reports a malformed module.
-	if m, malformed := binary.Skim(before); malformed == nil {
-		mapLink, dwarfLink := debuginfo.Links(m)
-		if sourceMap == "" {
-			sourceMap = infile.FollowLink(in, mapLink)
-		}
-		if side.SourceMap, err = readIfNamed(sourceMap); err != nil {
-			return nil, err
-		}
-		if side.ExternalDWARF, err = readIfNamed(infile.FollowLink(in, dwarfLink)); err != nil {
-			return nil, err
-		}
+	mapLink, dwarfLink := infile.Links(before)
+	sourceMap = cmp.Or(sourceMap, infile.FollowLink(in, mapLink))
+	if side.SourceMap, err = readIfNamed(sourceMap); err != nil {
+		return nil, err
 	}
-	retracer, err := retrace.New(cmd.Context(), retrace.File{Name: in, Bytes: before}, retrace.File{Name: out, Bytes: after}, side)
+	if side.ExternalDWARF, err = readIfNamed(infile.FollowLink(in, dwarfLink)); err != nil {
+		return nil, err
+	}
+	input, output := retrace.File{Name: in, Bytes: before}, retrace.File{Name: out, Bytes: after}
+	retracer, err := retrace.New(cmd.Context(), input, output, side)
 	if errors.Is(err, debuginfo.ErrSourceMap) && sourceMap != "" {
 		err = infile.Error(sourceMap, errors.Unwrap(err))
 	}

@@ -80,7 +80,9 @@ func TestScripts(t *testing.T) {
 	})
 }
 
-func scriptCommand(minArgs int, run func(*testscript.TestScript, []string)) func(*testscript.TestScript, bool, []string) {
+type scriptFunc func(ts *testscript.TestScript, args []string)
+
+func scriptCommand(minArgs int, run scriptFunc) func(*testscript.TestScript, bool, []string) {
 	return func(ts *testscript.TestScript, negated bool, args []string) {
 		if negated || len(args) < minArgs {
 			ts.Fatalf("this command takes %d or more arguments, and no !", minArgs)

@@ -62,8 +62,11 @@ It exits 0 on success, 1 on an error, 2 on a bug and 3 when a check fails.`,
 
   # In a pipe
   wasm-opt -Oz app.wasm -o - | wasm-outline - -o - --objective gzip | gzip -9 > app.wasm.gz`,
-		Args: job.checkArgs,
-		RunE: func(cmd *cobra.Command, paths []string) error { return outlineError(writeError(job.run(cmd, paths))) },
+		Args:    job.checkArgs,
+		PreRunE: func(*cobra.Command, []string) error { return job.checkSideFlags() },
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			return outlineError(writeError(job.run(cmd, paths)))
+		},
 		// Cobra offers the commands; files are wanted beside them.
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault),
 	}
@@ -91,6 +94,7 @@ It exits 0 on success, 1 on an error, 2 on a bug and 3 when a check fails.`,
 func (j *shrinkJob) takesMany() bool { return j.inPlace || j.OutDir != "" }
 
 func (j *shrinkJob) checkArgs(cmd *cobra.Command, args []string) error {
+	pipe := slices.IndexFunc(args, func(path string) bool { return fspath.IsStream(path) && !fspath.IsFolder(path) })
 	switch {
 	case j.inPlace && j.OutDir != "", j.takesMany() && j.Out != "":
 		return errors.New("give only one of -o, --in-place and --out-dir")
@@ -98,8 +102,8 @@ func (j *shrinkJob) checkArgs(cmd *cobra.Command, args []string) error {
 		return errors.New("--out-dir needs the name of a folder")
 	case j.takesMany() && len(args) == 0:
 		return errors.New("missing the files or folders to outline")
-	case j.takesMany() && slices.Contains(args, stdio):
-		return errors.New("standard input has no name to be written under; use -o")
+	case j.takesMany() && pipe >= 0:
+		return fmt.Errorf("%s has no name to be written under; use -o", infile.Name(args[pipe]))
 	case j.takesMany():
 		return nil
 	case len(args) > 0 && fspath.IsFolder(args[0]):
@@ -116,36 +120,44 @@ func (j *shrinkJob) checkArgs(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-func (j *shrinkJob) run(cmd *cobra.Command, paths []string) (err error) {
+// checkSideFlags refuses those that contradict each other, whatever the module.
+func (j *shrinkJob) checkSideFlags() error {
+	switch side := j.Side; {
+	case side.AskForMap() && j.outlining.opts.Debug.StripDebug:
+		return errors.New("--strip-debug drops the source map; leave out either it or the source map flags")
+	case side.AskForMap() && side.OutSourceMap == "" && fspath.IsStream(j.Out):
+		return fmt.Errorf("the source map cannot go beside %s; name a file with --output-source-map", outputName(j.Out))
+	case fspath.IsStream(side.OutSourceMap) && side.SourceMapURL == "":
+		return fmt.Errorf("%s has no URL; give one with --output-source-map-url", outputName(side.OutSourceMap))
+	}
+	return nil
+}
+
+func (j *shrinkJob) run(cmd *cobra.Command, paths []string) error {
 	start := time.Now()
 	j.Paths, j.Side.Symbols = paths, j.outlining.symbols
-	j.Inputs, j.Reports = j.outlining.profiles, []string{j.json, j.functionMap}
-	if j.Options, err = j.outlining.options(); err != nil {
-		return err
-	}
+	j.Inputs, j.Reports = append(j.outlining.profiles, j.Side.Symbols), []string{j.json, j.functionMap}
 	plan, err := j.plan(cmd)
 	if err != nil {
 		return err
 	}
 	var account interface {
 		print(w io.Writer, firmware bool)
-	} = j.summarizeAll(plan, time.Since(start))
+	} = summarizeAll(plan, time.Since(start))
 	if !j.takesMany() {
-		one := j.summarize(plan, plan.Modules[0])
+		one := summarize(plan, plan.Modules[0])
 		one.Notes, one.Seconds = append(one.Notes, plan.Notes...), seconds(time.Since(start))
 		account = one
 	}
-	summaryJSON, err := json.MarshalIndent(account, "", "  ")
-	if err != nil {
-		return err
-	}
-	reports := []site.Output{{Path: j.json, Data: append(summaryJSON, '\n')}}
+	// Numbers and strings cannot fail to be marshalled.
+	summaryJSON, _ := json.MarshalIndent(account, "", "  ")
+	var functionMap []byte
 	if j.functionMap != "" {
-		module := append(programs(plan), plan.Modules...)[0]
-		functionMap, _ := json.Marshal(module.Result.FunctionMap()) // Numbers and strings cannot fail.
-		reports = append(reports, site.Output{Path: j.functionMap, Data: append(functionMap, '\n')})
+		functionMap, _ = json.Marshal(mainModule(plan).Result.FunctionMap())
 	}
-	err = writing(cmd.Context(), func(ctx context.Context) error { return plan.Write(ctx, reports...) })
+	err = writing(cmd.Context(), func(ctx context.Context) error {
+		return plan.Write(ctx, append(summaryJSON, '\n'), append(functionMap, '\n'))
+	})
 	if err == nil && !j.quiet {
 		account.print(os.Stderr, j.outlining.forFirmware())
 	}
@@ -159,11 +171,6 @@ var oneModuleFlags = []string{
 }
 
 func (j *shrinkJob) plan(cmd *cobra.Command) (*site.Plan, error) {
-	if !j.quiet {
-		var wipe func()
-		j.Options.Progress, wipe = showProgress()
-		defer wipe()
-	}
 	plan, err := site.Open(j.Job)
 	if err != nil {
 		return nil, err
@@ -172,9 +179,28 @@ func (j *shrinkJob) plan(cmd *cobra.Command) (*site.Plan, error) {
 		const format = "--%s is for one module, and both %s and %s were found"
 		return nil, fmt.Errorf(format, oneModuleFlags[i], found[0].In, found[1].In)
 	}
+	first := mainModule(plan)
+	opts, err := j.outlining.options(first.In, first.Input)
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range plan.Modules {
+		m.Options = opts
+	}
+	if j.Side.OutSymbols != "" && opts.Debug.SymbolMap == nil {
+		return nil, errors.New("--output-symbols needs an Emscripten symbol map, from --symbols")
+	}
+	if !j.quiet {
+		report, wipe := showProgress()
+		defer wipe()
+		shareProgress(plan.Modules, report)
+	}
 	defer limitMemory(plan.Modules)()
 	return plan, plan.Outline(cmd.Context())
 }
+
+// mainModule returns the one that oneModuleFlags are about.
+func mainModule(plan *site.Plan) *site.Module { return append(programs(plan), plan.Modules...)[0] }
 
 // programs returns the modules that are no wrappers.
 func programs(plan *site.Plan) []*site.Module {

@@ -32,6 +32,7 @@ type summary struct {
 	RAM       int           `json:"ram"`
 	Depth     int           `json:"depth"`
 	Data      dataSummary   `json:"data"`
+	Slowdown  float64       `json:"slowdown,omitempty"`
 	Profile   *profileMatch `json:"profile,omitempty"`
 	Verified  bool          `json:"verified"`
 	Wrapper   bool          `json:"wrapper"`
@@ -58,14 +59,14 @@ type profileMatch struct {
 	Functions int `json:"functions"`
 }
 
-func (j *shrinkJob) summarize(plan *site.Plan, m *site.Module) *summary {
-	r, opts := m.Result, j.Options
+func summarize(plan *site.Plan, m *site.Module) *summary {
+	r, opts := m.Result, m.Options
 	s := &summary{
 		Schema: summarySchema, Input: m.In, Output: cmp.Or(plan.Renamed[m.Out], m.Out),
 		Before: summarySizes(r.Before), After: summarySizes(r.After), Reencoded: r.Reencoded,
 		Helpers: len(r.Helpers), Sites: r.Sites, Globals: r.Globals, Host: r.Host, RAM: r.RAM, Depth: r.Depth,
 		Data:     dataSummary{Saved: r.DataSaved, Packed: r.UnpackInstructions > 0, Instructions: r.UnpackInstructions},
-		Verified: opts.Verify && m.Changed(), Wrapper: m.Wrapper,
+		Verified: opts.Verify && m.Changed(), Wrapper: m.Wrapper, Slowdown: r.Slowdown,
 		Written: append([]string{}, m.Written...),
 		Notes:   append(append([]string{}, m.Notes...), r.Notes...),
 		Seconds: seconds(m.Took),
@@ -126,6 +127,9 @@ func (s *summary) print(w io.Writer, firmware bool) {
 		printLine(w, "  in an interpreter, what was added takes about %s of RAM, and at most %s more in a call",
 			display.Plural(s.RAM, "byte"), display.Plural(s.Depth, "frame"))
 	}
+	if s.Slowdown > 0 {
+		printLine(w, "  the estimated slowdown is %.1f%%", s.Slowdown)
+	}
 	s.Profile.print(w)
 	if s.Verified {
 		printLine(w, "  both modules behaved alike in the interpreter")
@@ -136,7 +140,8 @@ func (s *summary) print(w io.Writer, firmware bool) {
 
 func (p *profileMatch) print(w io.Writer) {
 	if p != nil {
-		printLine(w, "  the profile matched %s of %s", display.Comma(p.Matched), display.Plural(p.Functions, "function"))
+		printLine(w, "  the profile matched %s of %s",
+			display.Comma(p.Matched), display.Plural(p.Functions, "function"))
 	}
 }
 

@@ -32,13 +32,16 @@ type totalSummary struct {
 	Seconds float64           `json:"seconds"`
 }
 
-func (j *shrinkJob) summarizeAll(plan *site.Plan, took time.Duration) *totalSummary {
+func summarizeAll(plan *site.Plan, took time.Duration) *totalSummary {
 	t := &totalSummary{
 		Schema: summarySchema, Renamed: plan.Renamed, Seconds: seconds(took),
 		Written: append([]string{}, plan.Mended...), Notes: append([]string{}, plan.Notes...),
 	}
 	for _, m := range plan.Modules {
-		t.add(j.summarize(plan, m))
+		t.add(summarize(plan, m))
+	}
+	if slices.ContainsFunc(t.Files, func(f *summary) bool { return f.After.Brotli == 0 }) {
+		t.Before.Brotli, t.After.Brotli = 0, 0 // The sum of some is no total.
 	}
 	return t
 }
@@ -98,30 +101,30 @@ func (t *totalSummary) table(firmware bool) *display.Table {
 			wrappers.add(f)
 			continue
 		}
-		cells := sizeCells(f.Output, f.Before, f.After)
+		cells := t.sizeCells(f.Output, f.Before, f.After)
 		if firmware {
 			cells = append(cells, display.Comma(f.RAM), display.Comma(f.Depth))
 		}
 		table.Add(cells...)
 	}
 	if len(wrappers.Files) > maxWrapperRows {
-		table.Add(sizeCells(display.Plural(len(wrappers.Files), "wrapper"), wrappers.Before, wrappers.After)...)
+		table.Add(t.sizeCells(display.Plural(len(wrappers.Files), "wrapper"), wrappers.Before, wrappers.After)...)
 	} else {
 		for _, f := range wrappers.Files {
-			table.Add(sizeCells(f.Output+" (wrapper)", f.Before, f.After)...)
+			table.Add(t.sizeCells(f.Output+" (wrapper)", f.Before, f.After)...)
 		}
 	}
-	table.Add(sizeCells("total", t.Before, t.After)...)
+	table.Add(t.sizeCells("total", t.Before, t.After)...)
 	return table
 }
 
-func sizeCells(name string, before, after summarySizes) []string {
+func (t *totalSummary) sizeCells(name string, before, after summarySizes) []string {
 	cells := []string{
 		ir.Printable(name), display.Comma(before.File),
 		display.Comma(after.File), percentChange(before.File, after.File),
 		display.Comma(after.Gzip), percentChange(before.Gzip, after.Gzip),
 	}
-	if after.Brotli > 0 {
+	if t.After.Brotli > 0 {
 		cells = append(cells, display.Comma(after.Brotli), percentChange(before.Brotli, after.Brotli))
 	}
 	return cells

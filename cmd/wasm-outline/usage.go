@@ -31,7 +31,8 @@ func wantArgs(names ...string) cobra.PositionalArgs {
 }
 
 func usageError(cmd *cobra.Command, format string, args ...any) error {
-	return fmt.Errorf("%s; usage: %s (see %s --help)", fmt.Sprintf(format, args...), cmd.UseLine(), cmd.CommandPath())
+	problem := fmt.Sprintf(format, args...)
+	return fmt.Errorf("%s; usage: %s (see %s --help)", problem, cmd.UseLine(), cmd.CommandPath())
 }
 
 // mistypedCommand looks at the main job's first argument, where a mistyped

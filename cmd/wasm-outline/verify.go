@@ -4,20 +4,20 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"wasm-outline/internal/display"
 	"wasm-outline/internal/infile"
-	"wasm-outline/ir"
 	"wasm-outline/outline"
 	"wasm-outline/outline/verify"
 )
 
 func newVerifyCommand() *cobra.Command {
 	var mapPath string
-	var seed, effort countFlag
+	seed, effort := countFlag{new(0)}, countFlag{new(1)}
 	var quiet bool
 	cmd := &cobra.Command{
 		Use:   "verify A B",
@@ -38,15 +38,10 @@ the changed code has any effect is no evidence.`,
   wasm-outline verify app.wasm renumbered.wasm --function-map functions.json`,
 		Args: wantArgs("A", "B"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			opts := verify.Options{Names: [2]string{infile.Name(args[0]), infile.Name(args[1])}}
-			if seed.value != nil {
-				opts.Seed = uint64(*seed.value)
-			}
-			if effort.value != nil {
-				opts.Effort = *effort.value
-				if opts.Effort < 1 || opts.Effort > verify.MaxEffort {
-					return fmt.Errorf("--effort must be from 1 to %s", display.Comma(verify.MaxEffort))
-				}
+			opts := verify.Options{Seed: uint64(*seed.value), Effort: *effort.value}
+			opts.Names = [2]string{infile.Name(args[0]), infile.Name(args[1])}
+			if opts.Effort < 1 || opts.Effort > verify.MaxEffort {
+				return fmt.Errorf("--effort must be from 1 to %s", display.Comma(verify.MaxEffort))
 			}
 			report, err := runVerify(cmd, args, mapPath, opts)
 			if err != nil {
@@ -62,14 +57,15 @@ the changed code has any effect is no evidence.`,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&mapPath, "function-map", "", "pair the functions as `FILE`, from the run that made B, says")
-	flags.Var(&seed, "seed", "pick other arguments and answers (default 0)")
-	flags.Var(&effort, "effort", "do N times the work (default 1)")
+	flags.Var(&seed, "seed", "pick other arguments and answers")
+	flags.Var(&effort, "effort", "do N times the work")
 	flags.BoolVarP(&quiet, "quiet", "q", false, "print nothing where the modules agree")
 	return cmd
 }
 
 func runVerify(cmd *cobra.Command, paths []string, mapPath string, opts verify.Options) (*verify.Report, error) {
-	if paths[0] == stdio && paths[1] == stdio || mapPath == stdio && (paths[0] == stdio || paths[1] == stdio) {
+	isFile := func(path string) bool { return path != stdio }
+	if piped := slices.DeleteFunc([]string{paths[0], paths[1], mapPath}, isFile); len(piped) > 1 {
 		return nil, errors.New("only one file can come from standard input")
 	}
 	a, err := infile.Module(paths[0])
@@ -110,40 +106,41 @@ func readNewIndices(path string) ([]uint32, error) {
 }
 
 func printAgreement(w io.Writer, r *verify.Report) {
-	fmt.Fprintf(w, "no difference in %s, of which %s trapped\n", display.Plural(r.Compared, "call"), display.Comma(r.Trapped))
+	fmt.Fprintf(w, "no difference in %s, of which %s trapped\n",
+		display.Plural(r.Compared, "call"), display.Comma(r.Trapped))
 	for _, line := range []struct {
 		noun string
 		verify.Share
 	}{{"exports", r.Exports}, {"changed functions", r.Changed}, {"helpers", r.Helpers}} {
 		if line.Total > 0 {
-			fmt.Fprintf(w, "%s that ran: %s of %s (%d%%)\n", line.noun, display.Comma(line.Ran), display.Comma(line.Total), 100*line.Ran/line.Total)
+			fmt.Fprintf(w, "%s that ran: %s of %s (%d%%)\n",
+				line.noun, display.Comma(line.Ran), display.Comma(line.Total), 100*line.Ran/line.Total)
 		}
 	}
 	if r.Unfinished > 0 {
 		fmt.Fprintf(w, "set aside: %s that reached a limit\n", display.Plural(r.Unfinished, "call"))
 	}
 	if r.OneSided > 0 {
-		fmt.Fprintf(w, "warning: %s of those ended in one module, and ran out of fuel or stack in the other\n", display.Comma(r.OneSided))
+		fmt.Fprintf(w, "warning: %s of those ended in one module, and ran out of fuel or stack in the other\n",
+			display.Comma(r.OneSided))
 	}
-	for _, note := range r.Notes {
-		fmt.Fprintln(w, "note:", ir.Printable(note))
-	}
+	printNotes(w, r.Notes)
 }
 
 func printDifference(w io.Writer, d *verify.Difference) {
-	line := func(format string, args ...any) { fmt.Fprintln(w, ir.Printable(fmt.Sprintf(format, args...))) }
-	line("%s differs", strings.TrimPrefix(d.Module+": "+d.What, ": "))
+	printLine(w, "%s differs", strings.TrimPrefix(d.Module+": "+d.What, ": "))
 	for i, name := range d.Names {
-		line("  in %s: %s", name, d.Found[i])
+		printLine(w, "  in %s: %s", name, d.Found[i])
 	}
 	if len(d.Calls) == 0 {
 		return
 	}
-	line("to reproduce it, make these calls on a new instance, whose imports answer zero unless it says otherwise:")
+	printLine(w, "to reproduce it, make these calls on a new instance, "+
+		"whose imports answer zero unless it says otherwise:")
 	for _, call := range d.Calls {
-		line("  %s", call)
+		printLine(w, "  %s", call)
 		for _, setup := range call.Setup {
-			line("    where %s", setup)
+			printLine(w, "    where %s", setup)
 		}
 	}
 }

@@ -47,7 +47,8 @@ func loadWASI(t *testing.T, module []byte) func(t *testing.T, config wazero.Modu
 	return func(t *testing.T, config wazero.ModuleConfig) string {
 		t.Helper()
 		var stdout, stderr strings.Builder
-		_, err := runtime.InstantiateModule(t.Context(), compiled, config.WithName("").WithStdout(&stdout).WithStderr(&stderr))
+		config = config.WithName("").WithStdout(&stdout).WithStderr(&stderr)
+		_, err := runtime.InstantiateModule(t.Context(), compiled, config)
 		require.NoError(t, err, stderr.String())
 		return stdout.String()
 	}
@@ -58,7 +59,9 @@ func TestSampleRunsAsBefore(t *testing.T) {
 	sample, config := mustRead(t, samplePath(t)), wazero.NewModuleConfig().WithArgs("sample")
 	want := loadWASI(t, sample)(t, config)
 	require.Contains(t, want, "area=19.635 phi=1.61803")
-	for _, flags := range []string{"-Os", "-Oz", "-Oz --renumber --enable-multivalue", "--target embedded", "--objective gzip"} {
+	for _, flags := range []string{
+		"-Os", "-Oz", "-Oz --renumber --enable-multivalue", "--target embedded", "--objective gzip",
+	} {
 		assert.Equal(t, want, loadWASI(t, shrunk(t, sample, strings.Fields(flags)...))(t, config), flags)
 	}
 }
@@ -87,7 +90,8 @@ func TestToolOutlinedByItself(t *testing.T) {
 	tool := loadWASI(t, shrunk(t, buildForWASI(t, "."), "-Oz", "--renumber"))
 	same := func(t *testing.T, module []byte) {
 		dir := t.TempDir()
-		mustRun(t, commandIn(t, dir, "wasm-outline", "-Oz", filepath.Join(folderWith(t, module), "app.wasm"), "-o", "native.wasm"))
+		input := filepath.Join(folderWith(t, module), "app.wasm")
+		mustRun(t, commandIn(t, dir, "wasm-outline", "-Oz", input, "-o", "native.wasm"))
 		tool(t, wazero.NewModuleConfig().WithArgs("wasm-outline", "-Oz", "-", "-o", "/wasi.wasm").
 			WithStdin(bytes.NewReader(module)).WithFSConfig(wazero.NewFSConfig().WithDirMount(dir, "/")))
 		native := mustRead(t, dir, "native.wasm")
@@ -95,7 +99,8 @@ func TestToolOutlinedByItself(t *testing.T) {
 		assert.Equal(t, native, mustRead(t, dir, "wasi.wasm"))
 	}
 	t.Run("text", func(t *testing.T) {
-		const body = `(func (param i32) (i32.store (local.get 0) (i32.mul (i32.load offset=400 (local.get 0)) (i32.const 1234567))))`
+		const body = `(func (param i32)
+			(i32.store (local.get 0) (i32.mul (i32.load offset=400 (local.get 0)) (i32.const 1234567))))`
 		module, err := infile.AsBinary("a.wat", []byte("(memory 1)"+strings.Repeat(body, 8)))
 		require.NoError(t, err)
 		same(t, module)

@@ -1,17 +1,18 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 
 	"github.com/spf13/cobra"
 
 	"wasm-outline/cmd/internal/wast"
 	"wasm-outline/internal/display"
 	"wasm-outline/internal/infile"
-	"wasm-outline/ir"
 	"wasm-outline/outline"
 )
 
@@ -31,7 +32,7 @@ and of helpers made. The exit code is 3 if anything failed.`,
 			return wantArgs("FILE")(cmd, paths[:min(1, len(paths))])
 		},
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			return runScripts(cmd.Context(), cmd.OutOrStdout(), paths, asWritten, quiet)
+			return runScripts(cmd.Context(), paths, asWritten, quiet)
 		},
 	}
 	cmd.Flags().BoolVar(&asWritten, "as-written", false, "leave out the outlined run")
@@ -45,14 +46,16 @@ type scriptTally struct {
 }
 
 func (t scriptTally) String() string {
-	return display.Plural(t.assertions, "assertion") + ", " + display.Plural(t.helpers, "helper") + ", " + display.Plural(t.failures, "failure")
+	return fmt.Sprintf("%s, %s, %s", display.Plural(t.assertions, "assertion"),
+		display.Plural(t.helpers, "helper"), display.Plural(t.failures, "failure"))
 }
 
-func runScripts(ctx context.Context, w io.Writer, paths []string, asWritten, quiet bool) error {
+func runScripts(ctx context.Context, paths []string, asWritten, quiet bool) error {
 	var total scriptTally
 	failed := 0
-	for _, path := range paths {
-		tally, lines, err := runScript(ctx, path, asWritten)
+	for i, path := range paths {
+		var lines bytes.Buffer
+		tally, err := runScript(ctx, &lines, path, asWritten)
 		if err != nil {
 			return err
 		}
@@ -61,15 +64,13 @@ func runScripts(ctx context.Context, w io.Writer, paths []string, asWritten, qui
 		total.failures += tally.failures
 		failed += min(1, tally.failures)
 		if !quiet {
-			lines = append(lines, fmt.Sprintf("%s: %s", infile.Name(path), tally))
+			printLine(&lines, "%s: %s", infile.Name(path), tally)
 		}
-		if err := printLines(w, lines...); err != nil {
-			return err
+		if !quiet && i > 0 && i == len(paths)-1 {
+			printLine(&lines, "%d scripts: %s", len(paths), total)
 		}
-	}
-	if len(paths) > 1 && !quiet {
-		if err := printLines(w, fmt.Sprintf("%d scripts: %s", len(paths), total)); err != nil {
-			return err
+		if _, err := lines.WriteTo(os.Stdout); err != nil {
+			return cannotWrite(stdio, err)
 		}
 	}
 	if failed > 0 {
@@ -78,49 +79,32 @@ func runScripts(ctx context.Context, w io.Writer, paths []string, asWritten, qui
 	return nil
 }
 
-// runScript also returns a line for each failure.
-func runScript(ctx context.Context, path string, asWritten bool) (tally scriptTally, lines []string, err error) {
+// runScript writes a line for each failure.
+func runScript(ctx context.Context, w io.Writer, path string, asWritten bool) (tally scriptTally, _ error) {
 	src, err := infile.Read(path)
 	if err != nil {
-		return tally, nil, err
-	}
-	if len(src) == 0 { // as a failed step leaves it, and it would pass
-		return tally, nil, infile.Error(path, errors.New("the file is empty"))
-	}
-	if infile.IsBinary(src) {
-		return tally, nil, infile.Error(path, errors.New("it is a binary module, not a script"))
+		return tally, err
 	}
 	script, err := wast.Parse(src)
-	if err != nil {
-		return tally, nil, infile.Error(path, err)
+	if len(src) == 0 { // as a failed step leaves it, and it would pass
+		err = errors.New("the file is empty")
+	} else if infile.IsBinary(src) {
+		err = errors.New("it is a binary module, not a script")
 	}
-	note := func(report *wast.Report, run string) {
-		tally.assertions, tally.helpers = report.Assertions, report.Helpers
-		tally.failures += len(report.Failures)
-		for _, f := range report.Failures {
-			lines = append(lines, fmt.Sprintf("%s:%d: %s: %v", infile.Name(path), f.Line, run, f.Err))
+	run := func(name string, opts *outline.Options) {
+		var report *wast.Report
+		if report, err = script.Run(ctx, opts); err == nil {
+			tally = scriptTally{report.Assertions, report.Helpers, tally.failures + len(report.Failures)}
+			for _, f := range report.Failures {
+				printLine(w, "%s:%d: %s: %v", infile.Name(path), f.Line, name, f.Err)
+			}
 		}
 	}
-	report, err := script.Run(ctx)
-	if err != nil {
-		return tally, nil, infile.Error(path, err)
+	if err == nil {
+		run("as written", nil)
 	}
-	note(report, "as written")
-	if asWritten {
-		return tally, lines, nil
+	if err == nil && !asWritten {
+		run("outlined", &outline.Options{Exhaustive: true})
 	}
-	if report, err = script.RunOutlined(ctx, outline.Options{Exhaustive: true}); err != nil {
-		return tally, nil, infile.Error(path, err)
-	}
-	note(report, "outlined")
-	return tally, lines, nil
-}
-
-func printLines(w io.Writer, lines ...string) error {
-	for _, line := range lines {
-		if _, err := fmt.Fprintln(w, ir.Printable(line)); err != nil {
-			return cannotWrite(stdio, err)
-		}
-	}
-	return nil
+	return tally, infile.Error(path, err)
 }

@@ -30,6 +30,14 @@ func Resolve(path string) string {
 	return path
 }
 
+// Target is [Resolve] for a link, and keeps the spelling of any other path.
+func Target(path string) string {
+	if IsLink(path) {
+		return Resolve(path)
+	}
+	return path
+}
+
 // Place is [Resolve], but does not follow a link that is the path's last part.
 func Place(path string) string {
 	dir, base := filepath.Split(path)

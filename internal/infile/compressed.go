@@ -85,7 +85,8 @@ func (c Compression) Encode(ctx context.Context, data []byte) ([]byte, error) {
 		return measured.Bytes(), err
 	case Zstd:
 		z, _ := zstd.NewWriter(nil, // The options are valid constants.
-			zstd.WithEncoderLevel(zstd.SpeedBestCompression), zstd.WithWindowSize(zstdWindow), zstd.WithEncoderConcurrency(1))
+			zstd.WithEncoderLevel(zstd.SpeedBestCompression), zstd.WithWindowSize(zstdWindow),
+			zstd.WithEncoderConcurrency(1))
 		return z.EncodeAll(data, nil), nil
 	}
 	// A file is compressed once and served often, so gzip's best level is worth

@@ -112,6 +112,17 @@ func ReadChecked(path string, check func(path string, head []byte) error) ([]byt
 	return data, Error(path, err)
 }
 
+// Holds reports whether a plain file has just these contents, once decompressed.
+func Holds(path string, contents []byte) bool {
+	f, err := Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(f, int64(len(contents))+1))
+	return err == nil && bytes.Equal(data, contents)
+}
+
 func (f File) size() (size int64, known bool) {
 	info, err := f.stored.Stat()
 	if err != nil || !info.Mode().IsRegular() || f.Compression != Uncompressed {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"wasm-outline/internal/debuginfo"
 	"wasm-outline/internal/fspath"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
@@ -73,6 +74,15 @@ func BeginsModule(path string, head []byte) error {
 	}
 	_, err := binary.Skim(head)
 	return err
+}
+
+// Links returns the URLs by which a core module names its side files. Anything else has none.
+func Links(module []byte) (sourceMap, dwarf string) {
+	m, err := binary.Skim(module)
+	if err != nil {
+		return "", ""
+	}
+	return debuginfo.Links(m)
 }
 
 // FollowLink returns the file beside a module that one of its links leads to, or "".

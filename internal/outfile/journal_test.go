@@ -43,7 +43,8 @@ func TestKilledWriteIsUndone(t *testing.T) {
 	for steps, more := 0, true; more; steps++ {
 		more = killedWrite(t, steps)
 		require.NoError(t, Recover("last"))
-		assert.Equal(t, map[string]string{"old": "old", "sub": "/", "sub/from": "moved"}, tree(t), "after %d steps", steps)
+		want := map[string]string{"old": "old", "sub": "/", "sub/from": "moved"}
+		assert.Equal(t, want, tree(t), "after %d steps", steps)
 	}
 }
 

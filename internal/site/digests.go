@@ -29,11 +29,11 @@ func (d digests) of(data []byte) []string {
 		return nil
 	}
 	if d[&data[0]] == nil {
-		for _, h := range []hash.Hash{md5.New(), sha1.New(), sha256.New224(), sha256.New(), sha512.New384(), sha512.New()} {
+		hashes := []hash.Hash{md5.New(), sha1.New(), sha256.New224(), sha256.New(), sha512.New384(), sha512.New()}
+		for _, h := range hashes {
 			h.Write(data)
-			sum := h.Sum(nil)
-			digits := hex.EncodeToString(sum)
-			d[&data[0]] = append(d[&data[0]], digits, strings.ToUpper(digits), base64.RawStdEncoding.EncodeToString(sum))
+			digits, text := hex.EncodeToString(h.Sum(nil)), base64.RawStdEncoding.EncodeToString(h.Sum(nil))
+			d[&data[0]] = append(d[&data[0]], digits, strings.ToUpper(digits), text)
 		}
 	}
 	return d[&data[0]]
@@ -49,9 +49,6 @@ type table struct {
 func newTable(known digests, files []*file) table {
 	t := table{map[string]string{}, needles{}}
 	for _, f := range files {
-		if f.from == "" {
-			continue
-		}
 		versions := [][2][]byte{{f.old, f.new}, {f.oldStored, f.newStored}}
 		if f.changed() && isText(f.old) {
 			// A Content-Security-Policy allows an inline script by its digest.
@@ -87,6 +84,9 @@ func (t table) add(old, new string) {
 }
 
 func (t table) addDigests(old, new []string, path string) {
+	if old == nil || new == nil {
+		return
+	}
 	for i := range new {
 		// JSON and HTML writers escape two characters of base64.
 		for _, plus := range []string{"+", `\u002B`, `\u002b`, "&#x2B;", "&#43;"} {
@@ -100,7 +100,7 @@ func (t table) addDigests(old, new []string, path string) {
 			}
 		}
 	}
-	if new != nil && old[0] != new[0] {
+	if old[0] != new[0] {
 		t.remains.addDigests(old, "a digest of "+path)
 	}
 }

@@ -14,8 +14,8 @@ import (
 	"wasm-outline/internal/display"
 	"wasm-outline/internal/fspath"
 	"wasm-outline/internal/infile"
+	"wasm-outline/internal/outfile"
 	"wasm-outline/internal/parallel"
-	"wasm-outline/outline"
 )
 
 // A file is one path in a plan. A module, each compressed copy of it and each link
@@ -27,8 +27,8 @@ type file struct {
 	through bool   // a symbolic link at to stays, and its target is replaced
 	binary  bool   // it is known not to be text
 
-	module *Module                      // whose result holds its contents, or nil
-	pick   func(*outline.Result) []byte // finds them there
+	module *Module       // whose outlining makes its contents, or nil
+	result func() []byte // returns them, once that is done
 
 	// The contents, not compressed: as they were, as outlining made them, and after mending.
 	// They are nil for a file that has no module and needs no mending.
@@ -51,25 +51,6 @@ func (f *file) route() route { return route{fspath.RealPlace(f.from), fspath.Rea
 // path returns where the file will lie in the end.
 func (f *file) path() string { return fspath.Sibling(f.to, cmp.Or(f.renamed, filepath.Base(f.to))) }
 
-// stored returns the bytes that it will have there.
-func (f *file) stored() []byte {
-	if f.newStored != nil {
-		return f.newStored
-	}
-	return f.new
-}
-
-// holds reports whether a file has just these contents, once decompressed.
-func holds(path string, contents []byte) bool {
-	f, err := infile.Open(path)
-	if err != nil {
-		return false
-	}
-	defer f.Close()
-	data, err := f.ReadAll(int64(len(contents)))
-	return err == nil && bytes.Equal(data, contents)
-}
-
 // add plans a file, after those that stand for it: its compressed copies, the links
 // that lead to it, and theirs. A file is a copy only if it holds the same bytes.
 func (p *Plan) add(first file) {
@@ -82,9 +63,9 @@ func (p *Plan) add(first file) {
 		f := first
 		f.from, f.to = from, to
 		switch note := fmt.Sprintf("%s was left alone: it is no copy of %s", from, first.from); {
-		case p.planned.Contains(f.route()):
-		case len(queue) == 0 || holds(from, first.old):
-			p.planned.Insert(f.route())
+		case p.planned[f.route()]:
+		case len(queue) == 0 || infile.Holds(from, first.old):
+			p.planned[f.route()] = true
 			queue = append(queue, &f)
 		case !slices.Contains(p.Notes, note):
 			p.Notes = append(p.Notes, note)
@@ -98,14 +79,12 @@ func (p *Plan) add(first file) {
 				push(form, infile.PlainName(f.to)+filepath.Ext(form))
 			}
 		}
-		target := fspath.Real(f.from)
+		real := fspath.Real(f.from)
 		if f.inPlace() {
-			target = fspath.RealPlace(f.from) // If that is a link, its target does not change.
+			real = fspath.RealPlace(f.from) // If that is a link, its target does not change.
 		}
-		for _, link := range p.byReal[target] {
-			if link.Root != "" {
-				push(link.Path, p.destination(link))
-			}
+		for _, link := range p.byReal[real] {
+			push(link.Path, p.destination(link))
 		}
 	}
 	if len(queue) > 0 {
@@ -122,23 +101,18 @@ func (p *Plan) compressAll(ctx context.Context) (bool, error) {
 	return slices.ContainsFunc(due, func(f *file) bool { return f.newStored != nil }), err
 }
 
-// compress goes by the name, or else by the predecessor: the Internet Computer's
-// tools keep gzip under the name .wasm too.
+// compress stores a new file as its name says, and any other as its predecessor was:
+// the Internet Computer's tools keep gzip under the name .wasm too.
 func (f *file) compress(ctx context.Context) (err error) {
-	var was infile.File
+	format := infile.CompressionOf(f.to)
 	if f.from != "" {
-		was, _ = infile.Open(f.from) // It has been read before.
+		was, _ := infile.Open(f.from) // It has been read before.
 		was.Close()
-	}
-	if was.Compression != infile.Uncompressed {
-		if f.oldStored, err = os.ReadFile(f.from); err != nil {
-			return infile.Error(f.from, err)
+		if format = was.Compression; format != infile.Uncompressed {
+			f.oldStored, err = os.ReadFile(f.from)
 		}
 	}
-	switch format := cmp.Or(infile.CompressionOf(f.to), was.Compression); {
-	case format == was.Compression && !f.changed():
-		f.newStored = f.oldStored
-	case format != infile.Uncompressed:
+	if f.newStored = f.oldStored; err == nil && format != infile.Uncompressed && f.changed() {
 		f.newStored, err = format.Encode(ctx, f.new)
 	}
 	return err
@@ -148,8 +122,7 @@ func (f *file) compress(ctx context.Context) (err error) {
 func (p *Plan) account() {
 	replaced := map[string]*file{}
 	for _, f := range p.files {
-		same := f.from != "" && !f.changed() && bytes.Equal(f.oldStored, f.newStored)
-		if f.stays = same && (f.module == nil || f.inPlace()); !f.stays {
+		if f.stays = f.from != "" && !f.changed() && (f.module == nil || f.inPlace()); !f.stays {
 			replaced[fspath.RealPlace(f.to)] = f
 		}
 	}
@@ -157,8 +130,7 @@ func (p *Plan) account() {
 		if !f.stays && !f.through && fspath.IsLink(f.to) {
 			// A link stays if its target will have the right bytes, and both keep their names.
 			target := replaced[fspath.Real(f.to)]
-			f.stays = target != nil && f.renamed+target.renamed == "" && bytes.Equal(f.stored(), target.stored())
-			if !f.stays {
+			if f.stays = target != nil && f.renamed+target.renamed == "" && bytes.Equal(f.new, target.new); !f.stays {
 				p.Notes = append(p.Notes, f.to+" was a link and is now a file")
 			}
 		}
@@ -172,16 +144,35 @@ func (p *Plan) list(f *file) {
 	if f.renamed != "" {
 		p.Renamed[f.to] = f.path()
 	}
-	m := f.module
-	switch {
-	case m == nil:
+	if m := f.module; m == nil && f.from != "" {
 		p.Mended = append(p.Mended, f.path())
-		return
-	case f.to == m.Out || fspath.IsLink(m.Out) && fspath.Same(f.to, m.Out):
-	default:
+	} else if m != nil && f.to != m.to {
 		m.Written = append(m.Written, f.path())
 	}
 	if was, is := len(f.oldStored), len(f.newStored); was > 0 && is > was && infile.IsBinary(f.new) {
-		m.note("%s grew from %s to %s bytes", filepath.Base(f.path()), display.Comma(was), display.Comma(is))
+		f.module.note("%s grew from %s to %s bytes", filepath.Base(f.path()), display.Comma(was), display.Comma(is))
 	}
+}
+
+// transfer returns what the plan reads and writes, for package outfile.
+func (p *Plan) transfer() (inputs []string, outputs []outfile.File) {
+	for _, f := range p.files {
+		inputs = append(inputs, f.from)
+		if f.stays || f.to == "" {
+			continue
+		}
+		out := outfile.File{Path: f.to, Contents: outfile.Bytes(f.new), Binary: f.binary, KeepTarget: !f.through}
+		out.MakeFolders = p.job.OutDir != "" && (!f.through || fspath.IsWithin(f.to, p.job.OutDir))
+		if f.newStored != nil {
+			out.Contents, out.Binary = outfile.Bytes(f.newStored), true
+		}
+		if f.inPlace() {
+			out.Replaces = f.from
+		}
+		if f.renamed != "" {
+			out.Path, out.Moves = f.path(), out.Replaces
+		}
+		outputs = append(outputs, out)
+	}
+	return append(inputs, p.job.Inputs...), outputs
 }

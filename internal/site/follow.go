@@ -36,11 +36,8 @@ import (
 // maxTextBytes is more than any page, script or source map. A larger file is checked, and not mended.
 const maxTextBytes = 256 << 20
 
-// follow adds to the plan what records its files, compresses all, and checks the outcome.
+// follow adds to the plan what records its files, and checks the outcome.
 func (p *Plan) follow(ctx context.Context) error {
-	if _, err := p.compressAll(ctx); err != nil {
-		return err
-	}
 	inFolder := func(e infile.Entry) bool { return e.Root != "" }
 	if !slices.ContainsFunc(p.files, (*file).changed) || !slices.ContainsFunc(p.entries, inFolder) {
 		return nil
@@ -74,9 +71,10 @@ func (p *Plan) addTheRest() {
 	}
 	for _, e := range p.entries {
 		f := &file{from: e.Path, to: p.destination(e)}
-		if e.Root == "" || taken.Contains(e.Place) || !p.planned.Insert(f.route()) {
+		if e.Root == "" || taken.Contains(e.Place) || p.planned[f.route()] {
 			continue
 		}
+		p.planned[f.route()] = true
 		// One that equals a planned file shares its digests, and will not follow it.
 		if e.Size > 0 && sizes.Contains(e.Size) {
 			f.old, _ = infile.Read(e.Path)
@@ -88,7 +86,7 @@ func (p *Plan) addTheRest() {
 
 // places returns those that the plan reads or writes.
 func (p *Plan) places() *set.Set[string] {
-	paths := slices.Clone(p.job.Reports)
+	var paths []string
 	for _, f := range p.files {
 		paths = append(paths, f.from, f.to)
 	}
@@ -134,9 +132,9 @@ func isText(data []byte) bool { return bytes.IndexByte(data, 0) < 0 }
 
 // readText returns nil for a file that is no text, or cannot be read.
 func readText(path string) []byte {
-	f, err := infile.Open(path)
+	f, _ := infile.Open(path) // After an error it has no head, or fails again.
 	defer f.Close()
-	if err != nil || !isText(f.Head) {
+	if len(f.Head) == 0 || !isText(f.Head) {
 		return nil
 	}
 	text, err := f.ReadAll(maxTextBytes)
@@ -148,7 +146,7 @@ func readText(path string) []byte {
 
 // relinked returns a module whose links have the new names of its side files. Those are as long as the old.
 func relinked(module []byte, r *strings.Replacer) []byte {
-	sourceMap, dwarf := linksOf(module)
+	sourceMap, dwarf := infile.Links(module)
 	for section, link := range map[string]string{"sourceMappingURL": sourceMap, "external_debug_info": dwarf} {
 		spell := func(link string) []byte { return binary.AppendBytes(binary.AppendBytes(nil, section), link) }
 		if next := r.Replace(link); next != link && len(next) == len(link) {
@@ -200,7 +198,7 @@ func (p *Plan) spareRecorded(ctx context.Context) error {
 	old, known, owners := needles{}, digests{}, map[string]*Module{}
 	folders := map[string]string{} // a path in each
 	for _, f := range p.files {
-		if m := f.module; m.alone && !m.Wrapper && f.inPlace() {
+		if m := f.module; m != nil && m.alone && !m.Wrapper && f.inPlace() {
 			stored, _ := os.ReadFile(f.from)
 			old.addDigests(known.of(f.old), f.from)
 			if !bytes.Equal(stored, f.old) {
@@ -219,7 +217,7 @@ func (p *Plan) spareRecorded(ctx context.Context) error {
 			for _, recorded := range found {
 				if m := owners[recorded]; !m.spared {
 					m.spared = true
-					m.note("it was left as it is, since %s holds its digest; give the whole folder to update both", path)
+					m.note("it was left as it is, since %s holds its digest; give the folder to update both", path)
 				}
 			}
 		}

@@ -131,7 +131,8 @@ func TestModuleGivenAloneIsLeftIfRecorded(t *testing.T) {
 	free, smaller := modules(t, 8)
 	gz := packed(t, infile.Gzip, before)
 	for _, record := range []string{sri384(before), hexMD5(gz)} {
-		for _, job := range []Job{{Paths: []string{"app.wasm"}, Out: "app.wasm"}, {Paths: []string{"app.wasm", "free.wasm"}}} {
+		one, two := Job{Paths: []string{"app.wasm"}, Out: "app.wasm"}, Job{Paths: []string{"app.wasm", "free.wasm"}}
+		for _, job := range []Job{one, two} {
 			files := tree{"app.wasm": before, "app.wasm.gz": gz, "free.wasm": free, "boot.cjs": record}
 			workIn(t, files)
 			p := mustRun(t, job)

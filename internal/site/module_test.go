@@ -69,7 +69,8 @@ func TestTwinsStayTwins(t *testing.T) {
 		"with DWARF": read(t, "testdata/twins"),
 		"three":      {"app.wasm": stripped, "app.debug.wasm": named, "copy/app.wasm": stripped},
 		"with a map": {
-			"app.wasm": withSection(stripped, "sourceMappingURL", "app.map"), "app.map": sourceMap, "app.debug.wasm": named,
+			"app.wasm": withSection(stripped, "sourceMappingURL", "app.map"), "app.map": sourceMap,
+			"app.debug.wasm": named,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -116,12 +117,13 @@ func TestSymbolMapsAgreeWithTheNameSection(t *testing.T) {
 	emscripten := "\ufeff" + strings.ReplaceAll(string(debuginfo.EncodeSymbolMap(before)), "\n", "\r\n")
 	workIn(t, tree{"app.wasm": module, "app.symbols.json": string(unity), "old-name.mjs.symbols": emscripten})
 
-	job := Job{Paths: []string{"."}, Options: outline.Options{Renumber: true}}
-	_, err = run(t, job)
+	job, opts := here(), outline.Options{Renumber: true}
+	_, err = runWith(t, job, opts)
 	require.ErrorIs(t, err, ErrWhoseSymbols)
 
-	job.Side.Symbols = "old-name.mjs.symbols"
-	mustRun(t, job)
+	job.Side.Symbols, opts.Debug.SymbolMap = "old-name.mjs.symbols", []byte(emscripten)
+	_, err = runWith(t, job, opts)
+	require.NoError(t, err)
 	got := read(t, ".")
 	for name, isJSON := range map[string]bool{"app.symbols.json": true, "old-name.mjs.symbols": false} {
 		after, err := parseSymbols([]byte(got[name]), isJSON)

@@ -98,7 +98,7 @@ func TestModuleLinksToItsRenamedMap(t *testing.T) {
 		"app-Bu87Kycj.wasm": before, "app-Bu87Kycj.wasm.map": sourceMap, "page": sri256(before) + " app-Bu87Kycj.wasm",
 	})
 	name := got.only(t, "*.wasm")
-	link, _ := linksOf([]byte(got[name]))
+	link, _ := infile.Links([]byte(got[name]))
 	assert.NotEqual(t, "app-Bu87Kycj.wasm", name)
 	assert.Equal(t, name+".map", link)
 	assert.Equal(t, link, got.only(t, "*.map"))

@@ -19,7 +19,6 @@ import (
 	"wasm-outline/internal/fspath"
 	"wasm-outline/internal/infile"
 	"wasm-outline/internal/outfile"
-	"wasm-outline/outline"
 )
 
 // A Job says which modules to outline, and where they go. With neither Out nor
@@ -28,10 +27,7 @@ type Job struct {
 	Paths  []string // modules, and folders to search
 	Out    string   // the output, where Paths is one module
 	OutDir string   // a folder in which the outputs get their paths below the folders given
-
-	// Options hold for each module. Progress is told of the whole job.
-	Options outline.Options
-	Side    SideFiles
+	Side   SideFiles
 	// Inputs are files that the caller has read, and Reports those that it will pass to Plan.Write.
 	Inputs, Reports []string
 }
@@ -49,14 +45,14 @@ type Plan struct {
 	entries []infile.Entry            // all files under the paths
 	byReal  map[string][]infile.Entry // those, by where they lead
 	files   []*file                   // in the order of writing
-	planned *set.Set[route]
+	planned map[route]bool
 	linkers linkers
 }
 
 func newPlan(job Job) *Plan {
 	return &Plan{
 		job: job, Renamed: map[string]string{},
-		byReal: map[string][]infile.Entry{}, planned: set.New[route](0), linkers: linkers{},
+		byReal: map[string][]infile.Entry{}, planned: map[route]bool{}, linkers: linkers{},
 	}
 }
 
@@ -71,7 +67,9 @@ func Open(job Job) (*Plan, error) {
 			return nil, err
 		}
 	}
-	p.dropExternalDWARF()
+	// A module's external DWARF looks like a module too.
+	dwarf := set.FromFunc(p.Modules, func(m *Module) string { return fspath.Real(m.dwarf) })
+	p.Modules = slices.DeleteFunc(p.Modules, func(m *Module) bool { return dwarf.Contains(fspath.Real(m.In)) })
 	switch {
 	case len(p.Modules) > 0:
 		return p, nil
@@ -87,7 +85,7 @@ func (p *Plan) walk() (err error) {
 		return err
 	}
 	for _, e := range p.entries {
-		if p.job.OutDir == "" && (e.Root == "" || outfile.IsHidden(e.Name)) {
+		if e.Root == "" || outfile.IsHidden(e.Name) {
 			if err := outfile.Recover(e.Real); err != nil {
 				return err
 			}
@@ -125,23 +123,64 @@ func (p *Plan) destination(e infile.Entry) string {
 
 // Outline makes the plan, and checks it. It writes nothing.
 func (p *Plan) Outline(ctx context.Context) error {
+	// The journal will lie beside the last file, where the next job has to come upon it. So that is no report.
+	for _, path := range p.job.Reports {
+		p.add(file{to: path, through: true, made: []byte{}, new: []byte{}})
+	}
 	for _, m := range p.Modules {
 		if err := p.planModule(m); err != nil {
 			return err
 		}
 	}
-	if err := p.checkPlaces(); err != nil {
-		return err
-	}
-	if err := p.spareRecorded(ctx); err != nil {
-		return err
-	}
-	if err := p.outlineAll(ctx); err != nil {
-		return err
-	}
-	if err := p.follow(ctx); err != nil {
-		return err
+	for _, step := range []func(context.Context) error{p.checkPlaces, p.spareRecorded, p.outlineAll, p.follow} {
+		if err := step(ctx); err != nil {
+			return err
+		}
 	}
 	p.account()
 	return nil
+}
+
+// checkPlaces refuses outputs that plainly cannot be written, before the work of making them.
+func (p *Plan) checkPlaces(context.Context) error {
+	inputs, outputs := p.transfer()
+	return outfile.Check(inputs, outputs...)
+}
+
+// Write writes the planned files, and the contents for each of the job's reports.
+func (p *Plan) Write(ctx context.Context, reports ...[]byte) error {
+	for i, report := range reports {
+		p.files[i].new = report
+	}
+	if _, err := p.compressAll(ctx); err != nil {
+		return err
+	}
+	inputs, outputs := p.transfer()
+	return outfile.Write(ctx, inputs, outputs...)
+}
+
+// An Output is a file that is made without outlining. It is compressed if its name says so.
+type Output struct {
+	Path   string // "-" is standard output
+	Data   []byte
+	Binary bool // it never goes to a terminal
+	// Replaces is the one input that it may overwrite, if any. Then that one's copies follow.
+	Replaces string
+}
+
+// Write writes all the outputs or none, and overwrites no other input. It returns notes for the user.
+func Write(ctx context.Context, inputs []string, outputs ...Output) (notes []string, err error) {
+	p := newPlan(Job{Inputs: inputs})
+	for _, o := range outputs {
+		f := file{to: o.Path, through: true, new: o.Data, binary: o.Binary}
+		if fspath.Same(o.Path, o.Replaces) {
+			f.from, f.to, f.through = fspath.Target(o.Path), fspath.Target(o.Path), false
+			if f.old, err = infile.Read(o.Path); err != nil {
+				return nil, err
+			}
+		}
+		p.add(f)
+	}
+	p.account()
+	return p.Notes, p.Write(ctx)
 }

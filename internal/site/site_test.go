@@ -102,9 +102,14 @@ func read(t *testing.T, folder string) tree {
 	return files
 }
 
-func run(t *testing.T, job Job) (*Plan, error) {
+func run(t *testing.T, job Job) (*Plan, error) { return runWith(t, job, outline.Options{}) }
+
+func runWith(t *testing.T, job Job, opts outline.Options) (*Plan, error) {
 	p, err := Open(job)
 	if err == nil {
+		for _, m := range p.Modules {
+			m.Options = opts
+		}
 		err = p.Outline(t.Context())
 	}
 	if err == nil {
@@ -119,7 +124,7 @@ func mustRun(t *testing.T, job Job) *Plan {
 	return p
 }
 
-func here() Job { return Job{Paths: []string{"."}} }
+func here() Job { return Job{Paths: []string{"."}, Reports: []string{""}} }
 
 // outlined returns what a job in place makes of a folder.
 func outlined(t *testing.T, files tree) tree {

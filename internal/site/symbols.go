@@ -5,12 +5,10 @@ package site
 
 import (
 	"encoding/json"
-	"errors"
 	"maps"
 	"path/filepath"
 	"strings"
 
-	"wasm-outline/internal/component"
 	"wasm-outline/internal/debuginfo"
 	"wasm-outline/internal/fspath"
 	"wasm-outline/internal/infile"
@@ -23,58 +21,16 @@ import (
 // These end the names of Emscripten's symbol map, and of Unity's, which is an object of names by index.
 const symbolsSuffix, jsonSymbolsSuffix = ".symbols", ".symbols.json"
 
-var errComponent = errors.New("a source map or a list of symbols describes one module, and this is a component")
-
-// ReadSymbols gives opts the names of a module's functions, from the unstripped twin
-// or the symbol map at a path. The module was read from the file in.
-func ReadSymbols(path, in string, module []byte, opts *outline.Options) error {
-	if path == "" {
-		return nil
-	}
-	m, err := binary.Skim(module)
-	if component.Is(module) {
-		err = errComponent
-	}
-	if err != nil {
-		return infile.Error(in, err)
-	}
-	data, err := infile.Symbols(path)
-	if err != nil {
-		return err
-	}
-	symbols, err := size.ReadSymbols(data)
-	if err != nil {
-		return infile.Error(path, err)
-	}
-	opts.Symbols = symbols.Funcs
-	if !infile.IsBinary(data) {
-		opts.Debug.SymbolMap = data
-	}
-	return infile.Error(path, symbols.Check(m))
-}
-
 // planSymbols leaves a symbol map alone unless it would be stale or is asked for.
 func (p *Plan) planSymbols(m *Module) error {
-	side := p.job.Side
-	p.job.Inputs = append(p.job.Inputs, side.Symbols)
-	if err := ReadSymbols(side.Symbols, m.In, m.Input, &m.opts); err != nil {
-		return err
-	}
-	given := file{from: side.Symbols, to: side.OutSymbols, old: m.opts.Debug.SymbolMap}
-	given.pick = func(r *outline.Result) []byte { return r.SymbolMap }
-	switch {
-	case given.old == nil && given.to != "":
-		return ErrNoSymbolMap
-	case given.old != nil && (m.opts.Renumber || given.to != ""):
+	given := file{from: p.job.Side.Symbols, to: p.job.Side.OutSymbols, old: m.Options.Debug.SymbolMap}
+	if given.old != nil && (m.Options.Renumber || given.to != "") {
+		given.result = func() []byte { return m.Result.SymbolMap }
 		p.place(m, given, symbolsSuffix)
 	}
-	if !m.opts.Renumber || !p.succeeds(m) || infile.HasTextName(m.Out) {
-		return nil
-	}
-	m.described = append(m.described, side.Symbols)
-	for _, home := range m.homes() {
-		for _, path := range fspath.Siblings(home) {
-			if err := p.planSymbolsBeside(m, home, path); err != nil {
+	if m.Options.Renumber && p.succeeds(m) && !infile.HasTextName(m.Out) {
+		for _, path := range fspath.Siblings(m.from) {
+			if err := p.planSymbolsBeside(m, path); err != nil {
 				return err
 			}
 		}
@@ -84,13 +40,13 @@ func (p *Plan) planSymbols(m *Module) error {
 
 // planSymbolsBeside rewrites a file if it is a symbol map that is named after the
 // module. It keeps its name, by which the module's loader knows it.
-func (p *Plan) planSymbolsBeside(m *Module, home, path string) (err error) {
+func (p *Plan) planSymbolsBeside(m *Module, path string) (err error) {
 	name := infile.PlainName(path)
 	isJSON := strings.HasSuffix(name, jsonSymbolsSuffix)
 	if !isJSON && !strings.HasSuffix(name, symbolsSuffix) || fspath.Same(name, infile.PlainName(p.job.Side.Symbols)) {
 		return nil
 	}
-	f := file{module: m, from: path, to: fspath.Sibling(m.successor(home), filepath.Base(path))}
+	f := file{module: m, from: path, to: fspath.Sibling(m.to, filepath.Base(path))}
 	if f.old, err = infile.Read(path); err != nil {
 		return err
 	}
@@ -105,7 +61,7 @@ func (p *Plan) planSymbolsBeside(m *Module, home, path string) (err error) {
 	case err != nil:
 		m.note("%s was not rewritten: %v", path, err)
 	default:
-		f.pick = func(r *outline.Result) []byte { return renumbered(f.old, names, r, isJSON) }
+		f.result = func() []byte { return renumbered(f.old, names, m.Result, isJSON) }
 		p.add(f)
 	}
 	return nil

@@ -50,7 +50,7 @@ func keepTwins(ctx context.Context, modules []*Module) error {
 		}
 		for _, m := range twins {
 			m.note("its code was left as it is, since its twins could not be given the same")
-			if err := m.leave(ctx, m.opts.Debug); err != nil {
+			if err := m.leave(ctx, m.Options.Debug); err != nil {
 				return err
 			}
 		}
@@ -66,19 +66,20 @@ func differ(twins []*Module) bool {
 // outlineAsOne passes each twin off as the external DWARF of the one that says most
 // about its code. Such a file gets the module's new code, and keeps its own custom sections.
 func outlineAsOne(ctx context.Context, twins []*Module) error {
-	hasSideFiles := func(m *Module) bool { return m.opts.Debug.SourceMap != nil || m.opts.Debug.ExternalDWARF != nil }
+	hasSideFiles := func(m *Module) bool { return m.sourceMap != "" || m.dwarf != "" }
 	lead := twins[max(0, slices.IndexFunc(twins, hasSideFiles))]
 	for _, m := range twins {
-		if m == lead || m.spared || lead.spared || hasSideFiles(m) || lead.opts.Debug.ExternalDWARF != nil {
+		if m == lead || m.spared || lead.spared || hasSideFiles(m) || lead.dwarf != "" {
 			continue
 		}
-		opts := lead.opts
+		opts := lead.Options
 		opts.Debug.ExternalDWARF, opts.Progress = m.Input, nil
 		both, err := outline.Run(ctx, lead.Input, opts)
 		if err != nil || both.ExternalDWARF == nil {
 			return infile.Error(lead.In, err)
 		}
-		measured, err := outline.Measure(ctx, both.ExternalDWARF, outline.Options{Objective: opts.Objective, Fit: opts.Fit})
+		opts.Debug = outline.DebugOptions{}
+		measured, err := outline.Measure(ctx, both.ExternalDWARF, opts)
 		if err != nil {
 			return infile.Error(m.In, err)
 		}

@@ -30,26 +30,22 @@ type Failure struct {
 	Err  error
 }
 
-// Run runs the script as it is written. It goes on after a failure: the error
-// is only for a run that could not be finished, as when ctx ends.
-func (s *Script) Run(ctx context.Context) (*Report, error) { return s.run(ctx, nil) }
-
-// RunOutlined is Run with each module put through the outliner first. That must
-// take every valid module, and refuse every binary one that is not.
-func (s *Script) RunOutlined(ctx context.Context, opts outline.Options) (*Report, error) {
-	return s.run(ctx, &opts)
-}
-
-func (s *Script) run(ctx context.Context, opts *outline.Options) (*Report, error) {
+// Run runs the script: as it is written if opts is nil, and otherwise with each
+// module put through the outliner first. That must take every valid module, and
+// refuse every binary one that is not.
+//
+// It goes on after a failure. The error is only for a run that could not be
+// finished, as when ctx ends.
+func (s *Script) Run(ctx context.Context, opts *outline.Options) (*Report, error) {
 	r := runner{
-		outline: opts, store: interp.NewStore(interp.Limits{Fuel: ir.MaxScriptFuel}),
+		store:   interp.NewStore(interp.Limits{Fuel: ir.MaxScriptFuel}),
 		modules: map[string]*ir.Module{}, instances: map[string]*interp.Instance{},
 	}
-	host, err := spectest(r.store)
+	_, host, err := r.instantiate(ctx, &command{module: &source{data: []byte(spectest)}})
 	if err != nil {
 		return nil, err
 	}
-	r.registered = map[string]exports{"spectest": host}
+	r.outline, r.registered = opts, map[string]*interp.Instance{"spectest": host}
 	for i := range s.commands {
 		c := &s.commands[i]
 		if c.verb >= assertReturn {
@@ -67,7 +63,8 @@ func (s *Script) run(ctx context.Context, opts *outline.Options) (*Report, error
 
 // failure places err at the command, or at the fault in its module.
 func (c *command) failure(err error) Failure {
-	if fault, ok := err.(*text.Error); ok && c.module.form == inline { //nolint:errorlint // A wrapped one is part of a longer message.
+	fault, ok := err.(*text.Error) //nolint:errorlint // A wrapped one is part of a longer message.
+	if ok && c.module.form == inline {
 		return Failure{c.module.line + fault.Line - 1, fault.Err}
 	}
 	return Failure{c.line, err}
@@ -80,7 +77,7 @@ type runner struct {
 	store      *interp.Store
 	modules    map[string]*ir.Module
 	instances  map[string]*interp.Instance
-	registered map[string]exports
+	registered map[string]*interp.Instance
 }
 
 func (r *runner) command(ctx context.Context, c *command) error {
@@ -99,7 +96,7 @@ func (r *runner) command(ctx context.Context, c *command) error {
 	case doRegister:
 		instance, err := find(r.instances, "instance", c.of)
 		if err == nil {
-			r.registered[c.text] = instance.Export
+			r.registered[c.text] = instance
 		}
 		return err
 	case assertInvalid, assertMalformed:
@@ -181,7 +178,7 @@ func (r *runner) instantiate(ctx context.Context, c *command) (m *ir.Module, _ *
 	}
 	instance, err := r.store.Instantiate(ctx, m, func(imp ir.Import) interp.Extern {
 		if from := r.registered[imp.Module]; from != nil {
-			return from(imp.Name)
+			return from.Export(imp.Name)
 		}
 		return nil
 	})

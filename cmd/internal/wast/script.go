@@ -11,6 +11,7 @@ package wast
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"wasm-outline/internal/token"
 	"wasm-outline/ir"
@@ -114,7 +115,7 @@ func (p *parser) currentLine() int {
 
 // atModuleField tells a script that is just the fields of one module.
 func (p *parser) atModuleField() bool {
-	fields := []string{"type", "rec", "import", "func", "table", "memory", "global", "tag", "export", "start", "elem", "data"}
+	fields := strings.Fields("type rec import func table memory global tag export start elem data")
 	return p.Tok.Kind == token.Open && slices.Contains(fields, string(p.Tok.Text))
 }
 

@@ -30,7 +30,7 @@ var exceptions = []struct {
 	{"proposals/threads/imports.wast", []int{309, 313, 317}, "a module may have several tables"},
 	{"proposals/threads/imports.wast", []int{404, 408, 412}, "a module may have several memories"},
 	{"proposals/threads/memory.wast", []int{14, 15}, "a module may have several memories"},
-	{"proposals/threads/memory.wast", []int{83, 87, 91}, "limits are read as 64 bits, so these are invalid rather than malformed"},
+	{"proposals/threads/memory.wast", []int{83, 87, 91}, "limits are read as 64 bits: invalid, not malformed"},
 }
 
 // eachScript runs test on the scripts under a folder in parallel, and waits for them.
@@ -80,7 +80,7 @@ func ranAll() bool {
 func TestSpecAsWritten(t *testing.T) {
 	var assertions atomic.Int64
 	eachScript(t, testenv.Spec(t), func(t *testing.T, name string, script *Script) {
-		report, err := script.Run(t.Context())
+		report, err := script.Run(t.Context(), nil)
 		require.NoError(t, err)
 		checkReport(t, name, report)
 		assertions.Add(int64(report.Assertions))
@@ -93,7 +93,7 @@ func testOutlined(t *testing.T, opts outline.Options, prepare func(*testing.T, *
 	var total atomic.Int64
 	eachScript(t, testenv.Spec(t), func(t *testing.T, name string, script *Script) {
 		prepare(t, script)
-		report, err := script.RunOutlined(t.Context(), opts)
+		report, err := script.Run(t.Context(), &opts)
 		require.NoError(t, err)
 		checkReport(t, name, report)
 		total.Add(int64(report.Helpers))
@@ -147,7 +147,7 @@ func outlinedModules(t *testing.T, script *Script, opts outline.Options) string 
 // The scripts in testdata each hold one hazard of outlining, in code that repeats.
 func TestHazards(t *testing.T) {
 	eachScript(t, "testdata", func(t *testing.T, name string, script *Script) {
-		report, err := script.Run(t.Context())
+		report, err := script.Run(t.Context(), nil)
 		require.NoError(t, err)
 		assert.Empty(t, report.Failures)
 		assert.Positive(t, report.Assertions)
@@ -159,7 +159,7 @@ func TestHazards(t *testing.T) {
 					if !seen.Insert(outlinedModules(t, script, opts)) {
 						continue
 					}
-					report, err := script.RunOutlined(t.Context(), opts)
+					report, err := script.Run(t.Context(), &opts)
 					require.NoError(t, err)
 					assert.Empty(t, report.Failures, "%+v", opts)
 				}
