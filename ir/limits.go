@@ -50,8 +50,9 @@ const MaxLoweringGrowth = 16
 
 // The limits on components and on debug information.
 const (
-	MaxComponentDepth  = 100   // components inside components
-	MaxDWARFAttributes = 1_000 // of one entry
+	MaxComponentDepth  = 100    // components inside components
+	MaxCoreModules     = 10_000 // in a component, with the components in it
+	MaxDWARFAttributes = 1_000  // of one entry
 	// MaxDWARFListGrowth bounds the ranges that are read and written, as a
 	// multiple of the bytes of DWARF and code. Only lists that overlap reach it.
 	MaxDWARFListGrowth = 4

@@ -131,7 +131,8 @@ type section struct {
 
 type contents struct {
 	sections []section // in file order
-	refusal  error     // why the component must not be changed
+	modules  int
+	refusal  error // why the component must not be changed
 }
 
 func scan(data []byte) (*contents, error) {
@@ -163,6 +164,7 @@ func (c *contents) read(r *binary.Reader, path []int, parent int) {
 				s.module = Module{append(slices.Clip(path), count[s.id]), s.payload, r.Rest()}
 				c.sections = append(c.sections, s)
 				count[s.id]++
+				c.modules++
 			case componentSection:
 				c.sections = append(c.sections, s)
 				c.read(r, append(slices.Clip(path), count[s.id]), len(c.sections)-1)
@@ -170,5 +172,8 @@ func (c *contents) read(r *binary.Reader, path []int, parent int) {
 			}
 			r.Rest()
 		})
+		if c.modules > ir.MaxCoreModules {
+			r.Fail(r.Pos(), "more than the limit of %d core modules", ir.MaxCoreModules)
+		}
 	}
 }

@@ -63,6 +63,8 @@ func TestErrors(t *testing.T) {
 	// Nested components share the limit on sections.
 	half := header + strings.Repeat(section(7), ir.MaxSections/2)
 	for input, cause := range map[string]string{
+		header + strings.Repeat(section(1), ir.MaxCoreModules+1): "the limit of 10000 core modules",
+
 		half + section(4, half):         "more than the limit of 100000 sections",
 		"\x00asm\x01\x00\x00\x00":       "offset 0x0: not a component",
 		header + section(4, "12345678"): "offset 0xa: not a component",

@@ -16,9 +16,10 @@ import (
 	"wasm-outline/ir/binary"
 )
 
-// newCode returns the output's functions, encoded.
-func (w *writer) newCode() []byte {
-	return binary.Encode(&ir.Module{Funcs: w.out.Funcs[w.out.NumImported(ir.ExternFunc):]})
+// codeHash returns a hash of the functions that a module defines.
+func codeHash(m *ir.Module) []byte {
+	sum := sha256.Sum256(binary.Encode(&ir.Module{Funcs: m.Funcs[m.NumImported(ir.ExternFunc):]}))
+	return sum[:]
 }
 
 // newID returns an id as long as an old one.

@@ -182,6 +182,16 @@ func TestBuildID(t *testing.T) {
 	}
 }
 
+func TestTwinsWithTheSameCodeGetTheSameBuildID(t *testing.T) {
+	newID := func(rest string) []byte {
+		module := assemble(t, `(@custom "build_id" "\04abcd") (memory 1) (func nop)`+rest)
+		out := rewrite(t, module, debuginfo.Options{}, reencode)
+		return debugtest.Decode(t, out.Module).Custom("build_id").Data
+	}
+	assert.Equal(t, newID(""), newID(`(data (i32.const 0) "x") (@custom "other" "")`))
+	assert.NotEqual(t, newID(""), newID(`(func)`))
+}
+
 func TestGoBuildsAgainAfterAnyChange(t *testing.T) {
 	t.Setenv("GOOS", "wasip1")
 	t.Setenv("GOARCH", "wasm")

@@ -21,13 +21,14 @@ import (
 // A writer holds the state of one call of Write.
 type writer struct {
 	*Info
-	ctx    context.Context
-	code   func() (*codemap.Map, error) // made on first use
-	frames func() *frame.Rewrite        // likewise
-	out    *ir.Module
-	m      Map
-	result Output
-	noted  *set.Set[string]
+	ctx     context.Context
+	code    func() (*codemap.Map, error) // made on first use
+	frames  func() *frame.Rewrite        // likewise
+	newCode func() []byte                // its hash; likewise
+	out     *ir.Module
+	m       Map
+	result  Output
+	noted   *set.Set[string]
 }
 
 func (w *writer) note(format string, args ...any) {
@@ -44,6 +45,7 @@ func (i *Info) Write(ctx context.Context, out *ir.Module, m Map) (*Output, error
 	w.frames = sync.OnceValue(func() *frame.Rewrite {
 		return frame.NewRewrite(i.file, i.old, out, m.function, m.Accesses)
 	})
+	w.newCode = sync.OnceValue(func() []byte { return codeHash(out) })
 	module := *out
 	var err error
 	module.Customs, err = w.customs(i.main)

@@ -17,6 +17,7 @@ import (
 	"wasm-outline/internal/debuginfo"
 	"wasm-outline/internal/testing/gen"
 	"wasm-outline/internal/testing/testenv"
+	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/size/internal/schema"
 )
@@ -207,4 +208,15 @@ func FuzzAnalyze(f *testing.F) {
 			changes(t, r, baseline)
 		}
 	})
+}
+
+// Each module is within its own limits.
+func TestTheRowsOfAComponentAreLimited(t *testing.T) {
+	module := binary.Magic + "\x01\x00\x00\x00" + strings.Repeat("\x00\x01\x00", ir.MaxSections)
+	component := []byte(binary.Magic + "\x0d\x00\x01\x00")
+	for range ir.MaxReportRows / ir.MaxSections {
+		component = binary.AppendBytes(append(component, 1), module)
+	}
+	_, err := Analyze(t.Context(), component, Options{})
+	assert.ErrorContains(t, err, "more than the limit of 2500000 sections, functions and segments")
 }

@@ -5,6 +5,10 @@
 // A local is one of the old function, and a slot one of the new. A slot may hold
 // several locals in turn, a local may move between slots, and a write that no
 // code reads may be gone. Places are the marks of package codemap.
+//
+// So a variable has no location from where its slot is overwritten, wherever a dropped
+// write would have reached, within a site where its slot already holds a later value,
+// and where it lay on an operand stack that has changed.
 package frame
 
 import (
