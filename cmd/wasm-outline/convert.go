@@ -86,7 +86,7 @@ func (f *convertFlags) run(cmd *cobra.Command, in string) error {
 	if !f.Text && (f.Folded || f.Unchecked) {
 		return usageError(cmd, "--folded and --no-check are for text, and the output is binary")
 	}
-	if f.Unchecked && f.Rewrites.Any() {
+	if f.Unchecked && f.Any() {
 		return usageError(cmd, "--no-check is for printing: only valid code can be rewritten")
 	}
 	out := site.Output{Path: f.out, Binary: !f.Text, Replaces: in}

@@ -31,21 +31,13 @@ func stir(h, v uint64) uint64 { return (bits.RotateLeft64(h, 23) ^ v) * golden }
 func Profiles(ctx context.Context, m *ir.Module) ([]Profile, error) {
 	first := m.NumImported(ir.ExternFunc)
 	prints := make([]Profile, len(m.Funcs))
-	err := parallel.For(ctx, len(m.Funcs)-first, func() func(int) error {
-		return func(i int) error {
-			prints[first+i] = shapeOf(&m.Funcs[first+i])
-			return nil
-		}
-	})
+	err := parallel.Each(ctx, len(m.Funcs)-first, func(i int) { prints[first+i] = shapeOf(&m.Funcs[first+i]) })
 	if err != nil {
 		return nil, err
 	}
 	// Imports keep the shape 0: minifiers rename them in every build.
-	err = parallel.For(ctx, len(m.Funcs)-first, func() func(int) error {
-		return func(i int) error {
-			prints[first+i].Flavour = flavourOf(&m.Funcs[first+i], prints)
-			return nil
-		}
+	err = parallel.Each(ctx, len(m.Funcs)-first, func(i int) {
+		prints[first+i].Flavour = flavourOf(&m.Funcs[first+i], prints)
 	})
 	return prints[first:], err
 }

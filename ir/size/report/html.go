@@ -13,6 +13,8 @@ import (
 	"html"
 	"io"
 	"strings"
+
+	"wasm-outline/ir"
 )
 
 var (
@@ -61,6 +63,7 @@ func writeHTML(w io.Writer, p page) error {
 %s</style>
 %s<script id="data" type="application/json">`,
 		policy, html.EscapeString(p.Title), pageStyle, pageBody)
+	p.Strings = each(p.texts.Keys, ir.Printable)
 	// The encoder escapes < and >, so no name can end the element.
 	if err := json.NewEncoder(w).Encode(p); err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 
 	"wasm-outline/ir"
 	"wasm-outline/ir/size"
+	"wasm-outline/ir/size/internal/ordered"
 	"wasm-outline/ir/size/internal/schema"
 )
 
@@ -31,8 +32,8 @@ type page struct {
 	// The rows of each file begin with its functions, by ID.
 	Rows []pageRow `json:"rows"`
 
-	places   map[string]int
-	grouping size.Grouping // one of those that go by name
+	texts    ordered.Map[string, struct{}] // Strings, as they are before they are escaped
+	grouping size.Grouping                 // one of those that go by name
 }
 
 type pageNote struct {
@@ -87,8 +88,9 @@ func newPage(title string, totals size.Totals, opts Options) page {
 	p := page{
 		Title: ir.Printable(title), New: totals, Gzip: true, Top: max(0, opts.Top), Selected: size.None,
 		ByGeneric: opts.grouping() == size.ByGeneric, grouping: opts.grouping(),
-		Notes: []pageNote{}, Strings: []string{""}, places: map[string]int{"": 0},
+		Notes: []pageNote{},
 	}
+	p.intern("")
 	start := url.Values{}
 	if p.grouping >= size.ByFile {
 		p.grouping = size.ByUnit
@@ -107,15 +109,8 @@ func newPage(title string, totals size.Totals, opts Options) page {
 	return p
 }
 
-func (p *page) intern(s string) int {
-	place, ok := p.places[s]
-	if !ok {
-		place = len(p.Strings)
-		p.places[s] = place
-		p.Strings = append(p.Strings, ir.Printable(s))
-	}
-	return place
-}
+// intern returns the place of a text in Strings.
+func (p *page) intern(s string) int { return p.texts.Place(s) }
 
 func (p *page) addNotes(notes []string) {
 	for _, note := range notes {

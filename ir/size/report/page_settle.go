@@ -122,7 +122,7 @@ func (m diffRowMaker) subtractShare(row *pageRow, share size.Group) {
 	source := m.intern(share.Name)
 	i := slices.IndexFunc(row.Portions, func(p pagePortion) bool { return p.Source == source })
 	if i < 0 {
-		hasName := func(p pagePortion) bool { return path.Base(m.Strings[p.Source]) == path.Base(share.Name) }
+		hasName := func(p pagePortion) bool { return path.Base(m.texts.Keys[p.Source]) == path.Base(share.Name) }
 		i = slices.IndexFunc(row.Portions, hasName)
 	}
 	if i < 0 && share.Name == schema.NoFileGroup && len(row.Portions) > 0 {
