@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 	"wasm-outline/internal/site"
 	"wasm-outline/ir"
 	"wasm-outline/ir/convert"
+	"wasm-outline/outline"
 )
 
 type moduleFormat uint8
@@ -97,6 +99,9 @@ func (f *convertFlags) run(cmd *cobra.Command, in string) error {
 		return err
 	}
 	converted, err := convert.Module(cmd.Context(), data, f.Options)
+	if errors.Is(err, convert.ErrNotFlat) {
+		err = fmt.Errorf("%w: %w", outline.ErrInternal, err)
+	}
 	if err != nil {
 		return infile.Error(in, err)
 	}

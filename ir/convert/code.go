@@ -3,6 +3,7 @@ package convert
 // The rewrites of code.
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -52,12 +53,15 @@ func foldConstants(m *ir.Module) error {
 	return nil
 }
 
+// ErrNotFlat says that flattened code failed its check, which is a bug and no fault of the input.
+var ErrNotFlat = errors.New("flattening failed")
+
 func flatten(m *ir.Module) error {
 	if err := lower.Flatten(m); err != nil {
 		return err
 	}
 	if err := lower.CheckFlat(m); err != nil {
-		return fmt.Errorf("internal error: flattening failed: %w", err)
+		return fmt.Errorf("%w: %w", ErrNotFlat, err)
 	}
 	return nil
 }
