@@ -34,6 +34,9 @@ const (
 	// multiple of the file's size: the module of compact imports, the folders of source
 	// files, and the names in DWARF.
 	MaxTextGrowth = 64
+	// A compressed file may hold MaxFreeExpansion bytes, and MaxExpansion more for each of
+	// its own. That is more than gzip can reach, and compiled code reaches about 5.
+	MaxFreeExpansion, MaxExpansion = 4 << 20, 1_100
 	// MaxReportRows bounds the sections, functions and data segments in a size report
 	// of a component. One module's own limits keep it below this.
 	MaxReportRows = 2_500_000

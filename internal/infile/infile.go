@@ -108,7 +108,7 @@ func ReadChecked(path string, check func(path string, head []byte) error) ([]byt
 			return nil, Error(path, err)
 		}
 	}
-	data, err := f.ReadAll(ir.MaxModuleBytes)
+	data, err := f.ReadAll(f.limit())
 	return data, Error(path, err)
 }
 
@@ -121,6 +121,14 @@ func Holds(path string, contents []byte) bool {
 	defer f.Close()
 	data, err := io.ReadAll(io.LimitReader(f, int64(len(contents))+1))
 	return err == nil && bytes.Equal(data, contents)
+}
+
+// limit keeps a tiny compressed file from holding a module that takes gigabytes to read.
+func (f File) limit() int64 {
+	if info, err := f.stored.Stat(); err == nil && info.Mode().IsRegular() {
+		return min(ir.MaxModuleBytes, ir.MaxFreeExpansion+ir.MaxExpansion*info.Size())
+	}
+	return ir.MaxModuleBytes
 }
 
 func (f File) size() (size int64, known bool) {
@@ -169,7 +177,7 @@ func (f File) readSized(r io.Reader, size, limit int64) (_ []byte, err error) {
 	}
 	err = fmt.Errorf("larger than the limit of %s bytes", display.Comma(limit))
 	if f.Compression != Uncompressed {
-		err = fmt.Errorf("once decompressed, it is %w", err)
+		err = fmt.Errorf("once decompressed, it is %w for a compressed file of its size", err)
 	}
 	return nil, err
 }

@@ -109,3 +109,16 @@ func TestLimitHoldsForWhatIsDecompressed(t *testing.T) {
 		}
 	}
 }
+
+func TestATinyCompressedFileMayHoldLittle(t *testing.T) {
+	read := func(size int) error {
+		data, err := Zstd.Encode(t.Context(), make([]byte, size))
+		require.NoError(t, err)
+		path := filepath.Join(t.TempDir(), "a.wasm.zst")
+		require.NoError(t, os.WriteFile(path, data, 0o600))
+		_, err = Read(path)
+		return err
+	}
+	assert.NoError(t, read(ir.MaxFreeExpansion))
+	assert.ErrorContains(t, read(4*ir.MaxFreeExpansion), "for a compressed file of its size")
+}
