@@ -47,7 +47,7 @@ func (f *outlineFlags) addTo(cmd *cobra.Command) {
 
 	addChoiceFlag(cmd, &o.Target, "target", "", "the kind of engine that will run the module", targetNames()...)
 	flags.BoolVar(&o.PackData, "pack-data", false, "store the data compressed, and unpack it at the start")
-	flags.BoolVar(&o.ZeroFilledMemory, "zero-filled-memory", false, "take it that an imported memory starts at zero")
+	flags.BoolVar(&o.ZeroFilledMemory, "zero-filled-memory", false, "memory starts at zero: drop zeros from data")
 	flags.Var(&f.helperCost, "helper-cost", "charge N bytes for each helper, beyond its own")
 	flags.Var(&f.maxHelpers, "max-helpers", "make at most N helpers")
 	flags.Var(&f.maxRAM, "max-ram", "add at most this much to an interpreter's RAM")
