@@ -4,12 +4,12 @@ package site
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/md5"
 	"crypto/sha1"
 	"crypto/sha256"
 	"crypto/sha512"
 	"encoding/base64"
+	"encoding/binary"
 	"encoding/hex"
 	"hash"
 	"io"
@@ -42,12 +42,12 @@ func (d digests) of(data []byte) []string {
 // A table says what takes the place of each digest and name.
 type table struct {
 	// next has "" where equal files come to differ. Such a digest is left for the check to find.
-	next    map[string]string
+	next    needles
 	remains needles
 }
 
 func newTable(known digests, files []*file) table {
-	t := table{map[string]string{}, needles{}}
+	t := table{needles{}, needles{}}
 	for _, f := range files {
 		versions := [][2][]byte{{f.old, f.new}, {f.oldStored, f.newStored}}
 		if f.changed() && isText(f.old) {
@@ -83,56 +83,78 @@ func (t table) add(old, new string) {
 	t.next[old] = new
 }
 
+// addDigests enters those of a file that stays the same too, since an equal file may not.
 func (t table) addDigests(old, new []string, path string) {
-	if old == nil || new == nil {
-		return
-	}
-	for i := range new {
+	for i := range min(len(old), len(new)) {
+		next := ""
+		if old[i] != new[i] {
+			next = new[i]
+			t.remains.addDigest(old[i], "a digest of "+path)
+		}
 		// JSON and HTML writers escape two characters of base64.
 		for _, plus := range []string{"+", `\u002B`, `\u002b`, "&#x2B;", "&#43;"} {
 			for _, slash := range []string{"/", `\/`, "&#x2F;"} {
-				spelt := strings.ReplaceAll(strings.ReplaceAll(old[i], "/", slash), "+", plus)
-				if old[i] == new[i] {
-					t.add(spelt, spelt)
-				} else {
-					t.add(spelt, new[i])
+				t.add(strings.ReplaceAll(strings.ReplaceAll(old[i], "/", slash), "+", plus), next)
+			}
+		}
+	}
+}
+
+// needles are strings of at least eight bytes, each with what it stands for. One
+// that stands for "" only hides those within it.
+type needles map[string]string
+
+// finder returns a function that reports the needles in a text, and of several at
+// one place the longest. Sites are large, and it is far quicker than strings.Replacer.
+func (n needles) finder() func(text []byte, found func(start, end int, meaning string)) {
+	const bits, goldenRatio = 18, 0x9e3779b97f4a7c15
+	slot := func(text []byte) uint64 { return binary.LittleEndian.Uint64(text) * goldenRatio >> (64 - bits) }
+	used, slots := make([]bool, 1<<bits), map[uint64][]string{}
+	for _, needle := range slices.SortedFunc(maps.Keys(n), func(a, b string) int { return len(b) - len(a) }) {
+		s := slot([]byte(needle))
+		used[s], slots[s] = true, append(slots[s], needle)
+	}
+	return func(text []byte, found func(start, end int, meaning string)) {
+		for at := 0; at+8 <= len(text); at++ {
+			if !used[slot(text[at:])] {
+				continue
+			}
+			for _, needle := range slots[slot(text[at:])] {
+				if bytes.HasPrefix(text[at:], []byte(needle)) {
+					if n[needle] != "" {
+						found(at, at+len(needle), n[needle])
+					}
+					at += len(needle) - 1
+					break
 				}
 			}
 		}
 	}
-	if old[0] != new[0] {
-		t.remains.addDigests(old, "a digest of "+path)
+}
+
+// A replacer returns a text with each needle's meaning in its place.
+type replacer func(text []byte) []byte
+
+func (n needles) replacer() replacer {
+	find := n.finder()
+	return func(text []byte) (mended []byte) {
+		done := 0
+		find(text, func(start, end int, meaning string) {
+			mended, done = append(append(mended, text[done:start]...), meaning...), end
+		})
+		return append(mended, text[done:]...)
 	}
 }
-
-// replacer leaves in place what has no single successor.
-func (t table) replacer() *strings.Replacer {
-	return longestFirst(t.next, func(old, new string) string { return cmp.Or(new, old) })
-}
-
-func longestFirst(table map[string]string, replacement func(key, value string) string) *strings.Replacer {
-	var pairs []string
-	for _, key := range slices.SortedFunc(maps.Keys(table), func(a, b string) int { return len(b) - len(a) }) {
-		pairs = append(pairs, key, replacement(key, table[key]))
-	}
-	return strings.NewReplacer(pairs...)
-}
-
-// needles are strings to search for, each with what it stands for. One that stands
-// for "" hides those within it.
-type needles map[string]string
 
 // minNeedle characters of base64 do not occur by chance.
 const minNeedle = 10
 
-// addDigests adds the stretches that any way of escaping base64 leaves alone.
-func (n needles) addDigests(digests []string, what string) {
-	for _, digest := range digests {
-		n[digest] = what
-		for stretch := range strings.FieldsFuncSeq(digest, func(r rune) bool { return r == '+' || r == '/' }) {
-			if len(stretch) >= minNeedle {
-				n[stretch] = what
-			}
+// addDigest also adds the stretches that any way of escaping base64 leaves alone.
+func (n needles) addDigest(digest, meaning string) {
+	n[digest] = meaning
+	for stretch := range strings.FieldsFuncSeq(digest, func(r rune) bool { return r == '+' || r == '/' }) {
+		if len(stretch) >= minNeedle {
+			n[stretch] = meaning
 		}
 	}
 }
@@ -140,22 +162,18 @@ func (n needles) addDigests(digests []string, what string) {
 // searcher returns a function that says what the needles in a stream stand for. It
 // passes over zero bytes, and so reads UTF-16 too.
 func (n needles) searcher() func(io.Reader) ([]string, error) {
-	const chunk, mark = 1 << 20, "\x00"
-	marker := longestFirst(n, func(_, what string) string { return mark + what + mark })
+	const chunk = 1 << 20
+	find := n.finder()
 	return func(r io.Reader) (found []string, _ error) {
-		for text := ""; ; {
+		for text := []byte{}; ; {
 			data, err := io.ReadAll(io.LimitReader(r, chunk))
-			text += string(bytes.ReplaceAll(data, []byte(mark), nil))
+			text = append(text, bytes.ReplaceAll(data, []byte{0}, nil)...)
 			// What follows the last quote or line end may be the start of a needle.
-			end := strings.LastIndexAny(text, "\"'\n") + 1
+			end := bytes.LastIndexAny(text, "\"'\n") + 1
 			if len(data) < chunk || len(text)-end > chunk {
 				end = len(text)
 			}
-			for i, part := range strings.Split(marker.Replace(text[:end]), mark) {
-				if i%2 == 1 && part != "" {
-					found = append(found, part)
-				}
-			}
+			find(text[:end], func(_, _ int, meaning string) { found = append(found, meaning) })
 			if text = text[end:]; len(data) < chunk {
 				return found, err
 			}

@@ -22,7 +22,6 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/hashicorp/go-set/v3"
@@ -49,7 +48,7 @@ func (p *Plan) follow(ctx context.Context) error {
 		if recorded {
 			p.rename(t)
 		}
-		changed, err := p.mendAll(ctx, t.replacer())
+		changed, err := p.mendAll(ctx, t.next.replacer())
 		recorded = recorded || changed
 		if err == nil && !changed { // Compressing is slow, so it waits until the texts have settled.
 			changed, err = p.compressAll(ctx)
@@ -94,7 +93,7 @@ func (p *Plan) places() *set.Set[string] {
 }
 
 // mendAll reports whether any file came out otherwise than in the round before.
-func (p *Plan) mendAll(ctx context.Context, r *strings.Replacer) (bool, error) {
+func (p *Plan) mendAll(ctx context.Context, r replacer) (bool, error) {
 	var changed atomic.Bool
 	work := func(i int) error {
 		if p.files[i].mend(r) {
@@ -107,7 +106,7 @@ func (p *Plan) mendAll(ctx context.Context, r *strings.Replacer) (bool, error) {
 }
 
 // mend keeps a file's contents in memory only if they change.
-func (f *file) mend(r *strings.Replacer) (changed bool) {
+func (f *file) mend(r replacer) (changed bool) {
 	old, made, last := f.old, f.made, f.new
 	if made == nil && !f.binary && f.to != "" {
 		old = readText(f.from)
@@ -119,7 +118,7 @@ func (f *file) mend(r *strings.Replacer) (changed bool) {
 	case f.module != nil && infile.IsBinary(made):
 		next = relinked(made, r)
 	case isText(made):
-		next = []byte(r.Replace(string(made)))
+		next = r(made)
 	}
 	if bytes.Equal(next, last) {
 		return false
@@ -145,11 +144,11 @@ func readText(path string) []byte {
 }
 
 // relinked returns a module whose links have the new names of its side files. Those are as long as the old.
-func relinked(module []byte, r *strings.Replacer) []byte {
+func relinked(module []byte, r replacer) []byte {
 	sourceMap, dwarf := infile.Links(module)
 	for section, link := range map[string]string{"sourceMappingURL": sourceMap, "external_debug_info": dwarf} {
 		spell := func(link string) []byte { return binary.AppendBytes(binary.AppendBytes(nil, section), link) }
-		if next := r.Replace(link); next != link && len(next) == len(link) {
+		if next := string(r([]byte(link))); next != link && len(next) == len(link) {
 			module = bytes.ReplaceAll(module, spell(link), spell(next))
 		}
 	}
@@ -200,9 +199,8 @@ func (p *Plan) spareRecorded(ctx context.Context) error {
 	for _, f := range p.files {
 		if m := f.module; m != nil && m.alone && !m.Wrapper && f.inPlace() {
 			stored, _ := os.ReadFile(f.from)
-			old.addDigests(known.of(f.old), f.from)
-			if !bytes.Equal(stored, f.old) {
-				old.addDigests(known.of(stored), f.from)
+			for _, digest := range slices.Concat(known.of(f.old), known.of(stored)) {
+				old.addDigest(digest, f.from)
 			}
 			owners[f.from], folders[fspath.Sibling(f.from, ".")] = m, f.from
 		}

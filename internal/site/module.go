@@ -64,10 +64,11 @@ const maxWrapperCode, minWrapperPayload = 128, 2 << 10
 
 func (p *Plan) open(e infile.Entry) (err error) {
 	m := &Module{In: e.Path, Out: p.destination(e), skimmed: new(ir.Module)}
-	if m.from, m.to = m.In, m.Out; m.Out == "" {
+	if m.Out == "" {
 		p.Notes = append(p.Notes, fmt.Sprintf("%s was left alone: a link leads out of %s", e.Path, e.Root))
 		return nil
-	} else if m.inPlace() {
+	}
+	if m.from, m.to = m.In, m.Out; m.inPlace() {
 		m.from, m.to = fspath.Target(m.In), fspath.Target(m.Out)
 	}
 	if m.source, err = infile.ReadChecked(m.In, infile.BeginsModule); err != nil {

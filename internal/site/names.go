@@ -29,8 +29,9 @@ var (
 
 // A part is a stretch of a file's name that is long enough for a hash.
 type part struct {
-	text string
-	sure bool // it is no word, number or version
+	text  string
+	sure  bool // it is no word, number or version
+	first bool // the name begins with it
 	// Parts have one shape if they lie in one folder, follow the same character and are as long.
 	shape string
 }
@@ -43,7 +44,7 @@ func partsOf(path string) (parts []part) {
 		// The first part is more often a name such as secp256k1, so it has to mix its cases too.
 		mixed := text != strings.ToLower(text) && strings.ContainsAny(text, "0123456789")
 		sure := hexHash.MatchString(text) || !words.MatchString(text) && (start > 0 || mixed)
-		parts = append(parts, part{text, sure, fmt.Sprint(folder, name[max(0, start-1):start], len(text))})
+		parts = append(parts, part{text, sure, start == 0, fmt.Sprint(folder, name[max(0, start-1):start], len(text))})
 	}
 	return parts
 }
@@ -52,18 +53,13 @@ func partsOf(path string) (parts []part) {
 // as a word is known by its shape, which it shares with the bundler's other files.
 func hashesOf(files []*file) map[*file]string {
 	hashes, shapes := map[*file]string{}, set.New[string](0)
-	for _, f := range files {
-		for _, p := range partsOf(f.from) {
-			if p.sure {
-				hashes[f] = p.text
-				shapes.Insert(p.shape)
-			}
-		}
-	}
-	for _, f := range files {
-		for _, p := range partsOf(f.from) {
-			if hashes[f] == "" && shapes.Contains(p.shape) && !strings.HasPrefix(filepath.Base(f.from), p.text) {
-				hashes[f] = p.text
+	for _, byShape := range []bool{false, true} {
+		for _, f := range files {
+			for _, p := range partsOf(f.from) {
+				if p.sure || byShape && hashes[f] == "" && !p.first && shapes.Contains(p.shape) {
+					hashes[f] = p.text
+					shapes.Insert(p.shape)
+				}
 			}
 		}
 	}

@@ -123,7 +123,7 @@ func (p *Plan) destination(e infile.Entry) string {
 
 // Outline makes the plan, and checks it. It writes nothing.
 func (p *Plan) Outline(ctx context.Context) error {
-	// The journal will lie beside the last file, where the next job has to come upon it. So that is no report.
+	// Reports go first: the journal lies beside the last file, where the next job has to come upon it.
 	for _, path := range p.job.Reports {
 		p.add(file{to: path, through: true, made: []byte{}, new: []byte{}})
 	}
