@@ -122,7 +122,8 @@ func (f *outlineFlags) readSymbols(o *outline.Options, path string, module []byt
 	if err != nil {
 		return infile.Error(f.symbols, err)
 	}
-	if o.Symbols = symbols.Funcs; !infile.IsBinary(data) {
+	o.Symbols = symbols.Funcs
+	if !infile.IsBinary(data) {
 		o.Debug.SymbolMap = data
 	}
 	return infile.Error(f.symbols, symbols.Check(m))

@@ -133,6 +133,11 @@ func (j *shrinkJob) checkSideFlags() error {
 	return nil
 }
 
+// A printer is the summary of one module, or of several.
+type printer interface {
+	print(w io.Writer, firmware bool)
+}
+
 func (j *shrinkJob) run(cmd *cobra.Command, paths []string) error {
 	start := time.Now()
 	j.Paths, j.Side.Symbols = paths, j.outlining.symbols
@@ -141,9 +146,7 @@ func (j *shrinkJob) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	var account interface {
-		print(w io.Writer, firmware bool)
-	} = summarizeAll(plan, time.Since(start))
+	var account printer = summarizeAll(plan, time.Since(start))
 	if !j.takesMany() {
 		one := summarize(plan, plan.Modules[0])
 		one.Notes, one.Seconds = append(one.Notes, plan.Notes...), seconds(time.Since(start))

@@ -66,7 +66,8 @@ func Open(path string) (f File, err error) {
 		}
 	}
 	err = f.readHead(f.stored)
-	if f.Compression = compressionIn(path, f.Head); err == nil && f.Compression != Uncompressed {
+	f.Compression = compressionIn(path, f.Head)
+	if err == nil && f.Compression != Uncompressed {
 		err = f.readHead(&decompressor{compression: f.Compression, stored: f.Reader})
 	}
 	if err != nil {

@@ -35,7 +35,8 @@ func newStagedFile(f File, j *journal) *stagedFile {
 }
 
 func (s *stagedFile) write() (err error) {
-	if s.file, s.unnamed = createUnnamed(filepath.Dir(s.target)); !s.unnamed {
+	s.file, s.unnamed = createUnnamed(filepath.Dir(s.target))
+	if !s.unnamed {
 		if err := s.journal.enter(s.step); err != nil {
 			return err
 		}

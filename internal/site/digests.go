@@ -1,22 +1,19 @@
 package site
 
-// How digests are spelt, replaced and searched for.
+// The digests of files, and how they are spelt.
 
 import (
-	"bytes"
 	"crypto/md5"
 	"crypto/sha1"
 	"crypto/sha256"
 	"crypto/sha512"
 	"encoding/base64"
-	"encoding/binary"
 	"encoding/hex"
 	"hash"
-	"io"
-	"maps"
 	"regexp"
-	"slices"
 	"strings"
+
+	"wasm-outline/internal/site/internal/needle"
 )
 
 // digests remembers those of each slice, since copies share theirs and every round asks again.
@@ -42,12 +39,13 @@ func (d digests) of(data []byte) []string {
 // A table says what takes the place of each digest and name.
 type table struct {
 	// next has "" where equal files come to differ. Such a digest is left for the check to find.
-	next    needles
-	remains needles
+	next needle.Set
+	// remains has what must not be left anywhere, each with words for the user.
+	remains needle.Set
 }
 
 func newTable(known digests, files []*file) table {
-	t := table{needles{}, needles{}}
+	t := table{needle.Set{}, needle.Set{}}
 	for _, f := range files {
 		versions := [][2][]byte{{f.old, f.new}, {f.oldStored, f.newStored}}
 		if f.changed() && isText(f.old) {
@@ -89,7 +87,7 @@ func (t table) addDigests(old, new []string, path string) {
 		next := ""
 		if old[i] != new[i] {
 			next = new[i]
-			t.remains.addDigest(old[i], "a digest of "+path)
+			addNeedles(t.remains, old[i], "a digest of "+path)
 		}
 		// JSON and HTML writers escape two characters of base64.
 		for _, plus := range []string{"+", `\u002B`, `\u002b`, "&#x2B;", "&#43;"} {
@@ -100,83 +98,15 @@ func (t table) addDigests(old, new []string, path string) {
 	}
 }
 
-// needles are strings of at least eight bytes, each with what it stands for. One
-// that stands for "" only hides those within it.
-type needles map[string]string
-
-// finder returns a function that reports the needles in a text, and of several at
-// one place the longest. Sites are large, and it is far quicker than strings.Replacer.
-func (n needles) finder() func(text []byte, found func(start, end int, meaning string)) {
-	const bits, goldenRatio = 18, 0x9e3779b97f4a7c15
-	slot := func(text []byte) uint64 { return binary.LittleEndian.Uint64(text) * goldenRatio >> (64 - bits) }
-	used, slots := make([]bool, 1<<bits), map[uint64][]string{}
-	for _, needle := range slices.SortedFunc(maps.Keys(n), func(a, b string) int { return len(b) - len(a) }) {
-		s := slot([]byte(needle))
-		used[s], slots[s] = true, append(slots[s], needle)
-	}
-	return func(text []byte, found func(start, end int, meaning string)) {
-		for at := 0; at+8 <= len(text); at++ {
-			if !used[slot(text[at:])] {
-				continue
-			}
-			for _, needle := range slots[slot(text[at:])] {
-				if bytes.HasPrefix(text[at:], []byte(needle)) {
-					if n[needle] != "" {
-						found(at, at+len(needle), n[needle])
-					}
-					at += len(needle) - 1
-					break
-				}
-			}
-		}
-	}
-}
-
-// A replacer returns a text with each needle's meaning in its place.
-type replacer func(text []byte) []byte
-
-func (n needles) replacer() replacer {
-	find := n.finder()
-	return func(text []byte) (mended []byte) {
-		done := 0
-		find(text, func(start, end int, meaning string) {
-			mended, done = append(append(mended, text[done:start]...), meaning...), end
-		})
-		return append(mended, text[done:]...)
-	}
-}
-
 // minNeedle characters of base64 do not occur by chance.
 const minNeedle = 10
 
-// addDigest also adds the stretches that any way of escaping base64 leaves alone.
-func (n needles) addDigest(digest, meaning string) {
+// addNeedles adds a digest, and the stretches of it that any way of escaping base64 leaves alone.
+func addNeedles(n needle.Set, digest, meaning string) {
 	n[digest] = meaning
 	for stretch := range strings.FieldsFuncSeq(digest, func(r rune) bool { return r == '+' || r == '/' }) {
 		if len(stretch) >= minNeedle {
 			n[stretch] = meaning
-		}
-	}
-}
-
-// searcher returns a function that says what the needles in a stream stand for. It
-// passes over zero bytes, and so reads UTF-16 too.
-func (n needles) searcher() func(io.Reader) ([]string, error) {
-	const chunk = 1 << 20
-	find := n.finder()
-	return func(r io.Reader) (found []string, _ error) {
-		for text := []byte{}; ; {
-			data, err := io.ReadAll(io.LimitReader(r, chunk))
-			text = append(text, bytes.ReplaceAll(data, []byte{0}, nil)...)
-			// What follows the last quote or line end may be the start of a needle.
-			end := bytes.LastIndexAny(text, "\"'\n") + 1
-			if len(data) < chunk || len(text)-end > chunk {
-				end = len(text)
-			}
-			find(text[:end], func(_, _ int, meaning string) { found = append(found, meaning) })
-			if text = text[end:]; len(data) < chunk {
-				return found, err
-			}
 		}
 	}
 }

@@ -108,11 +108,13 @@ func (f *file) compress(ctx context.Context) (err error) {
 	if f.from != "" {
 		was, _ := infile.Open(f.from) // It has been read before.
 		was.Close()
-		if format = was.Compression; format != infile.Uncompressed {
+		format = was.Compression
+		if format != infile.Uncompressed {
 			f.oldStored, err = os.ReadFile(f.from)
 		}
 	}
-	if f.newStored = f.oldStored; err == nil && format != infile.Uncompressed && f.changed() {
+	f.newStored = f.oldStored
+	if err == nil && format != infile.Uncompressed && f.changed() {
 		f.newStored, err = format.Encode(ctx, f.new)
 	}
 	return err
@@ -122,7 +124,9 @@ func (f *file) compress(ctx context.Context) (err error) {
 func (p *Plan) account() {
 	replaced := map[string]*file{}
 	for _, f := range p.files {
-		if f.stays = f.from != "" && !f.changed() && (f.module == nil || f.inPlace()); !f.stays {
+		mirrored := f.module != nil && !f.inPlace()
+		f.stays = f.from != "" && !f.changed() && !mirrored
+		if !f.stays {
 			replaced[fspath.RealPlace(f.to)] = f
 		}
 	}
@@ -130,7 +134,8 @@ func (p *Plan) account() {
 		if !f.stays && !f.through && fspath.IsLink(f.to) {
 			// A link stays if its target will have the right bytes, and both keep their names.
 			target := replaced[fspath.Real(f.to)]
-			if f.stays = target != nil && f.renamed+target.renamed == "" && bytes.Equal(f.new, target.new); !f.stays {
+			f.stays = target != nil && f.renamed == "" && target.renamed == "" && bytes.Equal(f.new, target.new)
+			if !f.stays {
 				p.Notes = append(p.Notes, f.to+" was a link and is now a file")
 			}
 		}
@@ -141,7 +146,7 @@ func (p *Plan) account() {
 }
 
 func (p *Plan) list(f *file) {
-	if f.renamed != "" {
+	if f.renamed != "" && f.from != "" {
 		p.Renamed[f.to] = f.path()
 	}
 	if m := f.module; m == nil && f.from != "" {

@@ -29,6 +29,7 @@ import (
 	"wasm-outline/internal/fspath"
 	"wasm-outline/internal/infile"
 	"wasm-outline/internal/parallel"
+	"wasm-outline/internal/site/internal/needle"
 	"wasm-outline/ir/binary"
 )
 
@@ -43,12 +44,13 @@ func (p *Plan) follow(ctx context.Context) error {
 	}
 	p.addTheRest()
 	known := digests{}
-	for recorded := false; ; {
+	recorded := false // Names change only once some file has needed mending.
+	for {
 		t, count := newTable(known, p.files), len(p.files)
 		if recorded {
 			p.rename(t)
 		}
-		changed, err := p.mendAll(ctx, t.next.replacer())
+		changed, err := p.mendAll(ctx, t.next.Finder())
 		recorded = recorded || changed
 		if err == nil && !changed { // Compressing is slow, so it waits until the texts have settled.
 			changed, err = p.compressAll(ctx)
@@ -57,7 +59,7 @@ func (p *Plan) follow(ctx context.Context) error {
 			return err
 		}
 		if !changed && count == len(p.files) {
-			return p.check(ctx, t.remains)
+			return p.check(ctx, t.remains.Finder())
 		}
 	}
 }
@@ -93,7 +95,7 @@ func (p *Plan) places() *set.Set[string] {
 }
 
 // mendAll reports whether any file came out otherwise than in the round before.
-func (p *Plan) mendAll(ctx context.Context, r replacer) (bool, error) {
+func (p *Plan) mendAll(ctx context.Context, r *needle.Finder) (bool, error) {
 	var changed atomic.Bool
 	work := func(i int) error {
 		if p.files[i].mend(r) {
@@ -106,7 +108,7 @@ func (p *Plan) mendAll(ctx context.Context, r replacer) (bool, error) {
 }
 
 // mend keeps a file's contents in memory only if they change.
-func (f *file) mend(r replacer) (changed bool) {
+func (f *file) mend(r *needle.Finder) (changed bool) {
 	old, made, last := f.old, f.made, f.new
 	if made == nil && !f.binary && f.to != "" {
 		old = readText(f.from)
@@ -118,7 +120,7 @@ func (f *file) mend(r replacer) (changed bool) {
 	case f.module != nil && infile.IsBinary(made):
 		next = relinked(made, r)
 	case isText(made):
-		next = r(made)
+		next = r.Replace(made)
 	}
 	if bytes.Equal(next, last) {
 		return false
@@ -144,11 +146,11 @@ func readText(path string) []byte {
 }
 
 // relinked returns a module whose links have the new names of its side files. Those are as long as the old.
-func relinked(module []byte, r replacer) []byte {
+func relinked(module []byte, r *needle.Finder) []byte {
 	sourceMap, dwarf := infile.Links(module)
 	for section, link := range map[string]string{"sourceMappingURL": sourceMap, "external_debug_info": dwarf} {
 		spell := func(link string) []byte { return binary.AppendBytes(binary.AppendBytes(nil, section), link) }
-		if next := string(r([]byte(link))); next != link && len(next) == len(link) {
+		if next := string(r.Replace([]byte(link))); next != link && len(next) == len(link) {
 			module = bytes.ReplaceAll(module, spell(link), spell(next))
 		}
 	}
@@ -156,8 +158,7 @@ func relinked(module []byte, r replacer) []byte {
 }
 
 // check looks in every file, as it will be, for what is left of an old digest or name.
-func (p *Plan) check(ctx context.Context, remains needles) error {
-	search := remains.searcher()
+func (p *Plan) check(ctx context.Context, remains *needle.Finder) error {
 	work := func(i int) error {
 		f := p.files[i]
 		var contents io.Reader = bytes.NewReader(f.new)
@@ -169,7 +170,7 @@ func (p *Plan) check(ctx context.Context, remains needles) error {
 			defer stored.Close()
 			contents = stored
 		}
-		found, err := search(contents)
+		found, err := remains.Search(contents)
 		if len(found) == 0 {
 			return infile.Error(f.from, unlessDamaged(err))
 		}
@@ -194,24 +195,24 @@ func unlessDamaged(err error) error {
 // spareRecorded leaves as it is each module that is replaced without its folder, if
 // a text file beside it records it. What records that file in turn is out of sight.
 func (p *Plan) spareRecorded(ctx context.Context) error {
-	old, known, owners := needles{}, digests{}, map[string]*Module{}
+	old, known, owners := needle.Set{}, digests{}, map[string]*Module{}
 	folders := map[string]string{} // a path in each
 	for _, f := range p.files {
 		if m := f.module; m != nil && m.alone && !m.Wrapper && f.inPlace() {
 			stored, _ := os.ReadFile(f.from)
 			for _, digest := range slices.Concat(known.of(f.old), known.of(stored)) {
-				old.addDigest(digest, f.from)
+				addNeedles(old, digest, f.from)
 			}
 			owners[f.from], folders[fspath.Sibling(f.from, ".")] = m, f.from
 		}
 	}
-	search, taken := old.searcher(), p.places()
+	finder, taken := old.Finder(), p.places()
 	for _, folder := range slices.Sorted(maps.Keys(folders)) {
 		for _, path := range fspath.Siblings(folders[folder]) {
 			if taken.Contains(fspath.RealPlace(path)) || ctx.Err() != nil {
 				continue
 			}
-			found, _ := search(bytes.NewReader(readText(path)))
+			found, _ := finder.Search(bytes.NewReader(readText(path)))
 			for _, recorded := range found {
 				if m := owners[recorded]; !m.spared {
 					m.spared = true

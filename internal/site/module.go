@@ -68,7 +68,8 @@ func (p *Plan) open(e infile.Entry) (err error) {
 		p.Notes = append(p.Notes, fmt.Sprintf("%s was left alone: a link leads out of %s", e.Path, e.Root))
 		return nil
 	}
-	if m.from, m.to = m.In, m.Out; m.inPlace() {
+	m.from, m.to = m.In, m.Out
+	if m.inPlace() {
 		m.from, m.to = fspath.Target(m.In), fspath.Target(m.Out)
 	}
 	if m.source, err = infile.ReadChecked(m.In, infile.BeginsModule); err != nil {
@@ -87,6 +88,10 @@ func (p *Plan) open(e infile.Entry) (err error) {
 	}
 	mapLink, dwarfLink := debuginfo.Links(m.skimmed)
 	m.sourceMap, m.dwarf = m.linked(mapLink), m.linked(dwarfLink)
+	usual := infile.PlainName(m.from) + infile.DWARFSuffix
+	if dwarfLink == "" && !component.Is(m.Input) && p.succeeds(m) && fspath.IsFile(usual) {
+		m.dwarf = usual // A debugger pairs the two by their build id.
+	}
 	bytesOf := map[ir.SectionID]int{}
 	for _, s := range m.skimmed.Sections {
 		bytesOf[s.ID] = s.Len()
@@ -200,7 +205,8 @@ func (m *Module) leave(ctx context.Context, debug outline.DebugOptions) (err err
 // render makes the output's contents, as text if its name asks for that.
 func (m *Module) render(ctx context.Context) (err error) {
 	var dropped []string
-	if m.output = m.Result.Module; infile.HasTextName(m.Out) {
+	m.output = m.Result.Module
+	if infile.HasTextName(m.Out) {
 		m.output, dropped, err = convert.Text(ctx, m.output)
 	}
 	if len(dropped) > 0 {

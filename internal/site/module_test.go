@@ -65,9 +65,11 @@ func code(t *testing.T, module string) (sections string) {
 func TestTwinsStayTwins(t *testing.T) {
 	named := withSection(sample(t), "build_id", "0123456789abcdef")
 	stripped := withSection(named[:8]+code(t, named), "build_id", "0123456789abcdef")
+	compiled := read(t, "testdata/twins")
 	for name, old := range map[string]tree{
-		"with DWARF": read(t, "testdata/twins"),
-		"three":      {"app.wasm": stripped, "app.debug.wasm": named, "copy/app.wasm": stripped},
+		"with DWARF":     compiled,
+		"as a side file": {"app.wasm": compiled["app.wasm"], "app.wasm.debug.wasm": compiled["app.debug.wasm"]},
+		"three":          {"app.wasm": stripped, "app.debug.wasm": named, "copy/app.wasm": stripped},
 		"with a map": {
 			"app.wasm": withSection(stripped, "sourceMappingURL", "app.map"), "app.map": sourceMap,
 			"app.debug.wasm": named,
@@ -75,8 +77,9 @@ func TestTwinsStayTwins(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := outlined(t, old)
-			debug := got["app.debug.wasm"]
-			assert.NotEqual(t, code(t, old["app.debug.wasm"]), code(t, debug))
+			debugName := got.only(t, "*.debug.wasm")
+			debug := got[debugName]
+			assert.NotEqual(t, code(t, old[debugName]), code(t, debug))
 			for path, module := range got {
 				if filepath.Ext(path) != ".wasm" {
 					continue
@@ -85,7 +88,7 @@ func TestTwinsStayTwins(t *testing.T) {
 				assert.True(t, code(t, debug) == code(t, module), "%s has other code", path)
 				assert.Equal(t, skim(t, debug).Custom("build_id").Data, is.Custom("build_id").Data)
 				assert.NotEqual(t, was.Custom("build_id").Data, is.Custom("build_id").Data)
-				for _, section := range []string{"name", ".debug_line", "sourceMappingURL"} {
+				for _, section := range []string{"name", ".debug_line", "sourceMappingURL", "external_debug_info"} {
 					assert.Equal(t, was.Custom(section) != nil, is.Custom(section) != nil, "%s of %s", section, path)
 				}
 			}

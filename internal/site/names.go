@@ -55,7 +55,7 @@ func hashesOf(files []*file) map[*file]string {
 	hashes, shapes := map[*file]string{}, set.New[string](0)
 	for _, byShape := range []bool{false, true} {
 		for _, f := range files {
-			for _, p := range partsOf(f.from) {
+			for _, p := range partsOf(cmp.Or(f.from, f.to)) {
 				if p.sure || byShape && hashes[f] == "" && !p.first && shapes.Contains(p.shape) {
 					hashes[f] = p.text
 					shapes.Insert(p.shape)
@@ -84,20 +84,21 @@ func (p *Plan) rename(t table) {
 	newPaths := set.New[string](0)
 	hashes := hashesOf(p.files)
 	for f, hash := range hashes {
-		name := filepath.Base(f.from)
+		path := cmp.Or(f.from, f.to)
+		name := filepath.Base(path)
 		f.renamed = ""
 		if f.changed() && (f.module == nil || !f.module.alone) {
 			// It starts with a letter, so that a later run knows it for a hash.
 			made := fmt.Sprintf("f%x", sha512.Sum512(fmt.Append(nil, hash, sums[f.module])))[:len(hash)]
 			f.renamed = strings.ReplaceAll(name, hash, cmp.Or(t.next[hash], made)) // It may be a digest.
-			t.remains[hash] = "the name of " + f.from
+			t.remains[hash] = "the name of " + path
 			newPaths.Insert(f.path())
 		}
 		t.add(name, cmp.Or(f.renamed, name))
 	}
 	// Files may share a hash, as Trunk's script and module do.
 	for f := range hashes {
-		if name := t.next[filepath.Base(f.from)]; name != "" {
+		if name := t.next[filepath.Base(cmp.Or(f.from, f.to))]; name != "" {
 			t.remains[name] = ""
 		}
 	}

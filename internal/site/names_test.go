@@ -104,3 +104,19 @@ func TestModuleLinksToItsRenamedMap(t *testing.T) {
 	assert.Equal(t, link, got.only(t, "*.map"))
 	assert.Equal(t, sri256(got[name])+" "+name, got["page"])
 }
+
+func TestNewSideFileOverwritesNothingInASite(t *testing.T) {
+	before, _ := modules(t, 7)
+	// Its link is the longer, so that the module does not grow by the new one.
+	const old = "maps/of/every/module/in/this/site/app.map"
+	before = withSection(before, "sourceMappingURL", old)
+	got := outlined(t, tree{
+		"app-Bu87Kycj.wasm": before, old: sourceMap, "app-Bu87Kycj.wasm.map": "a linker's map", "page": sri256(before),
+	})
+	name := got.only(t, "*.wasm")
+	link, _ := infile.Links([]byte(got[name]))
+	assert.Equal(t, name+".outlined.map", link)
+	assert.Contains(t, got[link], "a.c")
+	assert.Equal(t, sourceMap, got[old])
+	assert.Equal(t, "a linker's map", got["app-Bu87Kycj.wasm.map"])
+}

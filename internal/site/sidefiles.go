@@ -27,7 +27,7 @@ import (
 type SideFiles struct {
 	SourceMap, OutSourceMap string
 	SourceMapURL            string // by which the output names its source map
-	Symbols, OutSymbols     string // the first is the file whose names the module's options have
+	Symbols, OutSymbols     string // the caller reads the first into the module's options
 }
 
 // AskForMap reports whether the output is to have a source map in any case.
@@ -59,7 +59,10 @@ func (p *Plan) planSideFiles(m *Module) (err error) {
 			return err
 		}
 		if to := p.place(m, f, infile.DWARFSuffix); to != "" {
-			debug.ExternalDWARF, debug.ExternalDWARFURL = f.old, m.linkTo(to, dwarfLink)
+			debug.ExternalDWARF = f.old
+			if dwarfLink != "" {
+				debug.ExternalDWARFURL = m.linkTo(to, dwarfLink)
+			}
 		}
 	}
 	return p.planSymbols(m)
@@ -86,7 +89,8 @@ func (p *Plan) planSourceMap(m *Module, link string) (err error) {
 		return err
 	}
 	if to := p.place(m, f, mapSuffix); to != "" {
-		if debug.SourceMap = f.old; !unlinked {
+		debug.SourceMap = f.old
+		if !unlinked {
 			debug.SourceMapURL = cmp.Or(side.SourceMapURL, m.linkTo(to, link))
 		}
 	}
@@ -112,29 +116,37 @@ func (m *Module) hasUnlinkedMap() bool {
 // name, or under the output's name with the customary suffix. It returns the path, or "".
 func (p *Plan) place(m *Module, f file, suffix string) string {
 	name := filepath.Base(f.from)
-	owner := namesake(f.from)
-	switch f.module = m; {
+	f.module = m
+	switch {
 	case f.to != "":
 		f.through = true
 	case fspath.IsStream(m.Out) || infile.HasTextName(m.Out):
 		m.note("%s was ignored, because the output is a stream or text", infile.Name(f.from))
-	case p.succeeds(m) && fspath.SamePlace(f.from, fspath.Sibling(m.from, name)) &&
-		(owner == "" || m.is(owner)) && !p.linkers.need(f.from, m):
+	case p.succeeds(m) && p.owns(m, f.from):
 		f.to = fspath.Sibling(m.to, name)
 		p.add(f)
-		if f.from = fspath.Sibling(m.In, name); m.In != m.from && fspath.IsFile(f.from) && infile.Holds(f.from, f.old) {
-			f.to = f.from // The module is a link, with a copy of the file beside it.
+		// A module that is a link may have a copy of the file beside it.
+		if path := fspath.Sibling(m.In, name); m.In != m.from && fspath.IsFile(path) && infile.Holds(path, f.old) {
+			f.from, f.to = path, path
 			p.add(f)
 		}
 		return fspath.Sibling(m.to, name)
 	default:
 		f.to, f.through = p.freePath(m, f.from, suffix), !p.succeeds(m) && fspath.IsLink(m.Out)
 	}
-	if p.job.Inputs = append(p.job.Inputs, f.from); !m.inPlace() || !f.inPlace() {
+	p.job.Inputs = append(p.job.Inputs, f.from)
+	if !m.inPlace() || !f.inPlace() {
 		f.from = ""
 	}
 	p.add(f)
 	return f.to
+}
+
+// owns reports whether a side file lies beside the module, and is its alone.
+func (p *Plan) owns(m *Module, path string) bool {
+	beside := fspath.SamePlace(path, fspath.Sibling(m.from, filepath.Base(path)))
+	owner := namesake(path)
+	return beside && (owner == "" || m.is(owner)) && !p.linkers.need(path, m)
 }
 
 // freePath returns that of a new side file beside the output. The customary
@@ -142,8 +154,12 @@ func (p *Plan) place(m *Module, f file, suffix string) string {
 func (p *Plan) freePath(m *Module, from, suffix string) string {
 	// A user who names a new output gives up OUT.map with it. But app.wasm.gz shares its name with app.wasm.
 	careful := p.succeeds(m) || infile.CompressionOf(m.Out) != infile.Uncompressed
+	inSite := m.inPlace() && !m.alone // There any file may be recorded.
+	taken := func(path string) bool {
+		return fspath.Same(path, from) || careful && fspath.IsFile(path) && (inSite || p.linkers.need(path, m))
+	}
 	stem := infile.PlainName(m.to)
-	for fspath.Same(stem+suffix, from) || careful && fspath.IsFile(stem+suffix) && p.linkers.need(stem+suffix, m) {
+	for taken(stem + suffix) {
 		stem += ".outlined"
 	}
 	return stem + suffix
@@ -217,7 +233,7 @@ func (m *Module) linkTo(path, old string) string {
 func (p *Plan) noteLeftBehind() {
 	rewritten := set.FromFunc(p.files, func(f *file) string { return fspath.RealPlace(f.to) })
 	for _, m := range p.Modules {
-		describers := []string{m.sourceMap, cmp.Or(m.dwarf, infile.PlainName(m.from)+infile.DWARFSuffix)}
+		describers := []string{m.sourceMap, m.dwarf}
 		if m.Options.Renumber {
 			describers = append(describers, p.job.Side.Symbols)
 		}
