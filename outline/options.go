@@ -34,7 +34,8 @@ type Options struct {
 
 	// PackData stores the data compressed, with a start function that unpacks it.
 	PackData bool
-	// ZeroFilledMemory says that an imported memory starts at zero.
+	// ZeroFilledMemory says that memory starts at zero, so that runs of zeros can go.
+	// An imported memory needs that, and so does any memory under the target Embedded.
 	ZeroFilledMemory bool
 
 	// Keep lists functions to leave as they are: indices, or patterns for names

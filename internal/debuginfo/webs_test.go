@@ -14,12 +14,14 @@ import (
 	"wasm-outline/internal/debuginfo"
 	"wasm-outline/internal/debuginfo/debugtest"
 	"wasm-outline/internal/testing/gen"
+	"wasm-outline/internal/testing/testenv"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/flow"
 )
 
 func TestVariablesFollowTheirWebs(t *testing.T) {
+	testenv.Tool(t, "llvm-dwarfdump")
 	allKept, all := 0, 0
 	for seed := range uint64(8) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
