@@ -89,6 +89,13 @@ func (t table) addDigests(old, new []string, path string) {
 			next = new[i]
 			addNeedles(t.remains, old[i], "a digest of "+path)
 		}
+		if !strings.ContainsAny(old[i], "+/") && strings.ContainsAny(next, "+/") {
+			// The old digest reads the same in base64url, and the new one does not. Only
+			// the prefix of an integrity value, or padding, says that plain base64 is meant.
+			t.add("-"+old[i], "-"+next)
+			t.add(old[i]+"=", next+"=")
+			continue
+		}
 		// JSON and HTML writers escape two characters of base64.
 		for _, plus := range []string{"+", `\u002B`, `\u002b`, "&#x2B;", "&#43;"} {
 			for _, slash := range []string{"/", `\/`, "&#x2F;"} {

@@ -97,13 +97,11 @@ func (p *Plan) places() *set.Set[string] {
 // mendAll reports whether any file came out otherwise than in the round before.
 func (p *Plan) mendAll(ctx context.Context, r *needle.Finder) (bool, error) {
 	var changed atomic.Bool
-	work := func(i int) error {
+	err := parallel.Each(ctx, len(p.files), func(i int) {
 		if p.files[i].mend(r) {
 			changed.Store(true)
 		}
-		return nil
-	}
-	err := parallel.For(ctx, len(p.files), func() func(int) error { return work })
+	})
 	return changed.Load(), err
 }
 

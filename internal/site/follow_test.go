@@ -183,3 +183,22 @@ func TestLinksWithinTheFolder(t *testing.T) {
 		assert.Equal(t, sri256(after), got[name], name)
 	}
 }
+
+func TestDigestThatMayBeBase64URLIsNotGuessed(t *testing.T) {
+	var before, after string
+	for n := 0; strings.ContainsAny(sri256(before), "+/") || !strings.ContainsAny(sri256(after), "+/"); n++ {
+		before, after = modules(t, n)
+	}
+	padded := func(m string) string { return strings.TrimPrefix(sri256(m), "sha256-") }
+	site := func(m string) tree {
+		return tree{"app.wasm": m, "page": strings.TrimRight(sri256(m), "="), "etag": padded(m)}
+	}
+	assert.Equal(t, site(after), outlined(t, site(before)))
+
+	// A Python wheel lists its files so.
+	files := tree{"app.wasm": before, "RECORD": "app.wasm,sha256=" + strings.TrimRight(padded(before), "=")}
+	workIn(t, files)
+	_, err := run(t, here())
+	require.ErrorContains(t, err, "RECORD records a digest of")
+	assert.Equal(t, files, read(t, "."))
+}

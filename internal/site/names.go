@@ -23,6 +23,7 @@ import (
 var (
 	// Rollup's hashes have eight characters, which may include - and _.
 	hashSized = regexp.MustCompile(`-([\w-]{8})\.|([[:alnum:]]{8,128})`)
+	pageName  = regexp.MustCompile(`(?i)\.(x?html?|php)(\.|$)`)
 	hexHash   = regexp.MustCompile(`^(\d*[a-f][\da-f]*|\d{16,})$`)
 	words     = regexp.MustCompile(`^([A-Z]?[a-z]*([A-Z][a-z]{3,})*\d*([-_]|$))+$`)
 )
@@ -32,19 +33,25 @@ type part struct {
 	text  string
 	sure  bool // it is no word, number or version
 	first bool // the name begins with it
-	// Parts have one shape if they lie in one folder, follow the same character and are as long.
+	// Parts have one shape if they lie in one folder, follow the same character, are as long,
+	// and are both hexadecimal or both not.
 	shape string
 }
 
 func partsOf(path string) (parts []part) {
 	folder, name := filepath.Split(path)
+	if pageName.MatchString(name) {
+		return nil // Its address is in bookmarks and other sites, which cannot follow.
+	}
 	for _, match := range hashSized.FindAllStringSubmatchIndex(strings.TrimSuffix(name, filepath.Ext(name))+".", -1) {
 		start, end := max(match[2], match[4]), max(match[3], match[5])
 		text := name[start:end]
 		// The first part is more often a name such as secp256k1, so it has to mix its cases too.
 		mixed := text != strings.ToLower(text) && strings.ContainsAny(text, "0123456789")
 		sure := hexHash.MatchString(text) || !words.MatchString(text) && (start > 0 || mixed)
-		parts = append(parts, part{text, sure, start == 0, fmt.Sprint(folder, name[max(0, start-1):start], len(text))})
+		isHex := strings.Trim(text, "0123456789abcdef") == ""
+		shape := fmt.Sprint(folder, name[max(0, start-1):start], len(text), isHex)
+		parts = append(parts, part{text, sure, start == 0, shape})
 	}
 	return parts
 }

@@ -120,3 +120,20 @@ func TestNewSideFileOverwritesNothingInASite(t *testing.T) {
 	assert.Equal(t, sourceMap, got[old])
 	assert.Equal(t, "a linker's map", got["app-Bu87Kycj.wasm.map"])
 }
+
+func TestPagesKeepTheirAddresses(t *testing.T) {
+	before, after := modules(t, 7)
+	site := func(m string) tree {
+		return tree{"app.wasm": m, "intro-to-web3apps.html": sri256(m), "post-1a2b3c4d.html": sri256(m)}
+	}
+	assert.Equal(t, site(after), outlined(t, site(before)))
+}
+
+// Workbox puts its runtime, with eight hexadecimal digits, among files whose last word has eight letters.
+func TestHexadecimalHashMakesNoHashOfAWord(t *testing.T) {
+	before, after := modules(t, 7)
+	site := func(m string) tree {
+		return tree{"app.wasm": m, "workbox-1a2b3c4d.js": "precache", "sw-precache.js": hexMD5(m)}
+	}
+	assert.Equal(t, site(after), outlined(t, site(before)))
+}
