@@ -15,7 +15,7 @@ func (m *Module) Arity(in Instr) (operands, results int) {
 		t := &m.Types[in.Index()]
 		return len(t.Params) + 1, len(t.Results)
 	case in.Op == OpThrow:
-		return len(m.Types[m.Tags[in.Index()].Type].Params), 0
+		return len(m.TagParams(in.Index())), 0
 	case in.Op == OpStructNew:
 		return len(m.Types[in.Index()].Fields), 1
 	case in.Op == OpArrayNewFixed:

@@ -57,6 +57,9 @@ type Code struct {
 	Words []uint32
 }
 
+// Constant returns the constant expression that has one instruction.
+func Constant(in Instr) Code { return Code{Instrs: []Instr{in, {Op: OpEnd}}} }
+
 // Wide returns the words of an instruction with wide immediates.
 func (c *Code) Wide(in Instr) []uint32 { return c.Words[in.Index():][:in.Index2()] }
 
@@ -191,22 +194,38 @@ func (c *Code) Blocks() iter.Seq2[uint32, Instr] {
 // from outside the block that the instruction opens or closes.
 func (c *Code) Labels(in Instr) iter.Seq[uint32] {
 	return func(yield func(uint32) bool) {
-		var words []uint32
-		step := 1
-		switch in.Op.Info().Imm {
-		case ImmLabel:
+		if in.Op.Info().Imm == ImmLabel {
 			yield(in.Index())
-		case ImmLabels:
-			words = c.Wide(in)
-		case ImmCast:
-			words = c.Wide(in)[:1]
-		case ImmTryTable:
-			words, step = c.Wide(in), 3
-			words = words[min(3, len(words)):]
 		}
+		words, step := c.wideLabels(in)
 		for i := 0; i < len(words) && yield(words[i]); i += step {
 		}
 	}
+}
+
+// Relabel returns in with another label for each that it names. It changes in's words in c.
+func (c *Code) Relabel(in Instr, to func(label uint32) uint32) Instr {
+	if in.Op.Info().Imm == ImmLabel {
+		in.Imm = uint64(to(in.Index()))
+	}
+	words, step := c.wideLabels(in)
+	for i := 0; i < len(words); i += step {
+		words[i] = to(words[i])
+	}
+	return in
+}
+
+// wideLabels returns the words of in from its first label on, and the distance from one label to the next.
+func (c *Code) wideLabels(in Instr) (words []uint32, step int) {
+	switch in.Op.Info().Imm {
+	case ImmLabels:
+		return c.Wide(in), 1
+	case ImmCast:
+		return c.Wide(in)[:1], 1
+	case ImmTryTable: // After the block type, each clause is a kind, a tag and a label.
+		return c.Wide(in)[min(3, in.Index2()):], 3
+	}
+	return nil, 1
 }
 
 // Links fills the side table of well-nested code, reusing buf. For a block,

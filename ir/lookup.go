@@ -31,6 +31,9 @@ func (m *Module) NumImported(kind ExternKind) int {
 // FuncType returns the type of the function at an index.
 func (m *Module) FuncType(index uint32) *Type { return &m.Types[m.Funcs[index].Type] }
 
+// TagParams returns the types that an exception with a tag carries.
+func (m *Module) TagParams(tag uint32) []ValType { return m.Types[m.Tags[tag].Type].Params }
+
 // FuncAt returns the index of the first function that ends after an offset in the
 // file, or else the number of functions.
 func (m *Module) FuncAt(offset uint32) int {
@@ -115,6 +118,18 @@ func (m *Module) AddFuncType(params, results []ValType) uint32 {
 	}
 	m.Types = append(m.Types, Type{Params: slices.Clone(params), Results: slices.Clone(results)})
 	return uint32(len(m.Types) - 1)
+}
+
+// AddBlockType returns the shortest block type with a signature. Where that takes
+// a function type and the module has none to fit, it adds one.
+func (m *Module) AddBlockType(params, results []ValType) BlockType {
+	switch {
+	case len(params) > 0 || len(results) > 1:
+		return BlockIndex(m.AddFuncType(params, results))
+	case len(results) == 1:
+		return BlockResult(results[0])
+	}
+	return 0
 }
 
 // Initializers yields every constant expression of the module.

@@ -2,7 +2,11 @@ package callgraph
 
 // Strongly connected components, by Tarjan's algorithm with an explicit stack.
 
-import "math"
+import (
+	"math"
+
+	"wasm-outline/internal/slice"
+)
 
 // components returns each node's component, named by one of its nodes, and the
 // nodes in an order that has each component after those that it reaches.
@@ -26,7 +30,7 @@ func components(edges [][]uint32) (component, order []uint32) {
 			enter(uint32(root))
 		}
 		for len(path) > 0 {
-			top := &path[len(path)-1]
+			top := slice.Last(path)
 			if out := edges[top.node]; int(top.next) < len(out) {
 				to := out[top.next]
 				top.next++
@@ -37,15 +41,14 @@ func components(edges [][]uint32) (component, order []uint32) {
 				}
 				continue
 			}
-			path = path[:len(path)-1]
+			slice.Pop(&path)
 			if top.low < visit[top.node] {
-				parent := &path[len(path)-1]
+				parent := slice.Last(path)
 				parent.low = min(parent.low, top.low)
 				continue
 			}
 			for visit[top.node] != finished {
-				member := pending[len(pending)-1]
-				pending = pending[:len(pending)-1]
+				member := slice.Pop(&pending)
 				visit[member], component[member], order = finished, top.node, append(order, member)
 			}
 		}

@@ -6,7 +6,11 @@ package callgraph
 // taken to reach every function of its signature. A recursion in which one more frame
 // matters is a short one.
 
-import "wasm-outline/ir"
+import (
+	"slices"
+
+	"wasm-outline/ir"
+)
 
 // Callees returns the functions that f calls directly, and the signatures that it
 // calls indirectly. The slices must not be changed.
@@ -109,10 +113,5 @@ func (c *ShortCycles) Through(f uint32) bool {
 			return true
 		}
 	}
-	for _, callee := range c.graph.direct[f] {
-		if c.graph.Recursive(f, callee) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(c.graph.direct[f], func(callee uint32) bool { return c.graph.Recursive(f, callee) })
 }

@@ -11,6 +11,7 @@ import (
 	"math"
 	"slices"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/interp"
@@ -151,8 +152,8 @@ func (f *Folder) shorten(e expression) expression {
 		return e
 	}
 	e.bytes = bytes
-	for len(f.folds) > 0 && f.folds[len(f.folds)-1].start >= e.start {
-		f.folds = f.folds[:len(f.folds)-1]
+	for len(f.folds) > 0 && slice.Last(f.folds).start >= e.start {
+		slice.Pop(&f.folds)
 	}
 	f.folds = append(f.folds, e)
 	return e

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"wasm-outline/internal/fspath"
+	"wasm-outline/internal/slice"
 )
 
 // ErrNoModules says that a search found nothing.
@@ -118,9 +119,9 @@ func FindModules(paths ...string) ([]Entry, error) {
 // own name rather than a link's. It leaves out those that are named as another's
 // compressed copy or external DWARF.
 func Modules(entries []Entry) []Entry {
-	modules := slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool {
+	modules := slice.Filter(entries, func(e Entry) bool {
 		isSideModule := path.Ext(PlainName(e.Name)) == ".so" && HoldsModule(e.Path)
-		return e.Root != "" && !HasModuleName(e.Name) && !isSideModule
+		return e.Root == "" || HasModuleName(e.Name) || isSideModule
 	})
 	companions, best := map[string]bool{}, map[string]Entry{}
 	for _, e := range modules {

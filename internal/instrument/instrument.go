@@ -16,8 +16,10 @@ import (
 	"wasm-outline/internal/component"
 	"wasm-outline/internal/debuginfo"
 	"wasm-outline/internal/recording"
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
+	"wasm-outline/ir/build"
 	"wasm-outline/ir/validate"
 )
 
@@ -50,16 +52,13 @@ func Module(ctx context.Context, module []byte) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	items := make([]ir.Instr, len(plan.Items))
-	for i, item := range plan.Items {
-		items[i] = i64Const(item)
-	}
-	before, zero := len(m.Globals), ir.Code{Instrs: []ir.Instr{i64Const(0), {Op: ir.OpEnd}}}
+	items := slice.Map(plan.Items, func(item uint64) ir.Instr { return build.I64(int64(item)) })
+	before, zero := len(m.Globals), ir.Constant(build.I64(0))
 	insert(m, plan, func(code []ir.Instr, item int32) []ir.Instr {
 		global := uint32(len(m.Globals))
 		m.Globals = append(m.Globals, ir.Global{Type: ir.I64, Mutable: true, Init: zero})
 		items[item] = ir.New(ir.OpGlobalGet, global)
-		return append(code, items[item], i64Const(1), ir.Instr{Op: ir.OpI64Add}, ir.New(ir.OpGlobalSet, global))
+		return append(code, items[item], build.I64(1), ir.Instr{Op: ir.OpI64Add}, ir.New(ir.OpGlobalSet, global))
 	})
 	readout, err := addReadout(m, items)
 	if err != nil {
@@ -132,7 +131,3 @@ func insert(m *ir.Module, plan *recording.Plan, count func(code []ir.Instr, item
 		m.Funcs[i].Instrs = append(code, old[copied:]...)
 	}
 }
-
-func i32Const(v uint32) ir.Instr { return ir.New(ir.OpI32Const, v) }
-
-func i64Const(v uint64) ir.Instr { return ir.Instr{Op: ir.OpI64Const, Imm: v} }

@@ -93,7 +93,7 @@ func item(in ir.Instr) build.Expr {
 
 func wordIndex() build.Expr { return build.E(ir.New(ir.OpLocalGet, 0)) }
 
-func constant(v uint32) build.Expr { return build.E(i32Const(v)) }
+func constant(v uint32) build.Expr { return build.E(build.I32(int32(v))) }
 
 func apply(op ir.Opcode, operands ...build.Expr) build.Expr {
 	return build.E(ir.Instr{Op: op}, operands...)

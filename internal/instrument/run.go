@@ -31,6 +31,7 @@ import (
 	"wasm-outline/internal/recording"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
+	"wasm-outline/ir/build"
 )
 
 // A System is all that a program gets, beside clocks and random numbers.
@@ -162,7 +163,7 @@ func oneSlot() ir.Table { return ir.Table{Limits: ir.Limits{Min: 1}, Elem: ir.Fu
 func countThroughTable(m *ir.Module, plan *recording.Plan) (entries []string) {
 	table, typ := uint32(len(m.Tables)), m.AddFuncType([]ir.ValType{ir.I32}, nil)
 	insert(m, plan, func(code []ir.Instr, item int32) []ir.Instr {
-		return append(code, i32Const(itemBytes*uint32(item)), i32Const(0), ir.New2(ir.OpCallIndirect, typ, table))
+		return append(code, build.I32(itemBytes*item), build.I32(0), ir.New2(ir.OpCallIndirect, typ, table))
 	})
 	m.Tables = append(m.Tables, oneSlot())
 	m.Exports = append(m.Exports, ir.Export{Name: tableExport, Kind: ir.ExternTable, Index: table})
@@ -180,9 +181,9 @@ func countingModule(items []uint64) *ir.Module {
 	var memory ir.Memory
 	memory.Min = uint64(len(file))/memory.PageSize() + 1
 	address, access, end := ir.New(ir.OpLocalGet, 0), ir.MemArg{Align: 3}, ir.Instr{Op: ir.OpEnd}
-	zero := ir.Code{Instrs: []ir.Instr{i32Const(0), end}}
+	zero := ir.Constant(build.I32(0))
 	increment := []ir.Instr{
-		address, address, ir.NewMem(ir.OpI64Load, access), i64Const(1), {Op: ir.OpI64Add},
+		address, address, ir.NewMem(ir.OpI64Load, access), build.I64(1), {Op: ir.OpI64Add},
 		ir.NewMem(ir.OpI64Store, access), end,
 	}
 	return &ir.Module{

@@ -9,6 +9,8 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"wasm-outline/internal/slice"
+
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
@@ -61,7 +63,7 @@ func adaptFilestat(memory api.Memory, stack []uint64, preview1 func()) {
 		oldSize, oldLinks, oldRest = 56, 20, 24
 		newSize, newLinks, newRest = 64, 24, 32
 	)
-	address := &stack[len(stack)-1]
+	address := slice.Last(stack)
 	old, oldFits := memory.Read(uint32(*address), oldSize)
 	// The new record is longer, so it borrows the first bytes of memory for a moment.
 	borrowed, newFits := memory.Read(0, newSize)

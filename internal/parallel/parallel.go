@@ -80,3 +80,10 @@ func Each(ctx context.Context, n int, work func(i int)) error {
 		}
 	})
 }
+
+// Over is For, for the elements of a list, where the work needs no scratch space.
+func Over[T any](ctx context.Context, list []T, work func(T) error) error {
+	return For(ctx, len(list), func() func(int) error {
+		return func(i int) error { return work(list[i]) }
+	})
+}

@@ -17,6 +17,7 @@ import (
 	"math"
 
 	"wasm-outline/internal/scratch"
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/flow"
 )
@@ -114,8 +115,8 @@ func inherit(g *flow.Graph, counts []uint64, has []bool) {
 	}
 	around := []int32{0}
 	for b := int32(1); b < g.Exit(); b++ {
-		for len(around) > 1 && lastTurn[around[len(around)-1]] < b {
-			around = around[:len(around)-1]
+		for len(around) > 1 && lastTurn[*slice.Last(around)] < b {
+			slice.Pop(&around)
 		}
 		if has[b] {
 			around = append(around, b)

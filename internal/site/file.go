@@ -16,6 +16,7 @@ import (
 	"wasm-outline/internal/infile"
 	"wasm-outline/internal/outfile"
 	"wasm-outline/internal/parallel"
+	"wasm-outline/internal/slice"
 )
 
 // A file is one path in a plan. A module, each compressed copy of it and each link
@@ -95,9 +96,8 @@ func (p *Plan) add(first file) {
 // compressAll compresses each file that is stored so and has new contents. It
 // reports whether there was any.
 func (p *Plan) compressAll(ctx context.Context) (bool, error) {
-	due := slices.DeleteFunc(slices.Clone(p.files), func(f *file) bool { return f.new == nil || f.newStored != nil })
-	work := func(i int) error { return due[i].compress(ctx) }
-	err := parallel.For(ctx, len(due), func() func(int) error { return work })
+	due := slice.Filter(p.files, func(f *file) bool { return f.new != nil && f.newStored == nil })
+	err := parallel.Over(ctx, due, func(f *file) error { return f.compress(ctx) })
 	return slices.ContainsFunc(due, func(f *file) bool { return f.newStored != nil }), err
 }
 

@@ -157,8 +157,7 @@ func relinked(module []byte, r *needle.Finder) []byte {
 
 // check looks in every file, as it will be, for what is left of an old digest or name.
 func (p *Plan) check(ctx context.Context, remains *needle.Finder) error {
-	work := func(i int) error {
-		f := p.files[i]
+	return parallel.Over(ctx, p.files, func(f *file) error {
 		var contents io.Reader = bytes.NewReader(f.new)
 		if f.new == nil {
 			stored, err := infile.Open(f.from)
@@ -178,8 +177,7 @@ func (p *Plan) check(ctx context.Context, remains *needle.Finder) error {
 		}
 		return fmt.Errorf("%s records %s %s; nothing was written, so outline before the files are hashed",
 			cmp.Or(f.from, f.to), found[0], why)
-	}
-	return parallel.For(ctx, len(p.files), func() func(int) error { return work })
+	})
 }
 
 // unlessDamaged lets pass a file that only has the name of a compressed one: nobody else can read it either.

@@ -4,7 +4,6 @@ package site
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +19,7 @@ import (
 	"wasm-outline/internal/fspath"
 	"wasm-outline/internal/infile"
 	"wasm-outline/internal/parallel"
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/convert"
@@ -131,18 +131,17 @@ const maxBytesAtOnce = 64 << 20
 // outlineAll gives the planned files their contents.
 func (p *Plan) outlineAll(ctx context.Context) error {
 	// With the largest first, the processors finish at about the same time.
-	queue := slices.Clone(p.Modules)
-	slices.SortStableFunc(queue, func(a, b *Module) int { return cmp.Compare(len(b.Input), len(a.Input)) })
+	queue := slice.SortBy(slices.Clone(p.Modules), func(m *Module) int { return -len(m.Input) })
 	memory := semaphore.NewWeighted(maxBytesAtOnce)
-	work := func(i int) error {
-		weight := int64(min(len(queue[i].Input), maxBytesAtOnce))
+	err := parallel.Over(ctx, queue, func(m *Module) error {
+		weight := int64(min(len(m.Input), maxBytesAtOnce))
 		if err := memory.Acquire(ctx, weight); err != nil {
 			return err
 		}
 		defer memory.Release(weight)
-		return p.outline(ctx, queue[i])
-	}
-	if err := parallel.For(ctx, len(queue), func() func(int) error { return work }); err != nil {
+		return p.outline(ctx, m)
+	})
+	if err != nil {
 		return err
 	}
 	if err := keepTwins(ctx, queue); err != nil {
@@ -159,7 +158,7 @@ func (p *Plan) outlineAll(ctx context.Context) error {
 	}
 	p.files = slices.DeleteFunc(p.files, func(f *file) bool { return f.module != nil && f.made == nil })
 	p.noteLeftBehind()
-	_, err := p.compressAll(ctx)
+	_, err = p.compressAll(ctx)
 	return err
 }
 

@@ -134,18 +134,11 @@ func (b *Builder) Open(op ir.Opcode, params, results []ir.ValType, catches ...ir
 // End closes the innermost construct.
 func (b *Builder) End() { b.Op(ir.OpEnd) }
 
-// BlockType returns the shortest block type with a signature. Where that takes
-// a function type and the module has none to fit, it adds one.
+// BlockType is [ir.Module.AddBlockType] for the Builder's module.
 func (b *Builder) BlockType(params, results []ir.ValType) ir.BlockType {
-	switch {
-	case len(params) == 0 && len(results) == 0:
-		return 0
-	case len(params) == 0 && len(results) == 1:
-		return ir.BlockResult(results[0])
-	}
-	index := b.env.Module.AddFuncType(params, results)
+	t := b.env.Module.AddBlockType(params, results)
 	b.err = cmp.Or(b.err, b.env.Refresh())
-	return ir.BlockIndex(index)
+	return t
 }
 
 func (b *Builder) fail(op ir.Opcode, cause string) {

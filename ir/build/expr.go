@@ -7,6 +7,7 @@ package build
 import (
 	"fmt"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 )
 
@@ -31,7 +32,7 @@ func (b *Builder) Emit(exprs ...Expr) {
 	path := make([]visit, 0, 16)
 	for i := range exprs {
 		for path = append(path, visit{expr: &exprs[i]}); len(path) > 0; {
-			top := &path[len(path)-1]
+			top := slice.Last(path)
 			if top.next < len(top.expr.Operands) {
 				top.next++
 				path = append(path, visit{expr: &top.expr.Operands[top.next-1]})
@@ -39,7 +40,7 @@ func (b *Builder) Emit(exprs ...Expr) {
 			}
 			in := top.expr.Instr
 			b.Add(in)
-			path = path[:len(path)-1]
+			slice.Pop(&path)
 			if len(path) > 0 && !b.gaveValue(in.Op) {
 				user := path[len(path)-1]
 				b.fail(user.expr.Instr.Op, fmt.Sprintf("operand %d, %s, leaves no value", user.next, in.Op))

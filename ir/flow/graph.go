@@ -12,6 +12,7 @@ package flow
 import (
 	"iter"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 )
 
@@ -153,7 +154,7 @@ func (g *Graph) Build(code *ir.Code) {
 			g.blocks = append(g.blocks, block{start: int32(i + 1), firstEdge: int32(len(g.edges)), guard: guard})
 		}
 	}
-	g.blocks = append(g.blocks, g.blocks[len(g.blocks)-1])
+	g.blocks = append(g.blocks, *slice.Last(g.blocks))
 
 	// Until now, an edge to a label has held the complement of the label's index.
 	for i, to := range g.edges {
@@ -206,7 +207,7 @@ func (g *Graph) jump(index int32) {
 func (g *Graph) enter(guard Try) *construct {
 	g.open = append(g.open, construct{label: int32(len(g.labels)), elseEdge: None, own: None, guard: guard})
 	g.labels = append(g.labels, label{block: None})
-	return &g.open[len(g.open)-1]
+	return slice.Last(g.open)
 }
 
 func (g *Graph) openConstruct(in ir.Instr) {
@@ -266,5 +267,5 @@ func (g *Graph) close(i int32, in ir.Instr) {
 	if l.block == None {
 		l.block = g.next()
 	}
-	g.open = g.open[:len(g.open)-1]
+	slice.Pop(&g.open)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"wasm-outline/internal/scratch"
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 )
 
@@ -157,9 +158,9 @@ func (p *pairFinder) setLive(w int32) {
 
 func (p *pairFinder) setDead(w int32) {
 	if s := &p.webs[w]; s.liveIndex != 0 {
-		last := p.live[len(p.live)-1]
+		last := *slice.Last(p.live)
 		p.live[s.liveIndex-1], p.webs[last].liveIndex = last, s.liveIndex
-		p.live = p.live[:len(p.live)-1]
+		slice.Pop(&p.live)
 		s.liveIndex = 0
 		s.end += p.writes
 	}

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"wasm-outline/internal/scratch"
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 )
 
@@ -122,8 +123,7 @@ func (l *Liveness) spread(local int32, reach []Reach, budget int) (spent int) {
 	work, nodes, edges, marks := l.work, l.nodes, l.edges, l.marks
 	slices.Reverse(work)
 	for len(work) > 0 && spent <= budget {
-		v := work[len(work)-1]
-		work = work[:len(work)-1]
+		v := slice.Pop(&work)
 		spent += int(nodes[v.node].weight)
 		for i := nodes[v.node].firstEdge; i != None; i = edges[i].next {
 			e := &edges[i]

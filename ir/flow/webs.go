@@ -8,6 +8,7 @@ package flow
 
 import (
 	"wasm-outline/internal/scratch"
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 )
 
@@ -151,8 +152,7 @@ type visitor struct {
 func (f *WebFinder) joinAcrossNodes(local int32) (spent int) {
 	work, nodes, edges, marks := f.work, f.nodes, f.edges, f.marks
 	for len(work) > 0 {
-		v := work[len(work)-1]
-		work = work[:len(work)-1]
+		v := slice.Pop(&work)
 		if v.node == 0 {
 			f.union(v.read, local)
 			f.atEntry = append(f.atEntry, local)

@@ -15,6 +15,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/validate"
@@ -290,10 +291,8 @@ func (c *compiler) push(v operand) {
 }
 
 func (c *compiler) pop() operand {
-	v := c.stack[len(c.stack)-1]
-	c.stack = c.stack[:len(c.stack)-1]
 	c.fresh = false
-	return v
+	return slice.Pop(&c.stack)
 }
 
 // popSlot pops a value and returns a slot that holds it.

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/validate"
 )
@@ -112,7 +113,7 @@ func (e *Evaluator) checkResult(c *compiler, op ir.Opcode) {
 			lane, lanes = ir.F32, 4
 		}
 	}
-	c.emit(instr{op: opRefuseNaN, a: c.stack[len(c.stack)-1].slot, lane: lanes, imm: uint64(lane)})
+	c.emit(instr{op: opRefuseNaN, a: slice.Last(c.stack).slot, lane: lanes, imm: uint64(lane)})
 }
 
 // refuseNaN gives up if any of the first lanes of v, which are of type t, is a NaN.

@@ -7,6 +7,7 @@ package interp
 import (
 	"slices"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 )
 
@@ -113,13 +114,8 @@ func (c *compiler) divide(in ir.Instr) {
 	l.own.clauses = append(l.own.clauses, arm)
 	c.reset(l.floor, 1)
 	if !k.All {
-		c.reset(l.floor+1, c.payload(k.Tag))
+		c.reset(l.floor+1, len(c.inst.module.TagParams(k.Tag)))
 	}
-}
-
-func (c *compiler) payload(tag uint32) int {
-	m := c.inst.module
-	return len(m.Types[m.Tags[tag].Type].Params)
 }
 
 func (c *compiler) close(in ir.Instr) {
@@ -143,7 +139,7 @@ func (c *compiler) close(in ir.Instr) {
 	}
 	c.setHandler(l.outer)
 	c.reset(l.floor, l.results)
-	c.labels = c.labels[:len(c.labels)-1]
+	slice.Pop(&c.labels)
 	c.dead = 0
 }
 
@@ -165,7 +161,7 @@ func (c *compiler) finish() {
 func (c *compiler) leave() {
 	n := c.labels[0].results
 	if n == 1 && c.fresh {
-		c.code[len(c.code)-1].d = 0
+		slice.Last(c.code).d = 0
 	} else {
 		if n > 1 { // the first result would overwrite a local or the zero
 			c.settleFrom(len(c.stack) - n)
@@ -257,12 +253,12 @@ func (c *compiler) control(code *ir.Code, in ir.Instr, pushes int) {
 		c.branchIf(instr{op: opBrUnless, a: ref}, c.label(index))
 		c.push(operand{slot: ref})
 	case ir.OpBrOnNonNull:
-		c.branchIf(instr{op: ir.OpBrIf, a: c.stack[len(c.stack)-1].slot}, c.label(index))
+		c.branchIf(instr{op: ir.OpBrIf, a: slice.Last(c.stack).slot}, c.label(index))
 		c.pop()
 	case ir.OpBrOnCast, ir.OpBrOnCastFail:
 		c.branchOnCast(code.Cast(in), in.Op == ir.OpBrOnCastFail)
 	case ir.OpThrow:
-		c.inPlace(instr{op: in.Op, imm: in.Imm}, c.payload(index), 0)
+		c.inPlace(instr{op: in.Op, imm: in.Imm}, len(c.inst.module.TagParams(index)), 0)
 	case ir.OpThrowRef:
 		c.emit(instr{op: in.Op, a: c.popSlot()})
 	case ir.OpRethrow:
@@ -313,7 +309,7 @@ func (c *compiler) branchOnCast(cast ir.Cast, onFailure bool) {
 	if cast.To.Nullable() {
 		test.op = ir.OpRefTestNull
 	}
-	c.push(c.stack[len(c.stack)-1])
+	c.push(*slice.Last(c.stack))
 	c.inPlace(test, 1, 1)
 	jump := c.condition()
 	if onFailure {

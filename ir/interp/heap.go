@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 )
 
@@ -103,9 +104,8 @@ func (s *Store) allocate(t *definedType, n uint64) (uint64, *object) {
 	h.bytes += size + objectBytes
 	o.data = make([]byte, size)
 	index := uint32(len(h.objects))
-	if last := len(h.free) - 1; last >= 0 && !s.journal.open {
-		index = h.free[last]
-		h.free = h.free[:last]
+	if len(h.free) > 0 && !s.journal.open {
+		index = slice.Pop(&h.free)
 		h.objects[index] = o
 	} else {
 		h.objects = append(h.objects, o)
@@ -137,8 +137,7 @@ func (s *Store) collect() {
 	}
 	s.roots(mark)
 	for len(queue) > 0 {
-		o := &h.objects[queue[len(queue)-1]]
-		queue = queue[:len(queue)-1]
+		o := &h.objects[slice.Pop(&queue)]
 		if o.typ == nil || o.isArray() && !o.fieldType(0).IsRef() {
 			continue
 		}
@@ -171,10 +170,7 @@ func (s *Store) roots(mark func(uint64)) {
 	for _, g := range s.globals {
 		mark(g.slot.lo)
 	}
-	var lists [][]uint64
-	for _, t := range s.tables {
-		lists = append(lists, t.refs)
-	}
+	lists := slice.Map(s.tables, func(t *Table) []uint64 { return t.refs })
 	for _, inst := range s.instances {
 		lists = append(lists, inst.elems...)
 	}

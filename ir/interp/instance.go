@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/validate"
 )
@@ -78,19 +79,13 @@ func (s *Store) load(env *validate.Env, file []byte) (*Instance, error) {
 // this package takes or gives is of that form, which differs only in type indices.
 func (inst *Instance) Canonical(t ir.ValType) ir.ValType { return inst.ids.Canonical(t) }
 
-func (inst *Instance) canonicalAll(types []ir.ValType) (canonical []ir.ValType) {
-	for _, t := range types {
-		canonical = append(canonical, inst.Canonical(t))
-	}
-	return canonical
-}
-
 func (inst *Instance) typeAt(index uint32) *definedType {
 	if t := inst.types[index]; t != nil {
 		return t
 	}
 	t := &definedType{inst.module.Types[index], inst.ids[index]}
-	t.Params, t.Results, t.Fields = inst.canonicalAll(t.Params), inst.canonicalAll(t.Results), slices.Clone(t.Fields)
+	t.Params, t.Results = slice.Map(t.Params, inst.Canonical), slice.Map(t.Results, inst.Canonical)
+	t.Fields = slices.Clone(t.Fields)
 	for i := range t.Fields {
 		t.Fields[i].Type = inst.Canonical(t.Fields[i].Type)
 	}
@@ -175,9 +170,7 @@ func (inst *Instance) allocate(ctx context.Context) {
 	}
 	inst.elems = make([][]uint64, len(m.Elems))
 	for i, e := range m.Elems {
-		for _, f := range e.Funcs {
-			inst.elems[i] = append(inst.elems[i], inst.Funcs[f].Ref().Bits)
-		}
+		inst.elems[i] = slice.Map(e.Funcs, func(f uint32) uint64 { return inst.Funcs[f].Ref().Bits })
 		for j := range e.Exprs {
 			inst.elems[i] = append(inst.elems[i], inst.initializer(ctx, &e.Exprs[j], e.Type).Bits)
 		}
@@ -210,7 +203,7 @@ func (inst *Instance) applySegments(ctx context.Context) {
 func (inst *Instance) anonymous(code *ir.Code, results ...ir.ValType) *Func {
 	return &Func{
 		store: inst.store, inst: inst, epoch: inst.store.journal.epoch,
-		typ:  &definedType{Type: ir.Type{Results: inst.canonicalAll(results)}},
+		typ:  &definedType{Type: ir.Type{Results: slice.Map(results, inst.Canonical)}},
 		body: inst.compiler.compile(nil, nil, results, code),
 	}
 }

@@ -7,6 +7,8 @@ package interp
 import (
 	"iter"
 	"slices"
+
+	"wasm-outline/internal/slice"
 )
 
 // ChunkSize is the unit in which changes to a memory are noted.
@@ -166,7 +168,7 @@ func (mem *Memory) chunk(index uint64) []byte {
 
 func (j *journal) save(mem *Memory, index uint64) {
 	j.chunks = slices.Grow(j.chunks, 1)[:len(j.chunks)+1]
-	c := &j.chunks[len(j.chunks)-1]
+	c := slice.Last(j.chunks)
 	if c.old == nil { // else it is left from before the checkpoint
 		c.old = make([]byte, ChunkSize)
 	}

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"slices"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 )
 
@@ -247,9 +248,7 @@ func (f *Func) translate() {
 }
 
 func (m *machine) leave() {
-	last := len(m.callers) - 1
-	m.frame = m.callers[last]
-	m.callers = m.callers[:last]
+	m.frame = slice.Pop(&m.callers)
 }
 
 func (m *machine) callHost(f *Func, base int) {

@@ -6,6 +6,7 @@ package interp
 import (
 	"math"
 	"math/bits"
+	"strings"
 
 	"wasm-outline/ir"
 )
@@ -143,19 +144,16 @@ func conversion(op ir.Opcode, x uint64) uint64 {
 		return of32(float32(f64(x)))
 	case ir.OpF64PromoteF32:
 		return of64(float64(f32(x)))
-	case ir.OpI32TruncF32S, ir.OpI32TruncF64S, ir.OpI64TruncF32S, ir.OpI64TruncF64S,
-		ir.OpI32TruncSatF32S, ir.OpI32TruncSatF64S, ir.OpI64TruncSatF32S, ir.OpI64TruncSatF64S:
-		return truncate(op.Info(), x, true)
-	case ir.OpI32TruncF32U, ir.OpI32TruncF64U, ir.OpI64TruncF32U, ir.OpI64TruncF64U,
-		ir.OpI32TruncSatF32U, ir.OpI32TruncSatF64U, ir.OpI64TruncSatF32U, ir.OpI64TruncSatF64U:
-		return truncate(op.Info(), x, false)
 	}
-	undefined(op)
-	return 0
+	if !strings.Contains(op.String(), ".trunc_") {
+		undefined(op)
+	}
+	return truncate(op.Info(), x)
 }
 
 // truncate turns a float into an integer. Those that the table says cannot trap saturate.
-func truncate(info *ir.OpInfo, x uint64, signed bool) uint64 {
+func truncate(info *ir.OpInfo, x uint64) uint64 {
+	signed := strings.HasSuffix(info.Name, "_s")
 	f, width := f64(x), uint(8*widthOf(info.Out[0]))
 	if info.In[0] == ir.F32 {
 		f = float64(f32(x))

@@ -246,9 +246,6 @@ type Tag struct {
 // NewTag returns a tag whose payload has these types, with no type index among them.
 func (s *Store) NewTag(params []ir.ValType) *Tag { return &Tag{s, s.plainType(params, nil)} }
 
-// Params returns the types of the payload. The slice must not be changed.
-func (t *Tag) Params() []ir.ValType { return t.typ.Params }
-
 func (t *Tag) satisfies(inst *Instance, imp ir.Import) bool {
 	return imp.Kind == ir.ExternTag && t.store == inst.store && t.typ.id == inst.ids[inst.module.Tags[imp.Index].Type]
 }

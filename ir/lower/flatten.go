@@ -13,6 +13,7 @@ import (
 
 	"github.com/hashicorp/go-set/v3"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/walk"
 )
@@ -182,8 +183,7 @@ func (p *flatPass) openPads(clauses []ir.Catch) (pads []uint32) {
 			pads = append(pads, k.Label)
 		}
 	}
-	slices.Sort(pads)
-	pads = slices.Compact(pads)
+	pads = slice.Distinct(pads)
 	if len(pads) > 0 {
 		p.Open(ir.OpBlock, nil, nil)
 	}
@@ -218,7 +218,7 @@ func (p *flatPass) endBody(dead bool) {
 	if !dead {
 		p.send(p.frame(0).results)
 	}
-	p.drop(max(0, len(p.atoms)-p.extra[len(p.extra)-1].floor))
+	p.drop(max(0, len(p.atoms)-slice.Last(p.extra).floor))
 }
 
 func (p *flatPass) divide(in ir.Instr, dead bool) {
@@ -246,8 +246,7 @@ func (p *flatPass) close(in ir.Instr, dead bool) {
 	}
 	p.endBody(dead)
 	p.leave(in)
-	p.closePads(p.extra[len(p.extra)-1].pads)
-	p.extra = p.extra[:len(p.extra)-1]
+	p.closePads(slice.Pop(&p.extra).pads)
 	p.receive(f.results)
 	if len(p.frames) == 0 {
 		p.Add(p.atoms...)
@@ -316,7 +315,7 @@ func (p *flatPass) branchWithRef(c *walk.Cursor) {
 		p.drop(1)
 	case op == ir.OpBrOnCastFail:
 		p.apply(cast, 1)
-	case !stack[len(stack)-1].Nullable():
+	case !slice.Last(stack).Nullable():
 		p.apply(ir.New(ir.OpRefAsNonNull, 0), 1)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"slices"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/build"
 	"wasm-outline/ir/validate"
@@ -111,7 +112,7 @@ func targets(code *ir.Code, by func(ir.Opcode) bool) []bool {
 		if in.Op.Has(ir.EffectOpens) {
 			open = append(open, i)
 		} else if in.Op.Has(ir.EffectCloses) {
-			open = open[:len(open)-1]
+			slice.Pop(&open)
 		}
 	}
 	return marks
@@ -126,15 +127,13 @@ func (r *rewriter) enter(f frame) {
 }
 
 // leave closes the innermost construct with its end or delegate.
-func (r *rewriter) leave(in ir.Instr) frame {
-	f := *r.frame(0)
-	r.frames = r.frames[:len(r.frames)-1]
+func (r *rewriter) leave(in ir.Instr) {
+	slice.Pop(&r.frames)
 	if in.Op == ir.OpDelegate {
 		r.Index(in.Op, r.label(in.Index())-1)
 	} else {
 		r.End()
 	}
-	return f
 }
 
 // label translates a label of the old code.
@@ -142,20 +141,7 @@ func (r *rewriter) label(old uint32) uint32 { return uint32(r.Types().Depth() - 
 
 // relabelled returns an instruction of old, other than a construct's, as one of the new code.
 func (r *rewriter) relabelled(old *ir.Code, in ir.Instr) ir.Instr {
-	in = r.Code().Adopt(old, in)
-	var labels []uint32
-	switch in.Op.Info().Imm {
-	case ir.ImmLabel:
-		in.Imm = uint64(r.label(in.Index()))
-	case ir.ImmLabels:
-		labels = r.Code().Wide(in)
-	case ir.ImmCast:
-		labels = r.Code().Wide(in)[:1]
-	}
-	for i, label := range labels {
-		labels[i] = r.label(label)
-	}
-	return in
+	return r.Code().Relabel(r.Code().Adopt(old, in), r.label)
 }
 
 // catches returns the clauses of a try_table, with their old labels.

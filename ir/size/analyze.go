@@ -12,6 +12,7 @@ import (
 
 	"wasm-outline/internal/component"
 	"wasm-outline/internal/compress"
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/size/internal/gzipshare"
@@ -98,8 +99,7 @@ func (b *builder) shareGzip(gzipped []byte) {
 	for _, c := range b.charges {
 		offsets = append(offsets, c.span.Start, c.span.End)
 	}
-	slices.Sort(offsets)
-	offsets = slices.Compact(offsets)
+	offsets = slice.Distinct(offsets)
 	before := gzipshare.Before(gzipped, offsets)
 	at := func(offset uint32) int {
 		i, _ := slices.BinarySearch(offsets, offset)
@@ -110,10 +110,7 @@ func (b *builder) shareGzip(gzipped []byte) {
 	}
 	b.r.Gzip = len(gzipped)
 
-	rest := len(gzipped)
-	for _, s := range b.r.Sections {
-		rest -= s.Gzip
-	}
+	rest := len(gzipped) - slice.Sum(b.r.Sections, func(s Section) int { return s.Gzip })
 	isWiring := func(s Section) bool { return s.Name == wiringName && !s.Custom }
 	if i := slices.IndexFunc(b.r.Sections, isWiring); i >= 0 {
 		b.r.Sections[i].Gzip = rest

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"wasm-outline/internal/display"
+	"wasm-outline/internal/slice"
 )
 
 // A Metric is one of the sizes of a whole file.
@@ -190,11 +191,8 @@ func (v Verdict) Amounts() string {
 
 // String gives the verdict on one line, with the causes of a breach.
 func (v Verdict) String() string {
-	var causes []string
-	for _, c := range v.Causes {
-		causes = append(causes, fmt.Sprintf("%.80s (%s)", c.Name, c.Amount()))
-	}
-	if causes == nil {
+	causes := slice.Map(v.Causes, func(c Cause) string { return fmt.Sprintf("%.80s (%s)", c.Name, c.Amount()) })
+	if len(causes) == 0 {
 		return v.Subject + ": " + v.Amounts()
 	}
 	return v.Subject + ": " + v.Amounts() + "; largest causes: " + strings.Join(causes, ", ")

@@ -3,12 +3,13 @@ package size
 // Holding reports against budgets. One file is checked as a set of one.
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"math/big"
 	"slices"
+
+	"wasm-outline/internal/slice"
 )
 
 // mostCauses is how many rows a breach names.
@@ -77,12 +78,10 @@ func (s budgetScope) matching(b Budget) (budgetScope, error) {
 	if b.Files == "" {
 		return s, nil
 	}
-	matched := budgetScope{hasBaseline: s.hasBaseline}
-	for _, file := range s.files {
-		if file.New != nil && (b.matches(file.New) || b.matches(file.Old)) {
-			matched.files = append(matched.files, file)
-		}
-	}
+	matched := s
+	matched.files = slice.Filter(s.files, func(file FileChange) bool {
+		return file.New != nil && (b.matches(file.New) || b.matches(file.Old))
+	})
 	if matched.files == nil {
 		return s, fmt.Errorf("no file matches %q; their paths are such as %q", b.Files, s.files[0].Report().File)
 	}
@@ -101,7 +100,7 @@ func (s budgetScope) checkEach(b Budget, g gauge) []Verdict {
 			breaches++
 		}
 	}
-	slices.SortStableFunc(verdicts, func(a, b Verdict) int { return cmp.Compare(a.Limit-a.Bytes, b.Limit-b.Bytes) })
+	slice.SortBy(verdicts, func(v Verdict) int { return v.Limit - v.Bytes })
 	return verdicts[:max(1, breaches)]
 }
 
@@ -144,7 +143,7 @@ func (s budgetScope) largestCauses(g gauge, growthOnly bool) []Cause {
 	if !compared || len(causes) == 0 && !growthOnly {
 		causes = s.largeRows(g)
 	}
-	slices.SortStableFunc(causes, func(a, b Cause) int { return cmp.Compare(b.Bytes, a.Bytes) })
+	slice.SortBy(causes, func(c Cause) int { return -c.Bytes })
 	return causes[:min(mostCauses, len(causes))]
 }
 

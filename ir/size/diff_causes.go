@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir/size/internal/ordered"
 	"wasm-outline/ir/size/internal/schema"
 
@@ -130,7 +131,5 @@ func (d *Diff) Charges() []Charge {
 			charge.Pieces = append(charge.Pieces, c)
 		}
 	}
-	amount := func(c Charge) int { return max(c.Delta(), -c.Delta()) }
-	slices.SortStableFunc(charges.Values, func(a, b Charge) int { return amount(b) - amount(a) })
-	return charges.Values
+	return slice.SortBy(charges.Values, func(c Charge) int { return -max(c.Delta(), -c.Delta()) })
 }

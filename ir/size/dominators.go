@@ -8,6 +8,7 @@ package size
 
 import (
 	"wasm-outline/internal/callgraph"
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir/size/internal/static"
 )
 
@@ -116,9 +117,9 @@ func depthFirst(edges [][]edge, root int32) (order, parent, place []int32) {
 	type frame struct{ node, next int32 }
 	order, parent, place = []int32{root}, []int32{0}, make([]int32, len(edges))
 	for stack := []frame{{root, 0}}; len(stack) > 0; {
-		top := &stack[len(stack)-1]
+		top := slice.Last(stack)
 		if int(top.next) == len(edges[top.node]) {
-			stack = stack[:len(stack)-1]
+			slice.Pop(&stack)
 			continue
 		}
 		to := edges[top.node][top.next].to

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hashicorp/go-set/v3"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/internal/symbol"
 	"wasm-outline/ir"
 )
@@ -59,7 +60,7 @@ func (b *moduleBuilder) addFiles(f *Function, runs []fileRun) {
 	}
 	f.Package = symbol.DartPackage(runs[0].file)
 	places := map[string]int{} // in f.Files
-	start, total := b.m.Funcs[f.Index].Span.Start, runs[len(runs)-1].end
+	start, total := b.m.Funcs[f.Index].Span.Start, slice.Last(runs).end
 	span := ir.Span{End: start}
 	for _, run := range runs {
 		// A twin's function may have another size, so its runs are scaled.

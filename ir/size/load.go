@@ -19,6 +19,7 @@ import (
 	"wasm-outline/internal/fspath"
 	"wasm-outline/internal/infile"
 	"wasm-outline/internal/parallel"
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir/binary"
 )
 
@@ -75,10 +76,10 @@ func commonDepth(paths []string) int {
 	for _, given := range paths {
 		folder := pathParts(given)
 		if !fspath.IsFolder(given) {
-			folder = folder[:len(folder)-1]
+			slice.Pop(&folder)
 		}
 		for len(common) > len(folder) || !slices.Equal(common, folder[:len(common)]) {
-			common = common[:len(common)-1]
+			slice.Pop(&common)
 		}
 	}
 	return len(common)

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"wasm-outline/internal/fingerprint"
+	"wasm-outline/internal/slice"
 )
 
 // gaps calls visit for each gap, with one hash for the list, and one each for
@@ -106,8 +107,7 @@ func (s *side) findPlaces() {
 		}
 	})
 	for _, id := range s.open {
-		slices.Sort(s.places[id])
-		s.places[id] = slices.Compact(s.places[id])
+		s.places[id] = slice.Distinct(s.places[id])
 	}
 }
 

@@ -5,6 +5,7 @@ package size
 import (
 	"slices"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/internal/symbol"
 	"wasm-outline/ir"
 	"wasm-outline/ir/size/internal/schema"
@@ -24,11 +25,9 @@ type Row struct {
 // Rows divides the file among functions, data segments, the other sections and
 // headers, largest first. They sum to Bytes, and to Gzip if they have shares.
 func (r *Report) Rows() []Row {
-	data := make([]Row, len(r.Data))
-	for i, s := range r.Data {
-		data[i] = Row{Kind: schema.DataRow, Name: s.Name, Bytes: s.Bytes, Gzip: s.Gzip, Module: s.Module}
-	}
-	return r.rowsWith(data)
+	return r.rowsWith(slice.Map(r.Data, func(s Segment) Row {
+		return Row{Kind: schema.DataRow, Name: s.Name, Bytes: s.Bytes, Gzip: s.Gzip, Module: s.Module}
+	}))
 }
 
 // PieceRows is [Report.Rows] with the pieces of the data in place of its

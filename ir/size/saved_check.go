@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"wasm-outline/internal/fingerprint"
+	"wasm-outline/internal/slice"
 )
 
 func (r *Report) has(id ID) bool { return 0 <= id && int(id) < len(r.Functions) }
@@ -112,10 +113,7 @@ func (r *Report) checkSums() error {
 	if r.HasGzipShares {
 		whole.gzip = r.Gzip
 	}
-	sections := make([]Row, len(r.Sections))
-	for i, s := range r.Sections {
-		sections[i] = Row{Bytes: s.Bytes, Gzip: s.Gzip}
-	}
+	sections := slice.Map(r.Sections, func(s Section) Row { return Row{Bytes: s.Bytes, Gzip: s.Gzip} })
 	for _, rows := range [][]Row{sections, r.Rows(), r.PieceRows()} {
 		var sum weight
 		for _, row := range rows {

@@ -92,14 +92,6 @@ func CompareSets(ctx context.Context, old, new *Set) (*SetDiff, error) {
 	return d, nil
 }
 
-// Delta returns the bytes that the set gained.
-func (d *SetDiff) Delta() int {
-	if d.Old == nil {
-		return 0
-	}
-	return d.New.Totals().Bytes - d.Old.Totals().Bytes
-}
-
 // Single returns the diff of the one file, if the sets are single, or else nil.
 func (d *SetDiff) Single() *Diff {
 	switch {

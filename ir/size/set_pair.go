@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"wasm-outline/internal/fingerprint"
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir/size/internal/ordered"
 )
 
@@ -95,10 +96,7 @@ func candidatePairs(old, new []*Report, least float64) []candidatePair {
 	if least == 0 && len(old) == 1 && len(new) == 1 {
 		return []candidatePair{{old: old[0], new: new[0]}}
 	}
-	newContents := make([]fileContents, len(new))
-	for i, r := range new {
-		newContents[i] = contentsOf(r)
-	}
+	newContents := slice.Map(new, contentsOf)
 	var pairs []candidatePair
 	for _, r := range old {
 		contents := contentsOf(r)

@@ -54,7 +54,7 @@ func compareSets(t *testing.T, old, new []*Report) *SetDiff {
 	for _, c := range d.Files {
 		total += c.Delta()
 	}
-	require.Equal(t, d.Delta(), total)
+	require.Equal(t, d.New.Totals().Bytes-d.Old.Totals().Bytes, total)
 	return d
 }
 

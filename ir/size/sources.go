@@ -15,6 +15,7 @@ import (
 	"unicode/utf8"
 
 	"wasm-outline/internal/debuginfo"
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 )
 
@@ -77,10 +78,7 @@ func dwarfOrigins(ctx context.Context, file []byte, m *ir.Module, external []byt
 }
 
 func originsOf(m *ir.Module, lines *debuginfo.Lines) ([]origin, error) {
-	files := make([]string, len(lines.Files))
-	for i, file := range lines.Files {
-		files[i] = cleanPath(file)
-	}
+	files := slice.Map(lines.Files, cleanPath)
 	origins, inFunctions := make([]origin, len(m.Funcs)), 0
 	for i := range m.Funcs {
 		span := m.Funcs[i].Span
@@ -97,7 +95,7 @@ func originsOf(m *ir.Module, lines *debuginfo.Lines) ([]origin, error) {
 			if s.Source() != debuginfo.None {
 				file = files[s.Source()]
 			}
-			if last := &o.runs[len(o.runs)-1]; file != last.file {
+			if last := slice.Last(o.runs); file != last.file {
 				last.end = int(s.Offset - span.Start)
 				o.runs = append(o.runs, fileRun{file, span.Len()})
 			}

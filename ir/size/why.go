@@ -10,6 +10,7 @@ import (
 
 	"github.com/hashicorp/go-set/v3"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/internal/symbol"
 	"wasm-outline/ir/size/internal/static"
 )
@@ -93,6 +94,5 @@ func (r *Report) filter(keep func(*Function) bool) (found []*Function) {
 			found = append(found, &r.Functions[i])
 		}
 	}
-	slices.SortStableFunc(found, func(a, b *Function) int { return b.Bytes - a.Bytes })
-	return found
+	return slice.SortBy(found, func(f *Function) int { return -f.Bytes })
 }

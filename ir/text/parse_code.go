@@ -5,6 +5,7 @@ package text
 // https://webassembly.github.io/spec/core/text/instructions.html
 
 import (
+	"wasm-outline/internal/slice"
 	"wasm-outline/internal/token"
 	"wasm-outline/ir"
 )
@@ -78,7 +79,7 @@ func (p *parser) emit(in ir.Instr, h likelihood) {
 func (p *parser) step() bool {
 	var top *frame
 	if len(p.frames) > 0 {
-		top = &p.frames[len(p.frames)-1]
+		top = slice.Last(p.frames)
 	}
 	switch {
 	case p.Tok.Kind == token.EOF || p.Tok.Kind == token.Close && top == nil:
@@ -160,7 +161,7 @@ func (p *parser) leaveBlock(top *frame, op ir.Opcode, pos int, h likelihood) {
 	if top.label.id != "" {
 		p.labels[top.label.id] = top.shadowed
 	}
-	p.frames = p.frames[:len(p.frames)-1]
+	slice.Pop(&p.frames)
 	in := ir.Instr{Op: op, Pos: uint32(pos)}
 	if op == ir.OpDelegate {
 		in.Imm = uint64(p.label())
@@ -230,7 +231,7 @@ func (p *parser) closeList(top *frame) {
 		p.emit(top.in, top.hint)
 		fallthrough
 	case top.kind == arm:
-		p.frames = p.frames[:len(p.frames)-1]
+		slice.Pop(&p.frames)
 	default:
 		p.leaveBlock(top, ir.OpEnd, p.Tok.Pos, unhinted)
 	}

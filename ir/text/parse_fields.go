@@ -134,7 +134,7 @@ func (p *parser) table(imported bool) ir.Table {
 	} else {
 		e.Type, e.UsesExprs = t.Elem, true
 		for p.atIndex() {
-			e.Exprs = append(e.Exprs, constant(ir.New(ir.OpRefFunc, p.index(funcSpace))))
+			e.Exprs = append(e.Exprs, ir.Constant(ir.New(ir.OpRefFunc, p.index(funcSpace))))
 		}
 		if len(e.Exprs) == 0 {
 			p.elemExprs(&e, t.Elem)
@@ -168,13 +168,11 @@ func (p *parser) memory(imported bool) ir.Memory {
 	return m
 }
 
-func constant(in ir.Instr) ir.Code { return ir.Code{Instrs: []ir.Instr{in, {Op: ir.OpEnd}}} }
-
 func zeroOffset(l ir.Limits) ir.Code {
 	if l.Is64 {
-		return constant(ir.Instr{Op: ir.OpI64Const})
+		return ir.Constant(ir.Instr{Op: ir.OpI64Const})
 	}
-	return constant(ir.Instr{Op: ir.OpI32Const})
+	return ir.Constant(ir.Instr{Op: ir.OpI32Const})
 }
 
 // placement reads where a segment goes. Only a passive one says nothing.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/internal/token"
 	"wasm-outline/ir"
 )
@@ -40,10 +41,7 @@ func (p *parser) immediates(op ir.Opcode) ir.Instr {
 	switch info := op.Info(); info.Imm {
 	case ir.ImmNone, ir.ImmZero:
 		if op == ir.OpSelect && p.At(token.Open, "result") {
-			var words []uint32
-			for _, t := range p.valTypes("result", nil) {
-				words = append(words, uint32(t))
-			}
+			words := slice.Map(p.valTypes("result", nil), func(t ir.ValType) uint32 { return uint32(t) })
 			return p.code.NewWide(ir.OpSelectTyped, words...)
 		}
 	case ir.ImmI32:

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"strconv"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/internal/token"
 	"wasm-outline/ir"
 )
@@ -29,7 +30,7 @@ func (p *printer) function(index uint32) {
 	}
 	if len(p.localTypes) > 0 {
 		p.line("")
-		p.buf = p.buf[:len(p.buf)-1] // members begins with a space
+		slice.Pop(&p.buf) // members begins with a space
 		p.members(" (local", p.localTypes, locals, len(signatureOf(p.m, f.Type).Params))
 	}
 
@@ -69,7 +70,7 @@ func (p *printer) flat(space func()) {
 			p.depth--
 		}
 		if effects&ir.EffectCloses != 0 {
-			p.scope = p.scope[:len(p.scope)-1]
+			slice.Pop(&p.scope)
 		}
 		space()
 		p.hint(i)

@@ -10,6 +10,7 @@ package text
 
 import (
 	"wasm-outline/internal/scratch"
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/validate"
 	"wasm-outline/ir/walk"
@@ -57,11 +58,10 @@ func (d *folder) plan(f *ir.Func) bool {
 			d.add(i, c.Operands, 0)
 			d.open = append(d.open, len(d.trees)-1)
 		case op.Has(ir.EffectDivides):
-			d.trees = d.trees[:d.open[len(d.open)-1]+1]
+			d.trees = d.trees[:*slice.Last(d.open)+1]
 		case op.Has(ir.EffectCloses):
-			at := d.open[len(d.open)-1]
+			at := slice.Pop(&d.open)
 			d.trees = d.trees[:at+1]
-			d.open = d.open[:len(d.open)-1]
 			d.trees[at].values = pushes
 		default:
 			d.add(i, c.Operands, pushes)
@@ -72,14 +72,14 @@ func (d *folder) plan(f *ir.Func) bool {
 func (d *folder) add(root int32, pops, pushes int) {
 	t := tree{root, root, pushes}
 	for len(d.trees) > 0 {
-		last := d.trees[len(d.trees)-1]
+		last := *slice.Last(d.trees)
 		pops -= last.values
 		if last.values == 0 || pops < 0 {
 			break
 		}
 		d.first[root] = last.root
 		t.start = last.start
-		d.trees = d.trees[:len(d.trees)-1]
+		slice.Pop(&d.trees)
 	}
 	d.outermost[t.start] = root
 	d.trees = append(d.trees, t)
@@ -122,11 +122,11 @@ func (p *printer) folded() {
 }
 
 func (p *printer) foldedStructure(in ir.Instr, i int) {
-	if op := p.code.Instrs[p.scope[len(p.scope)-1]].Op; op == ir.OpIf || op == ir.OpTry {
+	if op := p.code.Instrs[*slice.Last(p.scope)].Op; op == ir.OpIf || op == ir.OpTry {
 		p.closeList() // the arm
 	}
 	if in.Op.Has(ir.EffectCloses) {
-		p.scope = p.scope[:len(p.scope)-1]
+		slice.Pop(&p.scope)
 	}
 	if in.Op != ir.OpEnd {
 		p.line("(")

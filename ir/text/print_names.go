@@ -11,6 +11,7 @@ import (
 
 	"github.com/hashicorp/go-set/v3"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/internal/token"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
@@ -72,8 +73,7 @@ func identifyLabels(f *ir.Func, names binary.NameMap) map[int]identifier {
 			open = append(open, i)
 			label++
 		} else if in.Op.Has(ir.EffectCloses) && len(open) > 0 {
-			taken.Remove(ids[open[len(open)-1]].text)
-			open = open[:len(open)-1]
+			taken.Remove(ids[slice.Pop(&open)].text)
 		}
 	}
 	return ids
@@ -148,13 +148,7 @@ func (p *printer) readNames() {
 }
 
 func hasOne(m *ir.Module, custom string) bool {
-	n := 0
-	for _, c := range m.Customs {
-		if c.Name == custom {
-			n++
-		}
-	}
-	return n == 1
+	return len(slice.Filter(m.Customs, func(c ir.Custom) bool { return c.Name == custom })) == 1
 }
 
 func countFields(m *ir.Module, index uint32) int {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 )
 
@@ -154,7 +155,7 @@ func (c *Checker) Depth() int { return len(c.frames) }
 
 // Dead reports whether the innermost block has passed an instruction that never
 // falls through. A block that opens in dead code is not itself dead.
-func (c *Checker) Dead() bool { return !c.Done() && c.frames[len(c.frames)-1].dead }
+func (c *Checker) Dead() bool { return !c.Done() && slice.Last(c.frames).dead }
 
 // LabelTypes returns what a branch to a label carries.
 func (c *Checker) LabelTypes(label uint32) []ir.ValType {
@@ -259,15 +260,15 @@ func (c *Checker) open(op ir.Opcode, params, results, values []ir.ValType) {
 }
 
 func (c *Checker) close() frame {
-	f := c.frames[len(c.frames)-1]
+	f := *slice.Last(c.frames)
 	c.popAll(f.results...)
 	if len(c.stack) > f.height {
 		c.fail("type mismatch: %v left over at the end of a block", c.stack[f.height:])
 	}
 	c.forget(f.writes)
-	c.frames = c.frames[:len(c.frames)-1]
+	slice.Pop(&c.frames)
 	if !c.Done() {
-		c.floor = c.frames[len(c.frames)-1].height
+		c.floor = slice.Last(c.frames).height
 	}
 	return f
 }
@@ -282,5 +283,5 @@ func (c *Checker) forget(keep int) {
 func (c *Checker) die() {
 	c.stack = c.stack[:c.floor]
 	c.low = c.floor
-	c.frames[len(c.frames)-1].dead = true
+	slice.Last(c.frames).dead = true
 }

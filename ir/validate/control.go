@@ -5,6 +5,7 @@ package validate
 import (
 	"slices"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 )
 
@@ -13,7 +14,7 @@ func (c *Checker) structure(code *ir.Code, in ir.Instr) {
 		c.block(code, in)
 		return
 	}
-	if !in.Op.MayFollow(c.frames[len(c.frames)-1].op) {
+	if !in.Op.MayFollow(slice.Last(c.frames).op) {
 		c.fail("%s is out of place", in.Op)
 		return
 	}

@@ -130,8 +130,8 @@ func (c *comparer) ending(a, b *outcome) *Difference {
 }
 
 func (o *outcome) text() string {
-	if trap, ok := errors.AsType[interp.Trap](o.err); ok {
-		return fmt.Sprintf("the trap %q", trap)
+	if o.ending == trapped {
+		return fmt.Sprintf("the trap %q", o.err)
 	}
 	if o.err != nil {
 		return o.err.Error()

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"wasm-outline/internal/pairing"
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/interp"
@@ -53,11 +54,11 @@ func (r *run) simplify(p plan, fuel int64, end end, d *Difference) *Difference {
 		try(func(p *plan) { p.globals = slices.Delete(p.globals, i, i+1) })
 	}
 	try(func(p *plan) { p.mayThrow = false })
-	try(func(p *plan) { p.steps[len(p.steps)-1].answers.mix = onlyZeros })
-	for i := range p.steps[len(p.steps)-1].args {
+	try(func(p *plan) { slice.Last(p.steps).answers.mix = onlyZeros })
+	for i := range slice.Last(p.steps).args {
 		for _, plain := range []mix{onlyZeros, onlySmall} {
 			if try(func(p *plan) {
-				from := p.steps[len(p.steps)-1].args[i]
+				from := slice.Last(p.steps).args[i]
 				from.mix, from.isExact = plain, false
 				p.setArg(i, from)
 			}) {
@@ -94,7 +95,7 @@ func (r *run) describe(d *Difference, p plan, end end) {
 	for i, args := range end.args {
 		call := r.callOf(p.steps[i].target, args)
 		if i == 0 {
-			call.Setup = slices.Concat(r.globalsText(p), r.arenaText(p.arena), patchesText(p.patches))
+			call.Setup = slices.Concat(r.globalsText(p), r.arenaText(p.arena), slice.Map(p.patches, patch.text))
 		}
 		call.Setup = append(call.Setup, answersText(end.imports[i])...)
 		d.Calls = append(d.Calls, call)
@@ -128,12 +129,7 @@ func bytesText(address uint64, b []byte) string {
 	return fmt.Sprintf("memory 0 at %#x has been given the bytes %x", address, b)
 }
 
-func patchesText(patches []patch) (lines []string) {
-	for _, p := range patches {
-		lines = append(lines, bytesText(p.address, p.put(make([]byte, p.width))))
-	}
-	return lines
-}
+func (p patch) text() string { return bytesText(p.address, p.put(make([]byte, p.width))) }
 
 // globalsText gives the imported numbers that are not zero as a plan begins.
 func (r *run) globalsText(p plan) (lines []string) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/hashicorp/go-set/v3"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/interp"
 )
@@ -63,7 +64,7 @@ func (r *run) study(p *plan) (data []load) {
 	defer r.b.store.Rollback()
 	origins := map[uint64]input{}
 	for i, arg := range last.args {
-		if !arg.Type.IsRef() && len(last.args) == len(p.steps[len(p.steps)-1].args) {
+		if !arg.Type.IsRef() && len(last.args) == len(slice.Last(p.steps).args) {
 			origins[arg.Bits] = input{arg: i}
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hashicorp/go-set/v3"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/validate"
 )
@@ -50,17 +51,12 @@ func (m *module) exportKind(name string) string {
 }
 
 func (m *module) typeText(ids validate.TypeIDs, kind ir.ExternKind, index uint32) string {
-	canonical := func(types ...ir.ValType) (out []ir.ValType) {
-		for _, t := range types {
-			out = append(out, ids.Canonical(t))
-		}
-		return out
-	}
+	canonical := func(types []ir.ValType) []ir.ValType { return slice.Map(types, ids.Canonical) }
 	switch kind {
 	case ir.ExternFunc:
-		return fmt.Sprint(canonical(m.FuncType(index).Params...), " -> ", canonical(m.FuncType(index).Results...))
+		return fmt.Sprint(canonical(m.FuncType(index).Params), " -> ", canonical(m.FuncType(index).Results))
 	case ir.ExternTag:
-		return fmt.Sprint(canonical(m.Types[m.Tags[index].Type].Params...))
+		return fmt.Sprint(canonical(m.TagParams(index)))
 	case ir.ExternTable:
 		return limitsText(m.Tables[index].Limits) + " " + ids.Canonical(m.Tables[index].Elem).String()
 	case ir.ExternMemory:

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"wasm-outline/internal/pairing"
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 )
@@ -151,7 +152,6 @@ func (m *module) cluesIn(index uint32) *clues {
 }
 
 func leastDistinct[T cmp.Ordered](list []T) []T {
-	slices.Sort(list)
-	list = slices.Compact(list)
+	list = slice.Distinct(list)
 	return slices.Clone(list[:min(len(list), maxClues)])
 }

@@ -7,6 +7,7 @@ package verify
 import (
 	"slices"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 )
 
@@ -161,8 +162,7 @@ func (p *planner) copyOf(old plan) plan {
 func (p *planner) followHint(t *target) (_ plan, ok bool) {
 	for i := range slices.Backward(t.kept) {
 		for old := &t.kept[i]; len(old.hints) > 0; {
-			h := old.hints[len(old.hints)-1]
-			old.hints = old.hints[:len(old.hints)-1]
+			h := slice.Pop(&old.hints)
 			known := p.tests[h.test]
 			if h.test != 0 {
 				if known.settled() {
@@ -185,14 +185,14 @@ func (p *planner) followHint(t *target) (_ plan, ok bool) {
 }
 
 func (p *plan) setArg(i int, from source) {
-	last := &p.steps[len(p.steps)-1]
+	last := slice.Last(p.steps)
 	last.args = slices.Clone(last.args)
 	last.args[i] = from
 }
 
 func (p *planner) vary(t *target, old plan) plan {
 	varied := p.copyOf(old)
-	last := &varied.steps[len(varied.steps)-1]
+	last := slice.Last(varied.steps)
 	for range 1 + p.below(maxMutations) {
 		switch {
 		case len(p.globals) > 0 && p.oneIn(varyGlobalOneIn):
@@ -213,7 +213,7 @@ func (p *planner) vary(t *target, old plan) plan {
 
 func (p *planner) varyGlobal(t *target, varied *plan) {
 	index := p.globals[p.below(len(p.globals))].Index
-	others := slices.DeleteFunc(slices.Clone(varied.globals), func(g globalValue) bool { return g.index == index })
+	others := slice.Filter(varied.globals, func(g globalValue) bool { return g.index != index })
 	varied.globals = append(others, globalValue{index: index, from: p.draw(t, p.anyMix())})
 }
 
@@ -222,7 +222,7 @@ func (p *planner) write(varied *plan, change patch) {
 		change.put(varied.arena[offset:])
 		return
 	}
-	others := slices.DeleteFunc(slices.Clone(varied.patches), func(q patch) bool { return q.access == change.access })
+	others := slice.Filter(varied.patches, func(q patch) bool { return q.access != change.access })
 	varied.patches = append(others[max(0, len(others)+1-maxPatches):], change)
 }
 

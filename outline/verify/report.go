@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir/interp"
 )
 
@@ -83,7 +84,7 @@ type Difference struct {
 func (d *Difference) Error() string {
 	text := fmt.Sprintf("%s differs: %s in %s, %s in %s", d.What, d.Found[0], d.Names[0], d.Found[1], d.Names[1])
 	if len(d.Calls) > 0 {
-		text += fmt.Sprintf(", after %s", d.Calls[len(d.Calls)-1])
+		text += fmt.Sprintf(", after %s", *slice.Last(d.Calls))
 	}
 	if d.Module != "" {
 		text = d.Module + ": " + text

@@ -9,6 +9,8 @@ package verify
 import (
 	"container/heap"
 	"slices"
+
+	"wasm-outline/internal/slice"
 )
 
 const (
@@ -100,6 +102,5 @@ func (q targetQueue) Swap(i, j int)      { q[i], q[j] = q[j], q[i] }
 func (q *targetQueue) Push(any)          { panic("verify: no target is added later") }
 
 func (q *targetQueue) Pop() any {
-	*q = (*q)[:len(*q)-1]
-	return nil
+	return slice.Pop(q)
 }

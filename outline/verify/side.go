@@ -5,12 +5,12 @@ package verify
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"hash/crc32"
 
 	"github.com/hashicorp/go-set/v3"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/interp"
 )
@@ -68,16 +68,14 @@ const (
 )
 
 func endingOf(err error) ending {
-	if err == nil {
+	switch err.(type) { //nolint:errorlint // The interpreter wraps none of these.
+	case nil:
 		return returned
-	}
-	if _, ok := errors.AsType[interp.Trap](err); ok {
+	case interp.Trap:
 		return trapped
-	}
-	if _, ok := errors.AsType[interp.Exhaustion](err); ok {
+	case interp.Exhaustion:
 		return exhausted
-	}
-	if _, ok := errors.AsType[*interp.Exception](err); ok {
+	case *interp.Exception:
 		return threw
 	}
 	return failed
@@ -101,9 +99,7 @@ func newSide(p *modulePair, which int) (*side, error) {
 		module: [2]*module{p.a, p.b}[which], which: which, hostFuncs: map[ir.HeapType]*interp.Func{},
 		placesSegment: set.New[string](0),
 	}
-	for _, fg := range p.visible {
-		s.visible = append(s.visible, fg[which])
-	}
+	s.visible = slice.Map(p.visible, func(fg funcPair) uint32 { return fg[which] })
 	if p.outlined {
 		s.sharedTypes, s.sharedTags = len(p.a.Types), len(p.a.Tags)
 	}
@@ -171,11 +167,7 @@ func (s *side) watch(c *changes) {
 
 // effects returns a number that grows with each import call and each write to memory.
 func (s *side) effects() uint64 {
-	n := uint64(len(s.imports))
-	for _, mem := range s.inst.Memories {
-		n += mem.Writes()
-	}
-	return n
+	return uint64(len(s.imports)) + slice.Sum(s.inst.Memories, (*interp.Memory).Writes)
 }
 
 const oddMultiplier = 0x9e3779b97f4a7c15

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hashicorp/go-set/v3"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/interp"
 )
@@ -51,11 +52,7 @@ func (c *comparer) observe() {
 			}
 		}
 	}
-	for _, at := range c.state {
-		if at.Kind == ir.ExternMemory {
-			c.memories = append(c.memories, at)
-		}
-	}
+	c.memories = slice.Filter(c.state, func(at place) bool { return at.Kind == ir.ExternMemory })
 }
 
 // wholeState compares everything.

@@ -122,7 +122,7 @@ func (s *side) answer(name string, args []interp.Value, results []ir.ValType) ([
 	var tag *interp.Tag
 	if call.threw {
 		if i := s.answers.below(s.sharedTags + 1); i < s.sharedTags {
-			tag, results = s.inst.Tags[i], s.Types[s.Tags[i].Type].Params
+			tag, results = s.inst.Tags[i], s.TagParams(uint32(i))
 		} else {
 			tag, results = s.store.NewTag(nil), nil
 		}

@@ -13,6 +13,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/interp"
 )
@@ -206,10 +207,7 @@ func (s *side) object(from *source, t ir.ValType, depth int) (interp.Value, erro
 		}
 		return interp.Value{}, errNoValue
 	}
-	var types []ir.ValType
-	for _, f := range s.Types[h].Fields {
-		types = append(types, f.Type)
-	}
+	types := slice.Map(s.Types[h].Fields, func(f ir.Field) ir.ValType { return f.Type })
 	if s.Types[h].Kind == ir.ArrayKind {
 		types = slices.Repeat(types, from.below(8))
 	}

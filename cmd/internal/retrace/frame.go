@@ -3,10 +3,12 @@ package retrace
 // The frames in a trace's text, whichever engine wrote them.
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 )
 
@@ -21,9 +23,9 @@ func splitLines(text string) (lines []line) {
 	body := strings.TrimSuffix(strings.TrimSuffix(text, "\n"), "\r")
 	for part := range strings.SplitSeq(body, "\r") {
 		lines = appendLine(lines, part)
-		lines[len(lines)-1].end = "\r"
+		slice.Last(lines).end = "\r"
 	}
-	lines[len(lines)-1].end = text[len(body):]
+	slice.Last(lines).end = text[len(body):]
 	return lines
 }
 
@@ -114,15 +116,9 @@ func padded(text string, width int) string {
 
 // withEnds gives texts the line ends of f.
 func (f *frame) withEnds(texts []string) []line {
-	lines := make([]line, len(texts))
-	end := f.lines[0].end
-	if end == "" {
-		end = "\n"
-	}
-	for i, text := range texts {
-		lines[i] = line{text: text, end: end}
-	}
-	lines[len(lines)-1].end = f.lines[len(f.lines)-1].end
+	end := cmp.Or(f.lines[0].end, "\n")
+	lines := slice.Map(texts, func(text string) line { return line{text: text, end: end} })
+	slice.Last(lines).end = slice.Last(f.lines).end
 	return lines
 }
 

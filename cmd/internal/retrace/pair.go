@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"wasm-outline/internal/pairing"
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 )
@@ -114,8 +115,8 @@ func isLike(p *pairing.Pairing, in, out *module, f, g uint32) bool {
 	// The steps bound a nest of helpers that compute nothing.
 	steps := maxExpansion * len(in.code(f))
 	for work := []uint32{g}; len(work) > 0; {
-		code := out.code(work[len(work)-1])
-		work, steps = work[:len(work)-1], steps-len(code)
+		code := out.code(slice.Pop(&work))
+		steps -= len(code)
 		for _, instr := range code {
 			if op := operation(instr.Op); op != ir.OpNop {
 				left[op]--

@@ -17,6 +17,7 @@ import (
 
 	"wasm-outline/internal/debuginfo"
 	"wasm-outline/internal/pairing"
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 )
 
@@ -43,7 +44,7 @@ func parseWazero(text string) *frame {
 // continues takes the offset from a line that has it.
 func (wazeroForm) continues(f *frame, text string) bool {
 	if len(f.lines) > 1 {
-		return strings.HasSuffix(f.lines[len(f.lines)-1].text, " (inlined)")
+		return strings.HasSuffix(slice.Last(f.lines).text, " (inlined)")
 	}
 	m := wazeroOffset.FindStringSubmatch(text)
 	if m != nil {

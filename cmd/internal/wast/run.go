@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/interp"
@@ -270,9 +271,5 @@ func list[T fmt.Stringer](values []T) string {
 	if len(values) == 0 {
 		return "no result"
 	}
-	words := make([]string, len(values))
-	for i, v := range values {
-		words[i] = v.String()
-	}
-	return strings.Join(words, " ")
+	return strings.Join(slice.Map(values, T.String), " ")
 }

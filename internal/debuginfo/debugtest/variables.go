@@ -58,17 +58,12 @@ func (c *Change) SameVariables(t *testing.T) (kept, total int) {
 // 8, which to WASI is a bad file descriptor.
 func watch(t *testing.T, b Build, oldOffset func(uint32) uint32) *set.Set[sighting] {
 	m, probes := addProbes(t, b)
-	all := func(types []ir.ValType, n int32) (values []interp.Value) {
-		for _, t := range types {
-			values = append(values, interp.Value{Type: t, Bits: uint64(uint32(n))})
-		}
-		return values
-	}
+
 	inst, err := interp.NewStore(interp.Limits{Fuel: 1 << 32}).Load(m, nil)
 	require.NoError(t, err)
 	require.NoError(t, inst.Link(t.Context(), func(imp ir.Import) interp.Extern {
 		return inst.NewFunc(m.Funcs[imp.Index].Type, func(context.Context, []interp.Value) ([]interp.Value, error) {
-			return all(m.FuncType(imp.Index).Results, 8), nil
+			return gen.Values(m.FuncType(imp.Index).Results, 8), nil
 		})
 	}))
 	sightings := set.New[sighting](0)
@@ -84,7 +79,7 @@ func watch(t *testing.T, b Build, oldOffset func(uint32) uint32) *set.Set[sighti
 	for _, argument := range gen.Arguments()[:2] {
 		for _, e := range m.Exports {
 			if e.Kind == ir.ExternFunc {
-				_, err := inst.Funcs[e.Index].Call(t.Context(), all(m.FuncType(e.Index).Params, argument)...)
+				_, err := inst.Funcs[e.Index].Call(t.Context(), gen.Values(m.FuncType(e.Index).Params, argument)...)
 				_, trapped := errors.AsType[interp.Trap](err)
 				_, threw := errors.AsType[*interp.Exception](err)
 				require.True(t, err == nil || trapped || threw, "%v", err)
@@ -100,7 +95,7 @@ func watch(t *testing.T, b Build, oldOffset func(uint32) uint32) *set.Set[sighti
 func addProbes(t *testing.T, b Build) (m *ir.Module, probes []sighting) {
 	m = Decode(t, b.Bytes).Module
 	observe, observer := m.AddFuncType([]ir.ValType{ir.I32, ir.I64}, nil), uint32(len(m.Globals))
-	null := ir.Code{Instrs: []ir.Instr{ir.New(ir.OpRefNull, observe), {Op: ir.OpEnd}}}
+	null := ir.Constant(ir.New(ir.OpRefNull, observe))
 	m.Globals = append(m.Globals, ir.Global{Type: ir.Ref(ir.HeapType(observe), true), Mutable: true, Init: null})
 	toI64 := map[ir.ValType][]ir.Instr{
 		ir.I32: {{Op: ir.OpI64ExtendI32U}},

@@ -6,6 +6,7 @@ package gen
 import (
 	"slices"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 )
 
@@ -57,14 +58,14 @@ func (b *body) emit(instrs ...ir.Instr) {
 		case in.Op.Has(ir.EffectOpens):
 			b.labels = append(b.labels, label{inits: len(b.inits)})
 		case in.Op.Has(ir.EffectStructure):
-			top := &b.labels[len(b.labels)-1]
+			top := slice.Last(b.labels)
 			for _, index := range b.inits[top.inits:] {
 				b.locals[index].ready = false
 			}
 			b.inits = b.inits[:top.inits]
 			top.handler = in.Op == ir.OpCatch || in.Op == ir.OpCatchAll
 			if in.Op.Has(ir.EffectCloses) {
-				b.labels = b.labels[:len(b.labels)-1]
+				slice.Pop(&b.labels)
 			}
 		}
 	}
@@ -127,18 +128,13 @@ func (g *generator) readable(t ir.ValType) (uint32, bool) {
 
 // open begins a construct that any code may branch to, and returns its label's place.
 func (g *generator) open(op ir.Opcode, params, results []ir.ValType, catches ...ir.Catch) int {
-	var t ir.BlockType
-	if len(params) > 0 || len(results) > 1 {
-		t = ir.BlockIndex(g.m.AddFuncType(params, results))
-	} else if len(results) == 1 {
-		t = ir.BlockResult(results[0])
-	}
+	t := g.m.AddBlockType(params, results)
 	if op == ir.OpTryTable {
 		g.emit(g.code.NewTryTable(t, catches))
 	} else {
 		g.index(op, uint32(t))
 	}
-	top := &g.labels[len(g.labels)-1]
+	top := slice.Last(g.labels)
 	top.types, top.open = results, true
 	if op == ir.OpLoop {
 		top.types = params

@@ -178,8 +178,6 @@ func (g *generator) whileLoop(carried []ir.ValType, inner func()) {
 	g.op(ir.OpEnd, ir.OpEnd)
 }
 
-func (g *generator) payload(tag uint32) []ir.ValType { return g.m.Types[g.m.Tags[tag].Type].Params }
-
 // An arm writes the code of a handler, which finds an exception's payload on the stack.
 type arm func(payload []ir.ValType)
 
@@ -209,7 +207,7 @@ func (g *generator) try(params, results []ir.ValType, inner func(), handler arm,
 	}
 	for _, tag := range tags {
 		g.index(ir.OpCatch, tag)
-		handler(g.payload(tag))
+		handler(g.m.TagParams(tag))
 	}
 	if !mustHandle && (len(tags) == 0 || g.oneIn(3)) {
 		g.op(ir.OpCatchAll)
@@ -222,7 +220,7 @@ func (g *generator) tryTable(params, results []ir.ValType, inner func(), handler
 	// A clause may go straight to a label further out, in place of a handler or before one.
 	var clauses []ir.Catch
 	direct := ir.Catch{All: !mustHandle && g.oneIn(3), Tag: pick[uint32](g, otherTag, valueTag)}
-	payload := g.payload(direct.Tag)
+	payload := g.m.TagParams(direct.Tag)
 	if direct.All {
 		direct.Tag, payload = 0, nil
 	}
@@ -378,7 +376,7 @@ func (g *generator) leave() {
 		g.op(ir.OpReturn)
 	case n < 8 && g.has(ir.FeatureTags):
 		tag := pick[uint32](g, valueTag, otherTag)
-		g.exprs(g.payload(tag), 1)
+		g.exprs(g.m.TagParams(tag), 1)
 		g.index(ir.OpThrow, tag)
 		g.throws = g.throws || g.tries == 0
 	case n < 11 && branches:

@@ -197,7 +197,7 @@ func (g *generator) stamp(m *motif, locals []uint32, exits []int) {
 		if in.Op == ir.OpDelegate {
 			depth--
 		}
-		in = relabel(&g.code, in, func(label uint32) uint32 {
+		in = g.code.Relabel(in, func(label uint32) uint32 {
 			if outside := int(label) - (depth - base); outside >= 0 {
 				return uint32(depth - 1 - exits[len(exits)-1-outside])
 			}
@@ -211,26 +211,6 @@ func (g *generator) stamp(m *motif, locals []uint32, exits []int) {
 	}
 	g.loops -= len(m.counters)
 	g.throws = g.throws || m.throws && g.tries == 0
-}
-
-func relabel(code *ir.Code, in ir.Instr, to func(uint32) uint32) ir.Instr {
-	var words []uint32
-	first, step := 0, 1
-	switch in.Op.Info().Imm {
-	case ir.ImmLabel:
-		in.Imm = uint64(to(in.Index()))
-	case ir.ImmLabels:
-		words = code.Wide(in)
-	case ir.ImmCast:
-		words = code.Wide(in)[:1]
-	case ir.ImmTryTable:
-		words = code.Wide(in)
-		first, step = 3, 3 // past the block type, each clause is a kind, a tag and a label
-	}
-	for i := first; i < len(words); i += step {
-		words[i] = to(words[i])
-	}
-	return in
 }
 
 // vary emits something else in place of a free instruction: another constant

@@ -6,6 +6,7 @@ package gen
 import (
 	"slices"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 )
 
@@ -89,7 +90,7 @@ func (g *generator) observe(locals []uint32) {
 }
 
 func (g *generator) someOf(locals []uint32) []uint32 {
-	return slices.DeleteFunc(slices.Clone(locals), func(uint32) bool { return g.oneIn(2) })
+	return slice.Filter(locals, func(uint32) bool { return !g.oneIn(2) })
 }
 
 // A planting is a site as it is written, from the outside in.
@@ -159,7 +160,7 @@ func (g *generator) inBypassedTry(p *planting, inner func()) {
 		}
 		g.op(ir.OpEnd)
 	}
-	switch payload := g.payload(otherTag); {
+	switch payload := g.m.TagParams(otherTag); {
 	case g.has(ir.FeatureExnRef):
 		g.open(ir.OpBlock, nil, nil)
 		g.labels[g.open(ir.OpBlock, nil, payload)].open = false

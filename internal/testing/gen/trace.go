@@ -40,7 +40,7 @@ func Trace(ctx context.Context, m *ir.Module) ([]string, error) {
 			for _, v := range args {
 				answer = Answer(answer, digest(v))
 			}
-			return values(inst.Funcs[i.Index].Results(), answer), nil
+			return Values(inst.Funcs[i.Index].Results(), answer), nil
 		}
 		return inst.NewFunc(m.Funcs[i.Index].Type, stub)
 	})
@@ -77,11 +77,11 @@ func Trace(ctx context.Context, m *ir.Module) ([]string, error) {
 }
 
 func call(ctx context.Context, f *interp.Func, argument int32) (end, cause string, err error) {
-	results, err := f.Call(ctx, values(f.Params(), argument)...)
-	if trap, ok := errors.AsType[interp.Trap](err); ok {
-		return "trap", " # " + string(trap), nil
-	}
-	if _, ok := errors.AsType[*interp.Exception](err); ok {
+	results, err := f.Call(ctx, Values(f.Params(), argument)...)
+	switch err.(type) { //nolint:errorlint // Call wraps neither.
+	case interp.Trap:
+		return "trap", " # " + err.Error(), nil
+	case *interp.Exception:
 		return "exception", "", nil
 	}
 	for _, v := range results {
@@ -92,8 +92,8 @@ func call(ctx context.Context, f *interp.Func, argument int32) (end, cause strin
 
 func needsObject(t ir.ValType) bool { return !t.Defaultable() }
 
-// values makes numbers that have the bits of n, and nulls.
-func values(types []ir.ValType, n int32) []interp.Value {
+// Values makes numbers that have the bits of n, and nulls.
+func Values(types []ir.ValType, n int32) []interp.Value {
 	list := make([]interp.Value, len(types))
 	for i, t := range types {
 		list[i].Type = t

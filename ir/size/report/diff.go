@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"wasm-outline/internal/display"
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir/size"
 	"wasm-outline/ir/size/internal/schema"
 	"wasm-outline/ir/size/internal/static"
@@ -94,11 +95,11 @@ func (v diffView) showsGzip(opts Options) bool {
 func (v diffView) sections() []size.Change { return v.Sections }
 
 func (v diffView) strings() []size.Change {
-	return only(v.Pieces, func(c size.Change) bool { return c.Piece.Kind == static.String })
+	return slice.Filter(v.Pieces, func(c size.Change) bool { return c.Piece.Kind == static.String })
 }
 
 func (v diffView) otherPieces() []size.Change {
-	return only(v.Pieces, func(c size.Change) bool { return c.Piece.Kind != static.String })
+	return slice.Filter(v.Pieces, func(c size.Change) bool { return c.Piece.Kind != static.String })
 }
 
 // A changeLister makes the tables of one diff, or of several together. Among several,
@@ -152,7 +153,7 @@ func (l changeLister) list(t table, changesOf func(diffView) []size.Change) tabl
 		deltas = slices.Insert(deltas, 0, changeIn.GzipDelta)
 	}
 	sums := func(changes ...changeIn) []string {
-		return each(deltas, func(delta func(changeIn) int) string { return display.Signed(sum(changes, delta)) })
+		return slice.Map(deltas, func(delta func(changeIn) int) string { return display.Signed(slice.Sum(changes, delta)) })
 	}
 	largestFirst(changes, func(c changeIn) int { return abs(deltas[0](c)) })
 	n := t.rowsToList(len(changes), l.opts)
@@ -192,11 +193,11 @@ func (v diffView) chargeTable(opts Options) table {
 	for _, c := range charges[:n] {
 		needs := largestFirst(slices.Concat(c.Functions, c.Pieces), func(c size.Change) int { return abs(c.Delta()) })
 		j := newJSONCharge(c)
-		figures := each([]int{j.Delta, j.Own, j.Functions, j.Data}, display.Signed)
+		figures := slice.Map([]int{j.Delta, j.Own, j.Functions, j.Data}, display.Signed)
 		t.add(j.Name, firstFew(needs, size.Change.Label), append(figures, string(j.Status))...)
 	}
 	if rest := charges[n:]; len(rest) > 0 {
-		t.add("", more(len(rest)), display.Signed(sum(rest, size.Charge.Delta)))
+		t.add("", more(len(rest)), display.Signed(slice.Sum(rest, size.Charge.Delta)))
 	}
 	return t
 }

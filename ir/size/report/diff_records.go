@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir/size"
 	"wasm-outline/ir/size/internal/schema"
 	"wasm-outline/ir/size/internal/static"
@@ -16,16 +17,16 @@ func (v diffView) records(opts Options) [][]string {
 	records := [][]string{changeHeader()}
 	addSum := func(kind, name string, changes []size.Change) {
 		if len(changes) > 0 {
-			delta, gzipDelta := itoa(sum(changes, size.Change.Delta)), itoa(sum(changes, size.Change.GzipDelta))
+			delta, gzipDelta := itoa(slice.Sum(changes, size.Change.Delta)), itoa(slice.Sum(changes, size.Change.GzipDelta))
 			records = append(records, []string{kind, name, "", "", "", delta, "", "", gzipDelta})
 		}
 	}
 	isOther := func(c size.Change) bool { return c.Kind == schema.OtherRow }
 	changes := v.summingRows(opts)
-	other := only(changes, isOther)
+	other := slice.Filter(changes, isOther)
 	changes = slices.DeleteFunc(changes, isOther)
 	listed := top(changes, opts)
-	records = append(records, each(listed, v.record)...)
+	records = append(records, slice.Map(listed, v.record)...)
 	addSum(moreRow, more(len(changes)-len(listed)), changes[len(listed):])
 	addSum(string(schema.OtherRow), otherName, other)
 	dropUnless(v.showsGzip(opts), records, "gzip_delta")
@@ -58,11 +59,11 @@ func (v diffView) summingRows(opts Options) []size.Change {
 	}
 	if pieces {
 		// Imported strings are counted with their section.
-		changes = append(changes, only(v.Pieces, func(c size.Change) bool { return !c.Piece.Imported() })...)
+		changes = append(changes, slice.Filter(v.Pieces, func(c size.Change) bool { return !c.Piece.Imported() })...)
 	}
-	other := size.Change{Kind: schema.OtherRow, Name: otherName, New: v.Delta() - sum(changes, size.Change.Delta)}
+	other := size.Change{Kind: schema.OtherRow, Name: otherName, New: v.Delta() - slice.Sum(changes, size.Change.Delta)}
 	if v.showsGzip(opts) {
-		other.NewGzip = v.New.Gzip - v.Old.Gzip - sum(changes, size.Change.GzipDelta)
+		other.NewGzip = v.New.Gzip - v.Old.Gzip - slice.Sum(changes, size.Change.GzipDelta)
 	}
 	if other.New != 0 || other.NewGzip != 0 {
 		changes = append(changes, other)
@@ -144,7 +145,7 @@ type jsonCharge struct {
 func newJSONCharge(c size.Charge) jsonCharge {
 	return jsonCharge{
 		c.Cause.Name, c.Delta(), c.Cause.Status,
-		c.Cause.Delta(), sum(c.Functions, size.Change.Delta), sum(c.Pieces, size.Change.Delta),
+		c.Cause.Delta(), slice.Sum(c.Functions, size.Change.Delta), slice.Sum(c.Pieces, size.Change.Delta),
 	}
 }
 
@@ -193,18 +194,18 @@ type jsonDiff struct {
 }
 
 func (v diffView) writeJSON(w io.Writer, opts Options) error {
-	listed := func(changes []size.Change) []jsonChange { return each(top(changes, opts), v.jsonChange) }
+	listed := func(changes []size.Change) []jsonChange { return slice.Map(top(changes, opts), v.jsonChange) }
 	left := v.Functions[opts.limit(len(v.Functions), All):]
 	return writeJSON(w, jsonDiff{
 		jsonDiffHead: newDiffHead(schema.Version, schema.Diff, side(v.Old), side(v.New), opts, v.Notes),
-		Sections:     each(v.Sections, v.jsonChange),
+		Sections:     slice.Map(v.Sections, v.jsonChange),
 		Functions:    listed(v.Functions),
-		Data:         each(v.Data, v.jsonChange),
-		Other:        v.Other + sum(left, size.Change.Delta),
-		OtherGzip:    v.ifGzip(v.OtherGzip + sum(left, size.Change.GzipDelta)),
+		Data:         slice.Map(v.Data, v.jsonChange),
+		Other:        v.Other + slice.Sum(left, size.Change.Delta),
+		OtherGzip:    v.ifGzip(v.OtherGzip + slice.Sum(left, size.Change.GzipDelta)),
 		Groups:       listed(v.Groups(opts.grouping())),
 		Strings:      listed(v.strings()),
 		Pieces:       listed(v.otherPieces()),
-		Charges:      each(top(v.Charges(), opts), newJSONCharge),
+		Charges:      slice.Map(top(v.Charges(), opts), newJSONCharge),
 	})
 }

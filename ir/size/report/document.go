@@ -4,10 +4,10 @@ package report
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 
 	"wasm-outline/internal/display"
+	"wasm-outline/internal/slice"
 )
 
 // How many rows a table has unless the user says.
@@ -74,35 +74,13 @@ func growth(delta, old int) string {
 	return fmt.Sprintf("%s%d.%02d%%", sign, hundredths/100, hundredths%100)
 }
 
-func sum[T any](list []T, of func(T) int) (total int) {
-	for _, x := range list {
-		total += of(x)
-	}
-	return total
-}
-
 func itoa(n int) string { return strconv.Itoa(n) }
 
 func abs(n int) int { return max(n, -n) }
 
-// each returns what a function makes of each element. It is never nil, which JSON would write as null.
-func each[T, U any](list []T, of func(T) U) []U {
-	made := make([]U, len(list))
-	for i, x := range list {
-		made[i] = of(x)
-	}
-	return made
-}
-
 // largestFirst sorts a list by a weight, and keeps the order of equals.
 func largestFirst[T any](list []T, weight func(T) int) []T {
-	slices.SortStableFunc(list, func(a, b T) int { return weight(b) - weight(a) })
-	return list
-}
-
-// only returns a new list with the elements that pass a test.
-func only[T any](list []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(list), func(x T) bool { return !keep(x) })
+	return slice.SortBy(list, func(x T) int { return -weight(x) })
 }
 
 // shorten cuts the middle out of a name that has more than most characters.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"wasm-outline/internal/display"
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir/size"
 	"wasm-outline/ir/size/internal/ordered"
 	"wasm-outline/ir/size/internal/schema"
@@ -36,13 +37,13 @@ func (v sizeView) entry(row size.Row) entry {
 // rows returns all that sum to the file: with pieces in place of segments, if the options say so.
 func (v sizeView) rows(opts Options) []entry {
 	if opts.Data {
-		return each(v.PieceRows(), v.entry)
+		return slice.Map(v.PieceRows(), v.entry)
 	}
-	return each(v.Rows(), v.entry)
+	return slice.Map(v.Rows(), v.entry)
 }
 
 func (v sizeView) groups(by size.Grouping) []entry {
-	return each(v.Groups(by), func(g size.Group) entry {
+	return slice.Map(v.Groups(by), func(g size.Group) entry {
 		row := size.Row{Kind: schema.GroupRow, Name: g.Name, Bytes: g.Bytes, Gzip: g.Gzip}
 		return entry{row, v.Report, g.Functions, g.Saving}
 	})
@@ -101,7 +102,7 @@ func (e entry) figure(column string) string {
 
 // list fills a table with the largest entries, and sums the rest.
 func (t tabulator) list(out table, entries []entry, columns ...string) table {
-	columns = only(columns, func(column string) bool { return column != savingColumn || t.savings })
+	columns = slice.Filter(columns, func(column string) bool { return column != savingColumn || t.savings })
 	out.columns = append([]string{"Bytes", "Share"}, columns...)
 	if t.gzip {
 		out.columns = append([]string{"Gzip", "Share", "Bytes"}, columns...)
@@ -111,7 +112,7 @@ func (t tabulator) list(out table, entries []entry, columns ...string) table {
 		if t.gzip {
 			sizes = []string{display.Comma(e.Gzip), share(e.Gzip, t.Gzip), display.Comma(e.Bytes)}
 		}
-		out.add(name, note, append(sizes, each(columns, e.figure)...)...)
+		out.add(name, note, append(sizes, slice.Map(columns, e.figure)...)...)
 	}
 	n, others := out.rowsToList(len(entries), t.opts), 0
 	var rest entry

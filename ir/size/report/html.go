@@ -14,6 +14,7 @@ import (
 	"io"
 	"strings"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 )
 
@@ -63,7 +64,7 @@ func writeHTML(w io.Writer, p page) error {
 %s</style>
 %s<script id="data" type="application/json">`,
 		policy, html.EscapeString(p.Title), pageStyle, pageBody)
-	p.Strings = each(p.texts.Keys, ir.Printable)
+	p.Strings = slice.Map(p.texts.Keys, ir.Printable)
 	// The encoder escapes < and >, so no name can end the element.
 	if err := json.NewEncoder(w).Encode(p); err != nil {
 		return err

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"wasm-outline/internal/display"
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/size"
 )
@@ -40,8 +41,8 @@ func fitComment(v view, opts Options) []byte {
 
 func markdown(d document, opts Options) []byte {
 	if extra := len(opts.Verdicts) - mostVerdicts; extra > 0 {
-		breaches := only(opts.Verdicts, func(v size.Verdict) bool { return !v.Passed })
-		passes := only(opts.Verdicts, func(v size.Verdict) bool { return v.Passed })
+		breaches := slice.Filter(opts.Verdicts, func(v size.Verdict) bool { return !v.Passed })
+		passes := slice.Filter(opts.Verdicts, func(v size.Verdict) bool { return v.Passed })
 		opts.Verdicts = append(breaches, passes...)[:mostVerdicts]
 		d.notes = append(d.notes, fmt.Sprintf("Verdicts: %s over budget, %s within; %s not listed.",
 			display.Comma(len(breaches)), display.Comma(len(passes)), display.Comma(extra)))

@@ -4,6 +4,7 @@ package report
 
 import (
 	"wasm-outline/internal/display"
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/size"
 	"wasm-outline/ir/size/internal/ordered"
@@ -127,8 +128,8 @@ func (m diffRowMaker) markPieces(places map[*size.Piece]int) {
 		*changes = append(*changes, c)
 	}
 	for _, changes := range boxes.Values {
-		came := sum(changes, func(c size.Change) int { return c.New })
-		went := sum(changes, func(c size.Change) int { return c.Old })
+		came := slice.Sum(changes, func(c size.Change) int { return c.New })
+		went := slice.Sum(changes, func(c size.Change) int { return c.Old })
 		churns := float64(min(came, went)) > mostChurn*float64(max(came, went))
 		if churns && changes[0].Piece.Kind != static.String {
 			m.addChurn(changes, came, went)
@@ -157,7 +158,7 @@ func (m diffRowMaker) addChurn(changes []size.Change, came, went int) {
 	row := m.sideOf(first).pieceRow(first.Piece)
 	row.Name, row.Kind = kindGroup(first.Piece.Kind)+" that changed", m.intern(string(schema.OtherRow))
 	row.Hint = m.intern("pieces of " + display.Plural(came, "byte") + " came, and of " + display.Comma(went) + " went")
-	row.Delta, row.GzipDelta = came-went, sum(changes, size.Change.GzipDelta)
+	row.Delta, row.GzipDelta = came-went, slice.Sum(changes, size.Change.GzipDelta)
 	m.add(row)
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/size"
 	"wasm-outline/ir/size/internal/schema"
@@ -86,7 +87,7 @@ func (m rowMaker) addFunctions() {
 		row := m.functionRow(f)
 		row.Bytes, row.Gzip, row.Retained, row.Saving = f.Bytes, f.Gzip, f.Retained, f.Saving
 		row.Reason = m.intern(reason(f))
-		row.From, row.Dominator, row.Calls = m.link(f.From), m.link(f.Dominator), each(f.Calls, m.link)
+		row.From, row.Dominator, row.Calls = m.link(f.From), m.link(f.Dominator), slice.Map(f.Calls, m.link)
 		if len(r.Files) > 0 && !f.Imported() {
 			for _, share := range r.Shares(f, size.ByFile) {
 				sizes := pageSizes{Bytes: share.Bytes, Gzip: share.Gzip}
@@ -106,9 +107,7 @@ func (m rowMaker) functionRow(f *size.Function) pageRow {
 	}
 	row.Kind, row.Area = m.intern(string(schema.FunctionRow)), m.intern(codeArea)
 	groups := f.Groups()
-	for _, group := range groups[m.grouping:] {
-		row.Groups = append(row.Groups, m.intern(group))
-	}
+	row.Groups = slice.Map(groups[m.grouping:], m.intern)
 	return row
 }
 
@@ -120,7 +119,7 @@ func (m rowMaker) addPieces() map[*size.Piece]int {
 			piece := &pieces[i]
 			row := m.pieceRow(piece)
 			row.From = m.link(piece.From)
-			row.Users, row.Calls = each(piece.Users, m.link), each(piece.Functions, m.link)
+			row.Users, row.Calls = slice.Map(piece.Users, m.link), slice.Map(piece.Functions, m.link)
 			row.Reason = m.intern(reasonOfPiece(piece))
 			if !piece.Imported() {
 				row.Bytes, row.Gzip = piece.Bytes, piece.Gzip

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/size"
@@ -201,9 +202,9 @@ func TestJSONOfADiffAddsUp(t *testing.T) {
 		require.NoError(t, json.Unmarshal([]byte(render(t, diffView{d}, Options{Format: JSON, Top: top})), &got))
 		delta := func(r row) int { return r.Delta }
 		assert.Equal(t, []int{1, d.New.Bytes, d.Delta(), d.Delta()},
-			[]int{got.Schema, got.Bytes, got.Delta, sum(got.Sections, delta)})
+			[]int{got.Schema, got.Bytes, got.Delta, slice.Sum(got.Sections, delta)})
 		assert.Len(t, got.Functions, listed)
-		assert.Contains(t, got.Sections, row{"code", sum(got.Functions, delta) + got.Other})
+		assert.Contains(t, got.Sections, row{"code", slice.Sum(got.Functions, delta) + got.Other})
 	}
 }
 

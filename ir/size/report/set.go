@@ -10,19 +10,18 @@ import (
 	"slices"
 
 	"wasm-outline/internal/display"
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir/size"
 	"wasm-outline/ir/size/internal/ordered"
 	"wasm-outline/ir/size/internal/schema"
 )
 
 // Set writes the report of a set. That of a single set is its file's, as [Size] writes it.
-func Set(w io.Writer, s *size.Set, opts Options) error { return write(w, viewOfSet(s), opts) }
-
-func viewOfSet(s *size.Set) view {
+func Set(w io.Writer, s *size.Set, opts Options) error {
 	if s.Single {
-		return sizeView{s.Reports[0]}
+		return Size(w, s.Reports[0], opts)
 	}
-	return setView{s}
+	return write(w, setView{s}, opts)
 }
 
 type setView struct{ *size.Set }
@@ -55,7 +54,7 @@ func (v setView) document(opts Options) document {
 	isListed := func(g entry) bool { return opts.GroupBy != nil || saysSomething(g.Name) }
 	for _, r := range v.Reports {
 		file := sizeView{r}
-		groups = append(groups, only(file.groups(opts.grouping()), isListed)...)
+		groups = append(groups, slice.Filter(file.groups(opts.grouping()), isListed)...)
 		rows = append(rows, file.rows(opts)...)
 		t.gzip, t.savings = t.gzip && file.showsGzip(opts), t.savings || r.HasPotential
 	}
@@ -65,17 +64,17 @@ func (v setView) document(opts Options) document {
 	d.add(t.list(table{title: "Groups", heading: "Group", aside: opts.GroupBy == nil}, groups))
 	d.add(t.list(table{title: "Functions, data and sections", heading: "Name", aside: opts.GroupBy != nil}, rows))
 	if t.savings {
-		d.notes = append(d.notes, savingNote(sum(rows, func(e entry) int { return e.saving }), t.Code))
+		d.notes = append(d.notes, savingNote(slice.Sum(rows, func(e entry) int { return e.saving }), t.Code))
 	}
 	return d
 }
 
 func (v setView) fileTable(opts Options) table {
 	metrics := measured(v.Totals())
-	t := table{title: "Files", heading: "File", columns: each(metrics, size.Metric.String)}
+	t := table{title: "Files", heading: "File", columns: slice.Map(metrics, size.Metric.String)}
 	add := func(name, note string, reports ...*size.Report) {
 		totals := (&size.Set{Reports: reports}).Totals()
-		t.add(name, note, each(metrics, func(m size.Metric) string { return display.Comma(m.Of(totals)) })...)
+		t.add(name, note, slice.Map(metrics, func(m size.Metric) string { return display.Comma(m.Of(totals)) })...)
 	}
 	reports := largestFirst(slices.Clone(v.Reports), func(r *size.Report) int { return r.Bytes })
 	n := t.rowsToList(len(reports), opts)
@@ -108,7 +107,7 @@ type fileRecords struct {
 
 // add takes a header and the records under it.
 func (j *fileRecords) add(file string, records [][]string) {
-	places := each(append([]string{"file"}, records[0]...), j.columns.Place)
+	places := slice.Map(append([]string{"file"}, records[0]...), j.columns.Place)
 	for _, record := range records[1:] {
 		row := make([]string, len(j.columns.Keys))
 		for i, field := range append([]string{cell(file)}, record...) {
@@ -133,7 +132,7 @@ func (v setView) writeJSON(w io.Writer, opts Options) error {
 		*jsonSide
 		Budgets []size.Verdict `json:"budgets,omitempty"`
 	}{schema.SetVersion, schema.Set, sideOfSet(v.Set), opts.Verdicts},
-		"files", each(v.Reports, func(r *size.Report) view { return sizeView{r} }), opts)
+		"files", slice.Map(v.Reports, func(r *size.Report) view { return sizeView{r} }), opts)
 }
 
 func sideOfSet(s *size.Set) *jsonSide {

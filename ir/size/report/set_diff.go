@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"wasm-outline/internal/display"
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir/size"
 	"wasm-outline/ir/size/internal/schema"
 )
@@ -14,33 +15,34 @@ import (
 // SetDiff writes the changes between two sets. Those between single sets are
 // their files', as [Diff] writes them.
 func SetDiff(w io.Writer, d *size.SetDiff, opts Options) error {
-	var v view = setDiffView{d}
-	if single := d.Single(); single != nil {
-		v = diffView{single}
+	switch single := d.Single(); {
+	case d.Old == nil && single != nil:
+		return write(w, firstRunView{diffView{single}, sizeView{single.New}}, opts)
+	case d.Old == nil:
+		return write(w, firstRunView{setDiffView{d}, setView{d.New}}, opts)
+	case single != nil:
+		return Diff(w, single, opts)
 	}
-	if d.Old == nil {
-		v = firstRunView{view: v, diff: d}
-	}
-	return write(w, v, opts)
+	return write(w, setDiffView{d}, opts)
 }
 
 // A firstRunView is a diff without a baseline. For people it is the new report
 // alone, under a title that says so first, lest it pass for a comparison.
 type firstRunView struct {
-	view
-	diff *size.SetDiff
+	view   // of the diff
+	report view
 }
 
 const firstRunTitle = "There is no baseline, so nothing was compared. "
 
 func (v firstRunView) document(opts Options) document {
-	d := viewOfSet(v.diff.New).document(opts)
+	d := v.report.document(opts)
 	d.title = firstRunTitle + d.title
 	return d
 }
 
 func (v firstRunView) page(opts Options) page {
-	p := viewOfSet(v.diff.New).page(opts)
+	p := v.report.page(opts)
 	p.Title = firstRunTitle + p.Title
 	return p
 }
@@ -77,8 +79,8 @@ func (v setDiffView) document(opts Options) document {
 
 // changedPairs lists the diffs of the files that both sets have, and in which some row changed.
 func (v setDiffView) changedPairs() []diffView {
-	changed := only(v.Files, func(c size.FileChange) bool { return c.Diff != nil && len(c.Diff.Rows()) > 0 })
-	return each(changed, func(c size.FileChange) diffView { return diffView{c.Diff} })
+	changed := slice.Filter(v.Files, func(c size.FileChange) bool { return c.Diff != nil && len(c.Diff.Rows()) > 0 })
+	return slice.Map(changed, func(c size.FileChange) diffView { return diffView{c.Diff} })
 }
 
 func (v setDiffView) tally() string {
@@ -106,7 +108,7 @@ func (v setDiffView) fileTable(opts Options) table {
 			display.Signed(gzipDelta(c)), string(c.Status()))
 	}
 	if rest := v.Files[n:]; len(rest) > 0 {
-		delta, ofGzip := sum(rest, size.FileChange.Delta), sum(rest, gzipDelta)
+		delta, ofGzip := slice.Sum(rest, size.FileChange.Delta), slice.Sum(rest, gzipDelta)
 		t.add("", more(len(rest)), display.Signed(delta), "", "", display.Signed(ofGzip))
 	}
 	return t

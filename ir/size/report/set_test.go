@@ -49,8 +49,8 @@ func TestRecordsOfSetsAddUp(t *testing.T) {
 	grown, shrunk := diffOfSets(t, before, after), diffOfSets(t, after, before)
 	for _, opts := range []Options{{}, {Top: 1}, {Data: true}, {GroupBy: new(size.ByUnit)}} {
 		assert.Equal(t, after.Totals().Bytes, total(setView{after}, opts, "bytes"))
-		assert.Equal(t, grown.Delta(), total(setDiffView{grown}, opts, "delta"))
-		assert.Equal(t, -grown.Delta(), total(setDiffView{shrunk}, opts, "delta"))
+		assert.Equal(t, setDiffView{grown}.whole().Delta(), total(setDiffView{grown}, opts, "delta"))
+		assert.Equal(t, -setDiffView{grown}.whole().Delta(), total(setDiffView{shrunk}, opts, "delta"))
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"wasm-outline/internal/display"
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir/size"
 	"wasm-outline/ir/size/internal/schema"
 )
@@ -34,7 +35,7 @@ func (v sizeView) document(opts Options) document {
 		v.addData(&d, t, "Data")
 	}
 	v.addCode(&d, t)
-	segments := each(v.Data, func(s size.Segment) entry {
+	segments := slice.Map(v.Data, func(s size.Segment) entry {
 		return v.entry(size.Row{Name: s.Name, Bytes: s.Bytes, Gzip: s.Gzip})
 	})
 	d.add(t.list(table{title: "Data segments", heading: "Segment", aside: true}, segments))
@@ -75,7 +76,7 @@ func (v sizeView) moduleName(module int) string {
 
 func (v sizeView) addData(d *document, t tabulator, title string) {
 	var kinds sums
-	pieces := each(v.Pieces, func(p size.Piece) entry {
+	pieces := slice.Map(v.Pieces, func(p size.Piece) entry {
 		kinds.add(string(p.Kind), p.Bytes, p.Gzip)
 		return v.entry(p.Row())
 	})
@@ -99,23 +100,23 @@ func (v sizeView) addCode(d *document, t tabulator) {
 	if by < size.ByFile && len(v.Files) > 0 {
 		addGroups("Source files", true, v.groups(size.ByFile))
 	}
-	funcs := each(v.Largest(), func(f *size.Function) entry { return v.entry(f.Row()) })
+	funcs := slice.Map(v.Largest(), func(f *size.Function) entry { return v.entry(f.Row()) })
 	addFunctions("Functions", grouped || t.opts.Data, funcs)
 	if by != size.ByGeneric {
 		isGeneric := func(g entry) bool {
 			return g.count > 1 && g.Name != schema.UnnamedGroup && g.Name != schema.HelperGroup
 		}
-		addGroups("Generic functions and overloads", true, only(v.groups(size.ByGeneric), isGeneric))
+		addGroups("Generic functions and overloads", true, slice.Filter(v.groups(size.ByGeneric), isGeneric))
 	}
 	d.add(v.retainers(t.opts))
-	dead := only(funcs, func(e entry) bool { return !e.Function.Reachable() })
-	bytes := display.Plural(sum(dead, func(e entry) int { return e.Bytes }), "byte")
+	dead := slice.Filter(funcs, func(e entry) bool { return !e.Function.Reachable() })
+	bytes := display.Plural(slice.Sum(dead, func(e entry) int { return e.Bytes }), "byte")
 	addFunctions("Unreachable: "+display.Plural(len(dead), "function")+", "+bytes, true, dead)
 }
 
 func (v sizeView) notes(opts Options) (notes []string) {
 	if v.HasPotential {
-		notes = append(notes, savingNote(sum(v.Functions, func(f size.Function) int { return f.Saving }), v.Code))
+		notes = append(notes, savingNote(slice.Sum(v.Functions, func(f size.Function) int { return f.Saving }), v.Code))
 	}
 	notes = append(notes, v.Notes...)
 	if opts.Metric == size.GzipMetric && !v.HasGzipShares {
@@ -137,7 +138,7 @@ func savingNote(saving, code int) string {
 // measured lists the metrics that the totals have.
 func measured(t size.Totals) []size.Metric {
 	all := []size.Metric{size.RawMetric, size.GzipMetric, size.BrotliMetric, size.CodeMetric}
-	return only(all, func(m size.Metric) bool { return m.Of(t) > 0 })
+	return slice.Filter(all, func(m size.Metric) bool { return m.Of(t) > 0 })
 }
 
 // saysSomething reports whether a group's name tells the reader anything.
@@ -148,7 +149,7 @@ func saysSomething(group string) bool {
 func (v sizeView) retainers(opts Options) table {
 	t := table{title: "What keeps the most alive", heading: "Function", aside: true}
 	t.columns = []string{"Retained", "Share", "Bytes"}
-	funcs := only(v.Largest(), func(f *size.Function) bool { return f.Retained != f.Bytes })
+	funcs := slice.Filter(v.Largest(), func(f *size.Function) bool { return f.Retained != f.Bytes })
 	largestFirst(funcs, func(f *size.Function) int { return f.Retained })
 	for _, f := range funcs[:t.rowsToList(len(funcs), opts)] {
 		t.add(f.Name, noteOn(v.Report, f),

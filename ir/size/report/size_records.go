@@ -6,6 +6,7 @@ import (
 	"io"
 	"strconv"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir/size"
 	"wasm-outline/ir/size/internal/schema"
 )
@@ -13,7 +14,7 @@ import (
 func (v sizeView) records(opts Options) [][]string {
 	entries := v.rows(opts)
 	if opts.GroupBy != nil {
-		entries = append(only(entries, func(e entry) bool { return e.Function == nil }), v.groups(*opts.GroupBy)...)
+		entries = append(slice.Filter(entries, func(e entry) bool { return e.Function == nil }), v.groups(*opts.GroupBy)...)
 	}
 	largestFirst(entries, tabulator{gzip: v.showsGzip(opts)}.weight)
 	if n := opts.limit(len(entries), All); n < len(entries) {
@@ -26,7 +27,7 @@ func (v sizeView) records(opts Options) [][]string {
 	header := []string{
 		"kind", "name", "bytes", "retained", "functions", "group", "module", "reachable", "saving", "hint", "gzip",
 	}
-	records := append([][]string{header}, each(entries, v.record)...)
+	records := append([][]string{header}, slice.Map(entries, v.record)...)
 	dropUnless(v.HasPotential, records, "saving")
 	dropUnless(v.showsGzip(opts), records, "gzip")
 	return dropEmpty(records, "hint")
@@ -58,11 +59,11 @@ func (v sizeView) record(e entry) []string {
 // writeJSON adds to the saved form what a script would otherwise have to work out.
 func (v sizeView) writeJSON(w io.Writer, opts Options) error {
 	groups := append([]size.Group{}, top(v.Groups(opts.grouping()), opts)...)
-	dead := only(v.Largest(), func(f *size.Function) bool { return !f.Reachable() })
+	dead := slice.Filter(v.Largest(), func(f *size.Function) bool { return !f.Reachable() })
 	return writeJSON(w, struct {
 		*size.Saved
 		Groups      []size.Group   `json:"groups"`
 		Unreachable []string       `json:"unreachable"`
 		Budgets     []size.Verdict `json:"budgets,omitempty"`
-	}{v.Save(opts.Top), groups, each(dead, func(f *size.Function) string { return f.Name }), opts.Verdicts})
+	}{v.Save(opts.Top), groups, slice.Map(dead, func(f *size.Function) string { return f.Name }), opts.Verdicts})
 }

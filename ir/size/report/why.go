@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"wasm-outline/internal/display"
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir/size"
 	"wasm-outline/ir/size/internal/schema"
 )
@@ -16,14 +17,14 @@ import (
 // Why writes the paths that keep alive the functions that a user means by a name, as
 // [size.Report.Find] reads it. Just one file of the set must have them.
 func Why(w io.Writer, s *size.Set, name string, opts Options) error {
-	return writeWhy(w, each(s.Reports, func(r *size.Report) *size.Diff { return size.Compare(nil, r) }), name, opts)
+	return writeWhy(w, slice.Map(s.Reports, func(r *size.Report) *size.Diff { return size.Compare(nil, r) }), name, opts)
 }
 
 // DiffWhy is [Why] with the change at each step. Functions that the new build lacks
 // are looked for in the old.
 func DiffWhy(w io.Writer, d *size.SetDiff, name string, opts Options) error {
 	diffOf := func(c size.FileChange) *size.Diff { return cmp.Or(c.Diff, size.Compare(nil, c.Report())) }
-	return writeWhy(w, each(d.Files, diffOf), name, opts)
+	return writeWhy(w, slice.Map(d.Files, diffOf), name, opts)
 }
 
 func writeWhy(w io.Writer, diffs []*size.Diff, name string, opts Options) error {
@@ -210,8 +211,8 @@ func (v whyView) writeJSON(w io.Writer, opts Options) error {
 			f.Name, f.Bytes, f.Retained, f.Index, f.Module, f.Via, f.Inferred, v.Hint(f), f.Gzip, c.Status, c.Delta(),
 		}
 	}
-	answers := each(top(v.funcs, opts), func(f *size.Function) answer {
-		return answer{stepTo(f), each(v.Why(f), stepTo)}
+	answers := slice.Map(top(v.funcs, opts), func(f *size.Function) answer {
+		return answer{stepTo(f), slice.Map(v.Why(f), stepTo)}
 	})
 	return writeJSON(w, struct {
 		Schema    int            `json:"schema"`

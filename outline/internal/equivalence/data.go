@@ -13,6 +13,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 )
 
@@ -134,7 +135,7 @@ func activeSegments(m *ir.Module) (segments []activeSegment, err error) {
 }
 
 func segmentsOf(segments []activeSegment, chosen func(memory uint32) bool) []activeSegment {
-	return slices.DeleteFunc(slices.Clone(segments), func(w activeSegment) bool { return !chosen(w.memory) })
+	return slice.Filter(segments, func(w activeSegment) bool { return chosen(w.memory) })
 }
 
 // isolateUnpacker returns the unpacker as a module of its own, or nil if there is none,
@@ -143,7 +144,7 @@ func segmentsOf(segments []activeSegment, chosen func(memory uint32) bool) []act
 func (c *comparison) isolateUnpacker(funcs []uint32, oldStart *uint32) (m *ir.Module, memory uint32, err error) {
 	start := oldStart
 	if len(funcs) > 0 {
-		start = &funcs[len(funcs)-1]
+		start = slice.Last(funcs)
 	}
 	if (start == nil) != (c.new.Start == nil) || start != nil && *start != *c.new.Start {
 		return nil, 0, errors.New("is not the start function, or that has changed without one")

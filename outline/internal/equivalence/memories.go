@@ -11,6 +11,7 @@ import (
 	"sort"
 
 	"wasm-outline/internal/parallel"
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/interp"
 )
@@ -55,15 +56,12 @@ func (t *trial) run(ctx context.Context) error {
 	if t.unknown == 0 {
 		fillings = fillings[:1]
 	}
-	return parallel.For(ctx, len(fillings), func() func(int) error {
-		return func(i int) error { return t.compare(ctx, fillings[i]) }
-	})
+	return parallel.Over(ctx, fillings, func(filling byte) error { return t.compare(ctx, filling) })
 }
 
 // closeGaps moves the segments together, so that the work does not depend on their addresses.
 func (t *trial) closeGaps() {
-	all := slices.Concat(t.before, t.after)
-	slices.SortFunc(all, func(a, b activeSegment) int { return cmp.Compare(a.address, b.address) })
+	all := slice.SortBy(slices.Concat(t.before, t.after), func(w activeSegment) uint64 { return w.address })
 	skipped := make([]uint64, len(all)) // the bytes below each segment that none covers
 	end, gaps, unknown := uint64(0), uint64(0), uint64(0)
 	for i, w := range all {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"sync"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 )
 
@@ -49,11 +50,11 @@ func (p *prover) negate(offsets []uint32) *Error {
 		if in.Op != ir.OpBrIf { // so there is an instruction before it
 			return &Error{OldOffset: in.Pos, Cause: fmt.Sprintf("%s has no condition to negate", in.Op)}
 		}
-		last := &out[len(out)-1]
+		last := slice.Last(out)
 		if complement, ok := complements()[last.Op]; ok {
 			last.Op = complement
 		} else if last.Op == ir.OpI32Eqz {
-			out = out[:len(out)-1]
+			slice.Pop(&out)
 		} else {
 			out = append(out, ir.Instr{Op: ir.OpI32Eqz, Pos: in.Pos})
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"wasm-outline/internal/scratch"
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/interp"
 	"wasm-outline/ir/validate"
@@ -87,8 +88,7 @@ func (p *prover) prove() *Error {
 	p.queue(p.newSegment())
 	var skipped []segment
 	for len(p.pending) > 0 && p.err == nil {
-		next := p.pending[len(p.pending)-1]
-		p.pending = p.pending[:len(p.pending)-1]
+		next := slice.Pop(&p.pending)
 		if len(p.segments) > maxSegments*(len(p.oldBody.Instrs)+len(p.oldBody.Words)) {
 			p.fail("paths that part do not meet again")
 		}
@@ -239,7 +239,7 @@ func (p *prover) instr() bool {
 // queue adds a path to be run in a segment, from where the sides stand.
 func (p *prover) queue(s segment) *path {
 	p.pending = append(p.pending, path{segment: s, a: way{position: p.a.position}, b: way{position: p.b.position}})
-	return &p.pending[len(p.pending)-1]
+	return slice.Last(p.pending)
 }
 
 // fork queues the path that takes the n-th label of the current instruction.

@@ -8,7 +8,11 @@ package equivalence
 // assumed: that is induction on the length of the run. The other value belongs to
 // the same segment or to a dominator of it, so it is the same on every edge.
 
-import "slices"
+import (
+	"slices"
+
+	"wasm-outline/internal/slice"
+)
 
 type proof struct {
 	segments    []segmentInfo
@@ -105,8 +109,7 @@ const claimsPerSegment = 4
 func (p *prover) discharge() {
 	p.assumed.reset(claimsPerSegment * len(p.segments))
 	for len(p.claims) > 0 {
-		c := p.claims[len(p.claims)-1]
-		p.claims = p.claims[:len(p.claims)-1]
+		c := slice.Pop(&p.claims)
 		a, b := p.a.settle(c.a), p.b.settle(c.b)
 		if a == b && c.displaced == 0 {
 			continue

@@ -84,7 +84,7 @@ func (p *prover) pushPayload(clause ir.Catch) {
 	p.a.top = p.a.entry(p.a.pc).top
 	p.b.top = p.b.entry(p.b.pc).top
 	if !clause.All {
-		p.pushResults(len(p.old.Types[p.old.Tags[clause.Tag].Type].Params))
+		p.pushResults(len(p.old.TagParams(clause.Tag)))
 	}
 	if clause.Ref {
 		p.pushResults(1)

@@ -10,6 +10,7 @@ import (
 	"wasm-outline/internal/callgraph"
 	"wasm-outline/internal/fingerprint"
 	"wasm-outline/internal/recording"
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/outline/profile"
 )
@@ -53,10 +54,7 @@ func size(runs []run) (sum uint64) {
 
 func (h *Map) clone() *Map {
 	c := *h
-	c.funcs = make([][]run, len(h.funcs))
-	for f, runs := range h.funcs {
-		c.funcs[f] = slices.Clone(runs)
-	}
+	c.funcs = slice.Map(h.funcs, slices.Clone[[]run])
 	return &c
 }
 
@@ -67,7 +65,7 @@ func (h *Map) Func(index uint32) []Heat {
 	if len(runs) == 0 {
 		return nil
 	}
-	heat, at := make([]Heat, runs[len(runs)-1].end), int32(0)
+	heat, at := make([]Heat, slice.Last(runs).end), int32(0)
 	for _, r := range runs {
 		for ; at < r.end; at++ {
 			heat[at] = r.heat

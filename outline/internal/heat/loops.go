@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"wasm-outline/internal/scratch"
+	"wasm-outline/internal/slice"
 )
 
 // maxDepth bounds the nesting that is told apart, and so each walk up a nest.
@@ -98,11 +99,11 @@ func (n *nest) search() (loops bool) {
 	}
 	enter(0)
 	for len(n.path) > 0 {
-		top := &n.path[len(n.path)-1]
+		top := slice.Last(n.path)
 		if top.left == 0 {
 			n.nodes[top.block].rank = finished
 			n.order = append(n.order, top.block)
-			n.path = n.path[:len(n.path)-1]
+			slice.Pop(&n.path)
 			continue
 		}
 		top.left--
@@ -133,8 +134,7 @@ func (n *nest) claim(header int32) {
 		}
 	}
 	for len(n.pending) > 0 {
-		b := n.leader(n.pending[len(n.pending)-1])
-		n.pending = n.pending[:len(n.pending)-1]
+		b := n.leader(slice.Pop(&n.pending))
 		// What comes before the header is a second way in, and no part of the loop.
 		if n.nodes[b].rank > n.nodes[header].rank {
 			n.nodes[b].outer, n.nodes[b].leader = header, header

@@ -91,7 +91,7 @@ func byName(s recording.Script, names map[string]uint32) (funcs []uint32) {
 // functionsByName takes the lowest index where a name occurs twice.
 func functionsByName(m *ir.Module) map[string]uint32 {
 	names, err := binary.DecodeNames(m)
-	if err != nil || names == nil {
+	if err != nil {
 		return nil // engines ignore a damaged name section too
 	}
 	index := make(map[string]uint32, len(names.Funcs))

@@ -16,6 +16,7 @@ import (
 	"sort"
 
 	"wasm-outline/internal/parallel"
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 )
@@ -40,7 +41,7 @@ type Func struct {
 func (f *Func) Start() uint64 { return uint64(f.Old[SizeMark]) }
 
 // End returns the old address just after f.
-func (f *Func) End() uint64 { return uint64(f.Old[len(f.Old)-1]) }
+func (f *Func) End() uint64 { return uint64(*slice.Last(f.Old)) }
 
 // Find returns the first mark whose address is at least addr, or else the last.
 func Find(addresses []uint32, addr uint64) int {
@@ -91,7 +92,7 @@ func New(ctx context.Context, old, out *ir.Module, moved func(uint32) uint32) (*
 			f, code := &m.New[i], &out.Funcs[index]
 			scratch = f.measure(code, scratch)
 			if origins[index] == nil {
-				f.New = []uint32{0, f.New[len(f.New)-1]}
+				f.New = []uint32{0, *slice.Last(f.New)}
 				return nil
 			}
 			f.trace(code, origins[index], m.Start, origins)

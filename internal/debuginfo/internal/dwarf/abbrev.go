@@ -2,7 +2,11 @@ package dwarf
 
 // Abbreviations, and the forms of attributes' values (DWARF 5, section 7.5).
 
-import "wasm-outline/ir"
+import (
+	"cmp"
+
+	"wasm-outline/ir"
+)
 
 // A role is what an attribute means to the rewriter.
 type role uint8
@@ -29,47 +33,38 @@ const (
 	numRoles
 )
 
+// roles has the attributes that have a role whatever their form.
+var roles = map[uint64]role{
+	0x02:     roleLocation,
+	0x10:     roleLineTable, // DW_AT_stmt_list
+	0x11:     roleLowPC,
+	0x12:     roleHighPC,
+	0x19:     roleOtherLocation, // DW_AT_string_length
+	0x2a:     roleOtherLocation, // DW_AT_return_addr
+	0x2c:     roleStartScope,
+	0x40:     roleFrameBase,
+	0x46:     roleOtherLocation, // DW_AT_segment
+	0x48:     roleOtherLocation, // DW_AT_static_link
+	0x4a:     roleOtherLocation, // DW_AT_use_location
+	0x52:     roleEntryPC,
+	atRanges: roleRanges,
+	0x73:     roleAddrBase,
+	0x74:     roleRnglistsBase,
+	0x79:     roleMacros,
+	0x7d:     roleReturnPC, // DW_AT_call_return_pc
+	0x81:     roleCallPC,
+	0x8c:     roleLoclistsBase,
+	0x2119:   roleMacros,       // DW_AT_GNU_macros
+	0x2131:   roleDwoID,        // DW_AT_GNU_dwo_id
+	0x2133:   roleAddrBase,     // DW_AT_GNU_addr_base
+	0x3e0c:   roleLineSequence, // DW_AT_LLVM_stmt_sequence
+}
+
 func roleOf(attribute, form uint64) role {
-	switch attribute {
-	case atLowPC:
-		return roleLowPC
-	case atHighPC:
-		return roleHighPC
-	case atRanges:
-		return roleRanges
-	case atEntryPC:
-		return roleEntryPC
-	case atCallPC:
-		return roleCallPC
-	case atCallReturnPC:
-		return roleReturnPC
-	case atFrameBase:
-		return roleFrameBase
-	case atStmtList:
-		return roleLineTable
-	case atLLVMStmtSequence:
-		return roleLineSequence
-	case atMacros, atGNUMacros:
-		return roleMacros
-	case atGNUDwoID:
-		return roleDwoID
-	case atAddrBase, atGNUAddrBase:
-		return roleAddrBase
-	case atRnglistsBase:
-		return roleRnglistsBase
-	case atLoclistsBase:
-		return roleLoclistsBase
-	case atStartScope:
-		return roleStartScope
-	case atLocation:
-		return roleLocation
-	case atStringLength, atReturnAddr, atSegment, atStaticLink, atUseLocation:
-		return roleOtherLocation
-	}
 	if form == formExprloc || form == formLoclistx {
-		return roleOtherLocation
+		return cmp.Or(roles[attribute], roleOtherLocation)
 	}
-	return roleNone
+	return roles[attribute]
 }
 
 type abbrev struct {

@@ -60,28 +60,6 @@ const (
 )
 
 const (
-	atLocation         = 0x02
-	atStmtList         = 0x10
-	atLowPC            = 0x11
-	atHighPC           = 0x12
-	atStringLength     = 0x19
-	atReturnAddr       = 0x2a
-	atStartScope       = 0x2c
-	atFrameBase        = 0x40
-	atSegment          = 0x46
-	atStaticLink       = 0x48
-	atUseLocation      = 0x4a
-	atEntryPC          = 0x52
-	atRanges           = 0x55
-	atAddrBase         = 0x73
-	atRnglistsBase     = 0x74
-	atMacros           = 0x79
-	atCallReturnPC     = 0x7d
-	atCallPC           = 0x81
-	atLoclistsBase     = 0x8c
-	atGNUMacros        = 0x2119
-	atGNUDwoID         = 0x2131
-	atGNUAddrBase      = 0x2133
-	atLLVMStmtSequence = 0x3e0c
-	atHiUser           = 0x3fff
+	atRanges = 0x55
+	atHiUser = 0x3fff
 )

@@ -10,10 +10,11 @@ package dwarf
 //	after    new code   name type  (padding)  offset
 
 import (
-	"cmp"
 	"encoding/binary"
 	"math"
 	"slices"
+
+	"wasm-outline/internal/slice"
 )
 
 // maxAbbrevCode is the highest that LLDB reads.
@@ -90,7 +91,7 @@ func (r *rewriter) convertEntries(units []*unit) {
 // appendVariants appends the new abbreviations of a table, and gives them to their entries.
 func (r *rewriter) appendVariants(section []byte, t *abbrevTable, conversions []conversion) []byte {
 	// Those with the least room get the shortest codes.
-	slices.SortStableFunc(conversions, func(a, b conversion) int { return cmp.Compare(a.variant.room, b.variant.room) })
+	slice.SortBy(conversions, func(c conversion) int { return c.variant.room })
 	type key struct {
 		variant
 		form byte // units of several versions may share a table

@@ -142,12 +142,6 @@ func (r *rewriter) run(ctx context.Context) (*Result, error) {
 // spend takes n from the budget, and reports whether any was left.
 func (r *rewriter) spend(n int) bool { return r.budget.Add(-int64(n)) >= 0 }
 
-func each[T any](ctx context.Context, list []T, work func(T) error) error {
-	return parallel.For(ctx, len(list), func() func(int) error {
-		return func(i int) error { return work(list[i]) }
-	})
-}
-
 // addresses returns the old addresses, by mark, that f's lines and scopes go by.
 func (r *rewriter) addresses(f *codemap.Func) []uint32 {
 	if shown, ok := r.shown[f]; ok {

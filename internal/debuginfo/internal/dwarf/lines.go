@@ -10,6 +10,7 @@ import (
 
 	"wasm-outline/internal/debuginfo/internal/codemap"
 	"wasm-outline/internal/parallel"
+	"wasm-outline/internal/slice"
 )
 
 func (r *rewriter) lineTables(ctx context.Context) error {
@@ -24,7 +25,7 @@ func (r *rewriter) lineTables(ctx context.Context) error {
 	if err := r.showLines(ctx, tables); err != nil {
 		return err
 	}
-	err := each(ctx, tables, func(t *lineTable) error {
+	err := parallel.Over(ctx, tables, func(t *lineTable) error {
 		t.out = make([]byte, 0, len(t.program.data)-t.program.pos)
 		return r.pieces(t, func(p piece) { r.writePiece(t, p) }, func(op []byte) { t.out = append(t.out, op...) })
 	})
@@ -53,7 +54,7 @@ func (r *rewriter) pieces(t *lineTable, visit func(piece), defineFile func([]byt
 	// A sequence may begin where a function ends, which may be where all code does.
 	live := func(addr uint64) bool { return r.code.At(addr) != nil || r.code.At(addr-1) != nil }
 	return t.runs(live, func(rows []row, end uint64) {
-		if last := rows[len(rows)-1].addr; end < last {
+		if last := slice.Last(rows).addr; end < last {
 			end = last
 			if r.code.At(last) != nil {
 				end = r.code.At(last).End()

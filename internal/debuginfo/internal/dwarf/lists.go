@@ -5,9 +5,10 @@ package dwarf
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
 	"slices"
+
+	"wasm-outline/internal/slice"
 )
 
 // The kinds of entry in a location list. A range list lacks listDefault, so its
@@ -190,15 +191,9 @@ func (u *unit) finishLists() {
 		if u.version < 5 || len(w.refs) == 0 && !w.base.present() {
 			continue
 		}
-		var indexed, direct []listRef
-		for _, ref := range w.refs {
-			if isListIndex(ref.by.form) {
-				indexed = append(indexed, ref)
-			} else {
-				direct = append(direct, ref)
-			}
-		}
-		slices.SortStableFunc(indexed, func(a, b listRef) int { return cmp.Compare(a.by.n, b.by.n) })
+		isIndexed := func(ref listRef) bool { return isListIndex(ref.by.form) }
+		indexed, direct := slice.Filter(w.refs, isIndexed), slices.DeleteFunc(w.refs, isIndexed)
+		slice.SortBy(indexed, func(ref listRef) uint64 { return ref.by.n })
 		var table []int
 		for i, ref := range indexed {
 			if i == 0 || ref.by.n != indexed[i-1].by.n {

@@ -10,6 +10,7 @@ import (
 
 	"wasm-outline/internal/debuginfo/internal/codemap"
 	"wasm-outline/internal/debuginfo/internal/frame"
+	"wasm-outline/internal/parallel"
 )
 
 // A unit is a compilation or type unit, and the state of its rewriting. Units
@@ -86,7 +87,8 @@ func (r *rewriter) units(ctx context.Context) ([]*unit, error) {
 			r.abbrevTables[i-1].end = offset // so that no byte is read twice
 		}
 	}
-	if err := each(ctx, r.abbrevTables, func(t *abbrevTable) error { return t.read(r.in[secAbbrev]) }); err != nil {
+	err := parallel.Over(ctx, r.abbrevTables, func(t *abbrevTable) error { return t.read(r.in[secAbbrev]) })
+	if err != nil {
 		return nil, err
 	}
 	for _, u := range units {

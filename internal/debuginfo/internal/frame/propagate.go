@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"wasm-outline/internal/scratch"
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/flow"
 )
@@ -130,7 +131,7 @@ func (r *recorder) hold(facts factSet, until int32) {
 	for changed := facts ^ r.shown; changed != 0; changed &= changed - 1 {
 		bit := bits.TrailingZeros64(changed)
 		if stays := r.stays[bit]; facts>>bit&1 == 0 {
-			stays[len(stays)-1].To = r.mark
+			slice.Last(stays).To = r.mark
 		} else {
 			r.stays[bit] = append(stays, Stay{From: r.mark, To: Forever, Slot: r.facts[bit].slot})
 			r.count++

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/validate"
 )
@@ -45,7 +46,7 @@ func (c *Comparer) SameStack() Stays {
 		if at := int(c.origin[i]); made || at >= len(before) || before[at] != hash {
 			continue
 		}
-		if last := &s.same[len(s.same)-1]; last.To == markOf(i) {
+		if last := slice.Last(s.same); last.To == markOf(i) {
 			last.To++
 		} else {
 			s.same = append(s.same, Stay{From: markOf(i), To: markOf(i + 1)})
@@ -72,7 +73,7 @@ func (h *stackHasher) hashes(env *validate.Env, f *ir.Func, local func(i int) ui
 	h.list, h.prefixes = slices.Grow(h.list[:0], len(f.Instrs)), append(h.prefixes[:0], 0)
 	h.checker.BeginFunc(f)
 	for i, in := range f.Instrs {
-		h.list = append(h.list, h.prefixes[len(h.prefixes)-1])
+		h.list = append(h.list, *slice.Last(h.prefixes))
 		if h.checker.Step(&f.Code, in) != nil {
 			break
 		}
@@ -86,7 +87,7 @@ func (h *stackHasher) hashes(env *validate.Env, f *ir.Func, local func(i int) ui
 		height := len(h.checker.Stack())
 		h.prefixes = h.prefixes[:min(h.checker.Low(), height, len(h.prefixes)-1)+1]
 		for len(h.prefixes) <= height {
-			h.prefixes = append(h.prefixes, (h.prefixes[len(h.prefixes)-1]+tag)*multiplier)
+			h.prefixes = append(h.prefixes, (*slice.Last(h.prefixes)+tag)*multiplier)
 		}
 	}
 	return h.list

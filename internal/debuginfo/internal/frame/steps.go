@@ -15,6 +15,7 @@ import (
 	"slices"
 
 	"wasm-outline/internal/scratch"
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/flow"
 )
@@ -302,7 +303,7 @@ func (c *Comparer) exitSteps(g group, i int) {
 		} else {
 			s.lose(local, i+1)
 		}
-		s.list[len(s.list)-1].onExit = true
+		slice.Last(s.list).onExit = true
 	}
 }
 

@@ -54,7 +54,7 @@ const stored, fixed, dynamic = 0, 1, 2
 
 // block reads a block, and reports whether it is the last.
 func (w *walker) block() (last bool) {
-	start, first := w.position(), len(w.costs)
+	start, first := w.next, len(w.costs)
 	last = w.read(1) == 1
 	kind, length := w.read(2), uint32(0)
 	switch kind {
@@ -67,7 +67,7 @@ func (w *walker) block() (last bool) {
 	case dynamic:
 		w.dynamicCodes()
 	}
-	body := w.position()
+	body := w.next
 	if kind == stored {
 		w.skipBytes(int(length))
 		w.charge(body, length)
@@ -75,7 +75,7 @@ func (w *walker) block() (last bool) {
 		w.symbols()
 	}
 	// Stretch the costs in the body over the whole block.
-	end := w.position()
+	end := w.next
 	for i := first; i < len(w.costs); i++ {
 		high, low := bits.Mul64(w.costs[i]-body<<fractionBits, end-start)
 		stretched, _ := bits.Div64(high, low, end-body)
@@ -87,7 +87,7 @@ func (w *walker) block() (last bool) {
 // charge spreads the bits since start over the next length bytes.
 func (w *walker) charge(start uint64, length uint32) {
 	for len(w.offsets) > 0 && w.offsets[0] < w.offset+length {
-		spent := (w.position() - start) << fractionBits
+		spent := (w.next - start) << fractionBits
 		w.costs = append(w.costs, start<<fractionBits+spent*uint64(w.offsets[0]-w.offset)/uint64(length))
 		w.offsets = w.offsets[1:]
 	}
@@ -104,7 +104,7 @@ const (
 
 func (w *walker) symbols() {
 	for {
-		start := w.position()
+		start := w.next
 		symbol := w.literals.decode(&w.bitReader)
 		if symbol == endOfBlock {
 			return

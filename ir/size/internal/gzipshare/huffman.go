@@ -16,8 +16,6 @@ type bitReader struct {
 	next uint64 // in bits
 }
 
-func (r *bitReader) position() uint64 { return r.next }
-
 // peek returns at least the next 32 bits.
 func (r *bitReader) peek() uint32 {
 	return uint32(binary.LittleEndian.Uint64(r.data[r.next/8:]) >> (r.next % 8))

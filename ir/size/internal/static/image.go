@@ -3,11 +3,11 @@ package static
 // The data segments as they lie in memory.
 
 import (
-	"cmp"
 	"encoding/binary"
 	"slices"
 	"sort"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 )
 
@@ -72,8 +72,7 @@ func newImage(m *ir.Module, start []ir.Instr, labels []string) *image {
 		}
 		last.segments = append(last.segments, s)
 	}
-	byStart := func(a, b *region) int { return cmp.Compare(a.start, b.start) }
-	im.byAddress = slices.SortedStableFunc(slices.Values(im.regions), byStart)
+	im.byAddress = slice.SortBy(slices.Clone(im.regions), func(r *region) uint64 { return r.start })
 	for i, r := range im.byAddress {
 		if i == 0 {
 			im.low = r.start - min(r.start, maxLead)
@@ -107,7 +106,7 @@ func (im *image) place(m *ir.Module, start []ir.Instr) []segment {
 		}
 		segments[i] = segment{index: i, start: address, end: address + uint64(len(d.Bytes)), span: d.Span}
 	}
-	slices.SortStableFunc(inMemory, func(a, b *segment) int { return cmp.Compare(a.start, b.start) })
+	slice.SortBy(inMemory, func(s *segment) uint64 { return s.start })
 	end := uint64(0)
 	for _, s := range inMemory {
 		if s.start >= end {

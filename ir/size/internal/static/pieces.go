@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sort"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 )
 
@@ -63,8 +64,7 @@ func (c *cutter) cuts() []uint64 {
 			cuts = append(cuts, end)
 		}
 	}
-	slices.Sort(cuts)
-	return slices.Compact(cuts)
+	return slice.Distinct(cuts)
 }
 
 // isSparse reports whether a piece has no more links than chance would put in a large table of numbers.
@@ -97,7 +97,7 @@ func (c *cutter) add(p piece) {
 	p.Segment, p.Span.Start = p.region.inFile(p.Address)
 	_, p.Span.End = p.region.inFile(p.end)
 	if p.end == p.region.end() {
-		p.Span.End = p.region.segments[len(p.region.segments)-1].span.End
+		p.Span.End = slice.Last(p.region.segments).span.End
 	}
 	if p.Address == p.region.start {
 		p.Segment, p.Span.Start = p.region.segments[0].index, p.region.segments[0].span.Start
@@ -227,8 +227,7 @@ func (c *cutter) finish(t *table) []Piece {
 		if i+1 < len(c.pieces) && c.pieces[i+1].continues {
 			p.Points = append(p.Points, int32(i+1))
 		}
-		slices.Sort(p.Points)
-		p.Points = slices.Compact(p.Points)
+		p.Points = slice.Distinct(p.Points)
 		switch {
 		case len(p.Takes) > 0:
 			p.Kind = Functions

@@ -10,6 +10,8 @@ package static
 import (
 	"slices"
 
+	"wasm-outline/internal/slice"
+
 	"github.com/hashicorp/go-set/v3"
 )
 
@@ -62,8 +64,7 @@ func (c *cutter) findTargets(bodies []body, exported []mention) {
 		c.addTargets(bodies[i].addresses)
 	}
 	c.addTargets(exported)
-	slices.Sort(c.targets)
-	c.targets = slices.DeleteFunc(slices.Compact(c.targets), c.isTail)
+	c.targets = slices.DeleteFunc(slice.Distinct(c.targets), c.isTail)
 }
 
 // looksPacked reports whether code points into text as often as to its start.

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"wasm-outline/internal/callgraph"
+	"wasm-outline/internal/slice"
 )
 
 // maxGuesses is how many may mention a number for each to be taken to mean the slot.
@@ -219,12 +220,7 @@ func leadingSlots(words []word) []word {
 }
 
 func hasRepeats(words []word) bool {
-	slots := make([]int32, len(words))
-	for i, w := range words {
-		slots[i] = w.slot
-	}
-	slices.Sort(slots)
-	return len(slices.Compact(slots)) < len(words)
+	return len(slice.Distinct(slice.Map(words, func(w word) int32 { return w.slot }))) < len(words)
 }
 
 // isNumeric reports whether words are a table of numbers, some of which are small:
