@@ -8,7 +8,7 @@ func (m *Module) Arity(in Instr) (operands, results int) {
 	switch {
 	case info.Fixed:
 		return len(info.In), len(info.Out)
-	case info.Imm == ImmFunc && in.Op.Has(EffectCall):
+	case in.Op.IsDirectCall():
 		t := m.FuncType(in.Index())
 		return len(t.Params), len(t.Results)
 	case in.Op.Has(EffectCall):

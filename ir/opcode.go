@@ -31,6 +31,15 @@ func (op Opcode) Has(e Effect) bool { return opcodes[op].Effects&e != 0 }
 // IsLocal reports whether op is local.get, local.set or local.tee.
 func (op Opcode) IsLocal() bool { return op-OpLocalGet <= OpLocalTee-OpLocalGet }
 
+// WritesLocal reports whether op is local.set or local.tee.
+func (op Opcode) WritesLocal() bool { return op == OpLocalSet || op == OpLocalTee }
+
+// IsDirectCall reports whether op is call or return_call.
+func (op Opcode) IsDirectCall() bool { return op == OpCall || op == OpReturnCall }
+
+// IsConditional reports whether op is if or br_if.
+func (op Opcode) IsConditional() bool { return op == OpIf || op == OpBrIf }
+
 // IsNumberConst reports whether op is an i32, i64, f32 or f64 constant.
 func (op Opcode) IsNumberConst() bool { return op-OpI32Const <= OpF64Const-OpI32Const }
 
@@ -55,8 +64,10 @@ const (
 	EffectCloses                     // end, delegate
 	EffectConst                      // may stand in a constant expression
 
+	// EffectEndsArm covers the instructions at which an arm of a construct ends.
+	EffectEndsArm = EffectDivides | EffectCloses
 	// EffectStructure covers the instructions that only give code its shape.
-	EffectStructure = EffectOpens | EffectDivides | EffectCloses
+	EffectStructure = EffectOpens | EffectEndsArm
 )
 
 // ImmKind says which immediates an instruction has, and where Instr keeps them.

@@ -90,6 +90,9 @@ func Ref(h HeapType, nullable bool) ValType {
 	return refBit | ValType(h)
 }
 
+// RefTo returns the type of references to the defined type at an index.
+func RefTo(index uint32, nullable bool) ValType { return Ref(HeapType(index), nullable) }
+
 // IsRef reports whether t is a reference type.
 func (t ValType) IsRef() bool { return t&refBit != 0 }
 

@@ -77,7 +77,7 @@ func (c *classifier) classify(index uint32, kinds []uint32) error {
 			return c.checker.Func(index, f) // for the full message
 		}
 		effects := in.Op.Info().Effects
-		if deadFrom == depth && effects&(ir.EffectDivides|ir.EffectCloses) != 0 {
+		if deadFrom == depth && effects&ir.EffectEndsArm != 0 {
 			deadFrom = 0
 		}
 		if deadFrom != 0 || c.fixed(index, i, in) {
@@ -181,7 +181,7 @@ func (c *classifier) lookup(key kindKey, code *ir.Code, in ir.Instr, operands, r
 			k.Index = in.Index()
 		}
 	}
-	if !in.Op.Has(ir.EffectDivides | ir.EffectCloses) {
+	if !in.Op.Has(ir.EffectEndsArm) {
 		k.In = slices.Clone(operands)
 		slices.Reverse(k.In)
 		k.Out = slices.Clone(results)

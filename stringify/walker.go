@@ -81,7 +81,7 @@ func (w *StringifyWalker) Walk(code *ir.Code) {
 }
 
 func (w *StringifyWalker) body(code *ir.Code, i int32) {
-	for ; !code.Instrs[i].Op.Has(ir.EffectDivides | ir.EffectCloses); i++ {
+	for ; !code.Instrs[i].Op.Has(ir.EffectEndsArm); i++ {
 		w.Instr(int(i))
 		if code.Instrs[i].Op.Has(ir.EffectOpens) {
 			w.queue = append(w.queue, i)

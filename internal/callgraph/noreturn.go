@@ -52,7 +52,7 @@ func (r *reachability) returns(f *ir.Func, noReturn []bool) bool {
 
 func callsAny(code []ir.Instr, callees []bool) bool {
 	for i := range code {
-		if in := &code[i]; (in.Op == ir.OpCall || in.Op == ir.OpReturnCall) && callees[in.Index()] {
+		if in := &code[i]; in.Op.IsDirectCall() && callees[in.Index()] {
 			return true
 		}
 	}

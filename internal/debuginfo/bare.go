@@ -5,6 +5,7 @@ package debuginfo
 import (
 	"slices"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 )
@@ -14,13 +15,8 @@ func isDWARFOrLink(s ir.Section) bool {
 }
 
 // DWARFBytes returns the size of those sections in a module that was skimmed or decoded.
-func DWARFBytes(m *ir.Module) (bytes int) {
-	for _, s := range m.Sections {
-		if isDWARFOrLink(s) {
-			bytes += s.Len()
-		}
-	}
-	return bytes
+func DWARFBytes(m *ir.Module) int {
+	return slice.Sum(slice.Filter(m.Sections, isDWARFOrLink), ir.Section.Len)
 }
 
 // WithoutDWARF returns a core module without those sections, and anything else as it is.

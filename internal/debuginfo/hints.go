@@ -4,7 +4,6 @@ package debuginfo
 // A branch in a helper serves many sites, so no one site's hint is true of it.
 
 import (
-	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 )
 
@@ -40,7 +39,7 @@ func (w *writer) funcHints(index uint32, old map[uint32]bool) map[uint32]bool {
 	offset, previous := len(binary.AppendLocals(nil, f.Locals)), uint32(0)
 	for _, in := range f.Instrs {
 		// A branch that shares its Pos with the instruction before it was made at a site.
-		if (in.Op == ir.OpIf || in.Op == ir.OpBrIf) && in.Pos != previous {
+		if in.Op.IsConditional() && in.Pos != previous {
 			if likely, ok := old[in.Pos-body]; ok {
 				hints[uint32(offset)] = likely
 			}

@@ -90,10 +90,8 @@ func (w *writer) funcNames(old binary.NameMap) binary.NameMap {
 		return nil
 	}
 	names := make(binary.NameMap, len(old)+len(w.m.Helpers))
-	for f, name := range old {
-		if uint64(f) < uint64(len(w.old.Funcs)) {
-			names[w.m.function(f)] = name
-		}
+	for f, name := range below(old, len(w.old.Funcs)) {
+		names[w.m.function(f)] = name
 	}
 	for n, index := range w.m.Helpers {
 		names[index] = w.HelperName(n)

@@ -10,7 +10,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+
+	"wasm-outline/internal/ordered"
+	"wasm-outline/internal/slice"
 )
 
 // A Script holds the functions of one URL that were on some sampled stack.
@@ -98,9 +102,8 @@ func closeArray(text []byte) []byte {
 	return append(slices.Clip(text), ']')
 }
 
-func threadProfiles(events []traceEvent) (threads []cpuProfile, err error) {
-	type thread struct{ process, id string }
-	index := map[thread]int{}
+func threadProfiles(events []traceEvent) ([]cpuProfile, error) {
+	var threads ordered.Map[[2]string, cpuProfile] // by process and id
 	for i, e := range events {
 		if e.Name != "ProfileChunk" && e.Name != "CpuProfile" {
 			continue
@@ -113,52 +116,35 @@ func threadProfiles(events []traceEvent) (threads []cpuProfile, err error) {
 		if err := json.Unmarshal(e.Args, &args); err != nil {
 			return nil, fmt.Errorf("trace event %d is malformed: %w", i, err)
 		}
-		if e.Name == "CpuProfile" { // a whole recording
-			threads = append(threads, args.Data.Chunk)
-			continue
+		thread := [2]string{string(e.Process), string(e.ID)}
+		if e.Name == "CpuProfile" { // It is whole, and so joins no other.
+			thread = [2]string{e.Name, strconv.Itoa(i)}
 		}
-		r := entry(&threads, index, thread{string(e.Process), string(e.ID)})
+		r := threads.At(thread)
 		r.Nodes = append(r.Nodes, args.Data.Chunk.Nodes...)
 		r.Samples = append(r.Samples, args.Data.Chunk.Samples...)
 	}
-	return threads, nil
+	return threads.Values, nil
 }
 
-func (r *cpuProfile) scripts() (scripts []Script) {
+func (r *cpuProfile) scripts() []Script {
 	// Some writers give the list of samples, some each node's count, and most both.
 	listed := make(map[int64]uint64, len(r.Nodes))
 	for _, id := range r.Samples {
 		listed[id]++
 	}
-	type source struct{ url, id string }
-	type function struct {
-		source
-		offset int64
-	}
-	scriptOf, frameOf := map[source]int{}, map[function]int{}
+	type frames = ordered.Map[int64, Frame]    // by offset
+	var scripts ordered.Map[[2]string, frames] // by URL and id
 	for _, node := range r.Nodes {
 		call := node.CallFrame
 		if call.LineNumber != 0 || call.ColumnNumber <= 0 || call.FunctionName == "" {
 			continue
 		}
-		from := source{call.URL, string(call.ScriptID)}
-		f := entry(entry(&scripts, scriptOf, from), frameOf, function{from, call.ColumnNumber})
+		f := scripts.At([2]string{call.URL, string(call.ScriptID)}).At(call.ColumnNumber)
 		f.Name, f.Offset = call.FunctionName, call.ColumnNumber
 		f.Samples += max(listed[node.ID], uint64(node.HitCount))
 	}
-	return scripts
-}
-
-// entry returns a key's element of list, appending one if the key is new.
-func entry[S ~[]T, T any, K comparable](list *S, index map[K]int, key K) *T {
-	i, ok := index[key]
-	if !ok {
-		var zero T
-		i = len(*list)
-		index[key] = i
-		*list = append(*list, zero)
-	}
-	return &(*list)[i]
+	return slice.Map(scripts.Values, func(f frames) Script { return f.Values })
 }
 
 func jsonError(text []byte, err error) error {

@@ -58,8 +58,6 @@ func looksLikeGo(name string, dot int) bool {
 		strings.Contains(name, "go.shape.") || packageEnd(name, dot) != dot
 }
 
-func splitJava(name string) Path { return javaPath(javaParts(name)) }
-
 func javaPath(parts []string) Path {
 	return Path{
 		Unit:    strings.Join(parts[:packageLength(parts)], "."),

@@ -53,7 +53,7 @@ func split(name string, dialect Dialect) (p Path) {
 	case dialect != Go && isJ2CL(name):
 		return splitJ2CL(name)
 	case dialect != Go && isJava(name, dialect):
-		return splitJava(name)
+		return javaPath(javaParts(name))
 	case dialect == Unknown && isDart(name):
 		return splitDart(name)
 	case strings.Contains(name, "::") || !strings.ContainsAny(strings.ReplaceAll(name, "...", ""), "./#"):

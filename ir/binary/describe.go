@@ -2,6 +2,7 @@ package binary
 
 import (
 	"bytes"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -10,12 +11,7 @@ func describe(data []byte) string {
 	head := data[:min(len(data), 256)]
 	text := bytes.ToLower(bytes.TrimLeft(head, "\ufeff \t\r\n"))
 	starts := func(b []byte, prefixes ...string) bool {
-		for _, p := range prefixes {
-			if bytes.HasPrefix(b, []byte(p)) {
-				return true
-			}
-		}
-		return false
+		return slices.ContainsFunc(prefixes, func(p string) bool { return bytes.HasPrefix(b, []byte(p)) })
 	}
 	switch {
 	case starts(head, "\x1f\x8b"):

@@ -48,28 +48,27 @@ func (d *decoder) importGroup(module string, sharesType bool) {
 	}
 }
 
-// An externType is the type of an import. Its kind says which other field counts.
+// An externType is the type of an import, before that has its entry in an index space.
 type externType struct {
-	kind      ir.ExternKind
-	typeIndex uint32 // of a function or a tag
-	table     ir.Table
-	memory    ir.Memory
-	global    ir.Global
+	kind ir.ExternKind
+	add  func() // appends an entry of that type
 }
+
+func appender[T any](space *[]T, entry T) func() { return func() { *space = append(*space, entry) } }
 
 func (d *decoder) externType() externType {
 	t := externType{kind: d.externKind()}
-	switch t.kind {
+	switch m := d.m; t.kind {
 	case ir.ExternFunc:
-		t.typeIndex = d.U32()
+		t.add = appender(&m.Funcs, ir.Func{Type: d.U32()})
 	case ir.ExternTable:
-		t.table = d.tableType()
+		t.add = appender(&m.Tables, d.tableType())
 	case ir.ExternMemory:
-		t.memory = d.memoryType()
+		t.add = appender(&m.Memories, d.memoryType())
 	case ir.ExternGlobal:
-		t.global = d.globalType()
+		t.add = appender(&m.Globals, d.globalType())
 	case ir.ExternTag:
-		t.typeIndex = d.tagType().Type
+		t.add = appender(&m.Tags, d.tagType())
 	}
 	return t
 }
@@ -84,18 +83,7 @@ func (d *decoder) addImport(module, name string, t externType) {
 		d.Fail(d.pos, "written out, the imports would pass the limit of %d times their size", ir.MaxTextGrowth)
 	}
 	m.Imports = append(m.Imports, ir.Import{Module: module, Name: name, Kind: t.kind, Index: uint32(m.Count(t.kind))})
-	switch t.kind {
-	case ir.ExternFunc:
-		m.Funcs = append(m.Funcs, ir.Func{Type: t.typeIndex})
-	case ir.ExternTable:
-		m.Tables = append(m.Tables, t.table)
-	case ir.ExternMemory:
-		m.Memories = append(m.Memories, t.memory)
-	case ir.ExternGlobal:
-		m.Globals = append(m.Globals, t.global)
-	case ir.ExternTag:
-		m.Tags = append(m.Tags, ir.Tag{Type: t.typeIndex})
-	}
+	t.add()
 }
 
 // ImportEntries calls visit for each entry of m's import section in turn: one

@@ -109,7 +109,7 @@ func (c *compiler) compile(params []ir.ValType, locals []ir.Locals, results []ir
 			c.beginBlock()
 			c.instr(code, in, before-low, len(c.checker.Stack())-low)
 		}
-		if in.Op.Has(ir.EffectBranch|ir.EffectDivides|ir.EffectCloses) || in.Op == ir.OpIf {
+		if in.Op.Has(ir.EffectBranch|ir.EffectEndsArm) || in.Op == ir.OpIf {
 			c.blockBegins = true
 		}
 	}

@@ -23,9 +23,9 @@ func (m *machine) refInstr(in *instr, v []slot) {
 	case ir.OpRefAsNonNull:
 		nonNull(v[0].lo, TrapNull)
 	case ir.OpRefTest, ir.OpRefTestNull:
-		v[0].lo = bit(s.refMatches(v[0].lo, inst.Canonical(ir.Ref(ir.HeapType(index), in.op == ir.OpRefTestNull))))
+		v[0].lo = bit(s.refMatches(v[0].lo, inst.Canonical(ir.RefTo(index, in.op == ir.OpRefTestNull))))
 	case ir.OpRefCast, ir.OpRefCastNull:
-		if !s.refMatches(v[0].lo, inst.Canonical(ir.Ref(ir.HeapType(index), in.op == ir.OpRefCastNull))) {
+		if !s.refMatches(v[0].lo, inst.Canonical(ir.RefTo(index, in.op == ir.OpRefCastNull))) {
 			fail(TrapCast)
 		}
 	case ir.OpRefI31:

@@ -88,7 +88,7 @@ func (o *object) value(ref uint64) Value {
 	if o.tag != nil {
 		return Value{Type: ir.Ref(ir.HeapExn, false), Bits: ref}
 	}
-	return Value{Type: ir.Ref(ir.HeapType(o.typ.id), false), Bits: ref}
+	return Value{Type: ir.RefTo(o.typ.id, false), Bits: ref}
 }
 
 // allocate returns a zeroed object of n fields. A function type makes an exception.

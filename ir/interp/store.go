@@ -100,7 +100,7 @@ func (s *Store) plainType(params, results []ir.ValType) *definedType {
 }
 
 func (s *Store) isSubtype(id, of uint32) bool {
-	return id == of || s.registry.Subtype(ir.Ref(ir.HeapType(id), false), ir.Ref(ir.HeapType(of), false))
+	return id == of || s.registry.Subtype(ir.RefTo(id, false), ir.RefTo(of, false))
 }
 
 // A HostFunc is the Go code behind a function. An *Exception that it returns is
@@ -144,7 +144,7 @@ func (f *Func) Index() uint32 { return f.index }
 
 // Ref returns a reference to f.
 func (f *Func) Ref() Value {
-	return Value{Type: ir.Ref(ir.HeapType(f.typ.id), false), Bits: makeRef(RefFunc, f.address)}
+	return Value{Type: ir.RefTo(f.typ.id, false), Bits: makeRef(RefFunc, f.address)}
 }
 
 // Func returns the function that a reference of kind RefFunc points to.

@@ -6,7 +6,6 @@ package interp
 // scalar instruction of the same name.
 
 import (
-	"encoding/binary"
 	"regexp"
 	"strconv"
 	"strings"
@@ -229,9 +228,8 @@ func (n vectorName) whole() vectorFunc {
 func pick(indices, x, y slot) slot {
 	var from [256]byte
 	var to [16]byte
-	for i, half := range [...]uint64{x.lo, x.hi, y.lo, y.hi} {
-		binary.LittleEndian.PutUint64(from[8*i:], half)
-	}
+	x.write(from[:])
+	y.write(from[16:])
 	for i := range uint(16) {
 		to[i] = from[indices.lane(8, i)]
 	}

@@ -68,7 +68,7 @@ func (k *flatCheck) step(c *walk.Cursor) string {
 		return "has a value under its operands"
 	case op.Has(ir.EffectOpens) && len(c.Types.Stack()) > c.Types.Floor():
 		return "takes inputs"
-	case op.Has(ir.EffectDivides|ir.EffectCloses) && !c.Types.Done() && k.atoms > 0:
+	case op.Has(ir.EffectEndsArm) && !c.Types.Done() && k.atoms > 0:
 		return "passes a value on"
 	}
 	if op.Has(ir.EffectBranch) {

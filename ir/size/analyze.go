@@ -12,11 +12,11 @@ import (
 
 	"wasm-outline/internal/component"
 	"wasm-outline/internal/compress"
+	"wasm-outline/internal/ordered"
 	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/size/internal/gzipshare"
-	"wasm-outline/ir/size/internal/ordered"
 )
 
 // Options say what to measure, and what else is known of a module.

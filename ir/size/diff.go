@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"wasm-outline/internal/ordered"
 	"wasm-outline/internal/symbol"
-	"wasm-outline/ir/size/internal/ordered"
 	"wasm-outline/ir/size/internal/schema"
 
 	"github.com/hashicorp/go-set/v3"

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"wasm-outline/internal/ordered"
 	"wasm-outline/internal/slice"
-	"wasm-outline/ir/size/internal/ordered"
 	"wasm-outline/ir/size/internal/schema"
 
 	"github.com/hashicorp/go-set/v3"

@@ -7,6 +7,8 @@ package size
 // in O(E log V) and without recursion.
 
 import (
+	"slices"
+
 	"wasm-outline/internal/callgraph"
 	"wasm-outline/internal/slice"
 	"wasm-outline/ir/size/internal/static"
@@ -57,13 +59,12 @@ func (g *graph) findRetained(data *static.Result) {
 func dominators(edges [][]edge, root int32) (order, idom []int32) {
 	order, parent, place := depthFirst(edges, root)
 	n := int32(len(order))
-	preds := invert(int(n), func(yield func(from, to int32)) {
-		for v, node := range order {
-			for _, e := range edges[node] {
-				yield(int32(v), place[e.to])
-			}
+	preds := make([][]int32, n)
+	for v, node := range order {
+		for _, e := range edges[node] {
+			preds[place[e.to]] = append(preds[place[e.to]], int32(v))
 		}
-	})
+	}
 
 	idom = make([]int32, n)
 	semi, best, ancestor := make([]int32, n), make([]int32, n), make([]int32, n)
@@ -79,8 +80,7 @@ func dominators(edges [][]edge, root int32) (order, idom []int32) {
 		for u := v; ancestor[u] >= 0 && ancestor[ancestor[u]] >= 0; u = ancestor[u] {
 			path = append(path, u)
 		}
-		for i := len(path) - 1; i >= 0; i-- {
-			u := path[i]
+		for _, u := range slices.Backward(path) {
 			if a := ancestor[u]; semi[best[a]] < semi[best[u]] {
 				best[u] = best[a]
 			}
@@ -89,7 +89,7 @@ func dominators(edges [][]edge, root int32) (order, idom []int32) {
 		return best[v]
 	}
 	for w := n - 1; w > 0; w-- {
-		for _, v := range preds.of(w) {
+		for _, v := range preds[w] {
 			semi[w] = min(semi[w], semi[eval(v)])
 		}
 		next[w], bucket[semi[w]] = bucket[semi[w]], w
@@ -131,27 +131,4 @@ func depthFirst(edges [][]edge, root int32) (order, parent, place []int32) {
 		}
 	}
 	return order, parent, place
-}
-
-// sources lists, for each node of a graph, the nodes with an edge to it.
-type sources[T ~int32] struct {
-	start []int32
-	from  []T
-}
-
-func (s sources[T]) of(node T) []T { return s.from[s.start[node]:s.start[node+1]] }
-
-// invert calls edges twice, to count them and to store them.
-func invert[T ~int32](nodes int, edges func(yield func(from, to T))) sources[T] {
-	start := make([]int32, nodes+2)
-	edges(func(_, to T) { start[to+2]++ })
-	for i := 2; i < len(start); i++ {
-		start[i] += start[i-1]
-	}
-	from := make([]T, start[nodes+1])
-	edges(func(f, to T) {
-		from[start[to+1]] = f
-		start[to+1]++
-	})
-	return sources[T]{start, from}
 }

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"wasm-outline/internal/ordered"
 	"wasm-outline/internal/symbol"
-	"wasm-outline/ir/size/internal/ordered"
 	"wasm-outline/ir/size/internal/schema"
 )
 

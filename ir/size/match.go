@@ -29,7 +29,7 @@ type side struct {
 	open    []ID             // the functions without a partner
 	names   []uint64         // a hash of the name, or 0 if it says nothing
 	copies  map[uint64]int32 // by content
-	callers sources[ID]
+	callers [][]ID
 	places  [][]uint64 // of open functions; see findPlaces
 }
 
@@ -115,25 +115,23 @@ func newSide(r *Report, isOld bool) *side {
 	s := &side{
 		Report: r, isOld: isOld, partner: make([]ID, n), open: make([]ID, n),
 		names: make([]uint64, n), copies: make(map[uint64]int32, n), places: make([][]uint64, n),
+		callers: make([][]ID, n),
 	}
 	// Binaryen's suffix shifts with the index, so those that may have one are instances of one name.
 	bases := takenBases(r.Functions)
 	for i := range r.Functions {
 		s.copies[r.Functions[i].Fingerprint.Content]++
 		s.partner[i], s.open[i] = None, ID(i)
+		for _, callee := range r.Functions[i].Calls {
+			s.callers[callee] = append(s.callers[callee], ID(i))
+		}
 		if f := &r.Functions[i]; f.Source != unnamed && f.Source != fromOutlining {
 			h := fnv.New64a()
 			h.Write([]byte(cmp.Or(bases[i], f.Name)))
 			s.names[i] = h.Sum64()
 		}
 	}
-	s.callers = invert(n, func(yield func(from, to ID)) {
-		for i := range r.Functions {
-			for _, callee := range r.Functions[i].Calls {
-				yield(ID(i), callee)
-			}
-		}
-	})
+
 	return s
 }
 
@@ -199,7 +197,7 @@ func calleesKey(s *side, f *Function) (h uint64) {
 
 // callersKey is a sum, because callers have no order.
 func callersKey(s *side, f *Function) (h uint64) {
-	for _, caller := range s.callers.of(f.ID) {
+	for _, caller := range s.callers[f.ID] {
 		if shared := s.shared(caller); shared != 0 {
 			h += mix(1, shared)
 		}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 
 	"wasm-outline/internal/debuginfo"
@@ -148,20 +149,14 @@ func takenBases(funcs []Function, others ...string) map[int]string {
 // fits reports whether the functions and the helpers are all of m's, each once.
 func (o *Outlined) fits(m *ir.Module) bool {
 	seen := make([]bool, len(m.Funcs))
-	for _, list := range [][]uint32{o.Funcs, o.Helpers} {
-		for _, index := range list {
-			if int(index) >= len(seen) || seen[index] {
-				return false
-			}
-			seen[index] = true
-		}
-	}
-	for _, index := range o.Helpers {
-		if m.Funcs[index].Imported() {
+	for _, index := range slices.Concat(o.Funcs, o.Helpers) {
+		if int(index) >= len(seen) || seen[index] {
 			return false
 		}
+		seen[index] = true
 	}
-	return len(o.Funcs)+len(o.Helpers) == len(seen)
+	isImport := func(index uint32) bool { return m.Funcs[index].Imported() }
+	return !slices.Contains(seen, false) && !slices.ContainsFunc(o.Helpers, isImport)
 }
 
-func indexName(kind string, index int) string { return kind + "[" + strconv.Itoa(index) + "]" }
+func indexName(kind string, index int) string { return fmt.Sprintf("%s[%d]", kind, index) }

@@ -14,8 +14,8 @@ import (
 	"strings"
 
 	"wasm-outline/internal/fingerprint"
+	"wasm-outline/internal/ordered"
 	"wasm-outline/internal/slice"
-	"wasm-outline/ir/size/internal/ordered"
 )
 
 // A pairing says how a file was known in the other set.

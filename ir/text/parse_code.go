@@ -100,7 +100,7 @@ func (p *parser) instruction(top *frame) {
 	h := p.likelihood()
 	folded := p.Tok.Kind == token.Open
 	op := p.opcodes[string(p.Tok.Text)]
-	switch continues := op.Has(ir.EffectDivides | ir.EffectCloses); {
+	switch continues := op.Has(ir.EffectEndsArm); {
 	case !folded && top != nil && top.kind == operands:
 		p.Unexpected(`a folded operand or ")"`)
 	case !folded && p.Tok.Kind != token.Keyword:

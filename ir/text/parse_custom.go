@@ -125,11 +125,9 @@ func (p *parser) likelihood() (h likelihood) {
 	return h
 }
 
-func takesHint(op ir.Opcode) bool { return op == ir.OpIf || op == ir.OpBrIf }
-
 func (p *parser) checkHints() error {
 	for _, h := range p.hints {
-		if op := p.m.Funcs[h.function].Instrs[h.instr].Op; !takesHint(op) {
+		if op := p.m.Funcs[h.function].Instrs[h.instr].Op; !op.IsConditional() {
 			const cause = "a branch hint belongs on an if or a br_if"
 			return p.invalid(&validate.Error{Place: op.String(), Cause: cause}, h.pos)
 		}

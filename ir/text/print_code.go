@@ -66,7 +66,7 @@ func (p *printer) constant(keyword string, code *ir.Code) {
 func (p *printer) flat(space func()) {
 	for i, in := range p.code.Instrs[:max(0, len(p.code.Instrs)-1)] {
 		effects := in.Op.Info().Effects
-		if effects&(ir.EffectDivides|ir.EffectCloses) != 0 {
+		if effects&ir.EffectEndsArm != 0 {
 			p.depth--
 		}
 		if effects&ir.EffectCloses != 0 {

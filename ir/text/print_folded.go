@@ -88,7 +88,7 @@ func (d *folder) add(root int32, pops, pushes int) {
 func (p *printer) folded() {
 	instrs, d := p.code.Instrs, p.folder
 	for i, in := range instrs[:max(0, len(instrs)-1)] {
-		if in.Op.Has(ir.EffectDivides | ir.EffectCloses) {
+		if in.Op.Has(ir.EffectEndsArm) {
 			p.foldedStructure(in, i)
 			continue
 		}

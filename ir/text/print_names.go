@@ -198,7 +198,7 @@ func hintsByInstr(f *ir.Func, byOffset map[uint32]bool) map[int]bool {
 	}
 	byInstr := make(map[int]bool, len(byOffset))
 	for i, offset := range bodyOffsets(f) {
-		if likely, ok := byOffset[offset]; ok && takesHint(f.Instrs[i].Op) {
+		if likely, ok := byOffset[offset]; ok && f.Instrs[i].Op.IsConditional() {
 			byInstr[i] = likely
 		}
 	}

@@ -77,7 +77,7 @@ func (c *Checker) call(in ir.Instr) {
 		c.pop(table.AddrType())
 	default:
 		t = c.definedType(in.Index(), ir.FuncKind)
-		c.pop(ir.Ref(ir.HeapType(in.Index()), true))
+		c.pop(ir.RefTo(in.Index(), true))
 	}
 	c.popAll(t.Params...)
 	if in.Op.Has(ir.EffectReturn) {

@@ -11,7 +11,7 @@ import (
 func (c *Checker) gc(in ir.Instr) {
 	switch in.Op {
 	case ir.OpRefTest, ir.OpRefTestNull, ir.OpRefCast, ir.OpRefCastNull:
-		t := ir.Ref(ir.HeapType(in.Index()), in.Op == ir.OpRefCastNull)
+		t := ir.RefTo(in.Index(), in.Op == ir.OpRefCastNull)
 		if !c.valType(t) {
 			return
 		}
@@ -35,13 +35,10 @@ func (c *Checker) gc(in ir.Instr) {
 				c.defaultable(f)
 			}
 		}
-		c.push(ir.Ref(ir.HeapType(in.Index()), false))
+		c.push(ir.RefTo(in.Index(), false))
 	case ir.OpStructGet, ir.OpStructGetS, ir.OpStructGetU, ir.OpStructSet:
-		fields := c.definedType(in.Index(), ir.StructKind).Fields
-		if !c.known("field", in.Index2(), len(fields)) {
-			return
-		}
-		if f, ref := fields[in.Index2()], ir.Ref(ir.HeapType(in.Index()), true); in.Op == ir.OpStructSet {
+		f := *entry(c, "field", c.definedType(in.Index(), ir.StructKind).Fields, in.Index2())
+		if ref := ir.RefTo(in.Index(), true); in.Op == ir.OpStructSet {
 			c.popAll(ref, c.writable(f))
 		} else {
 			c.pop(ref)
@@ -60,7 +57,7 @@ func (c *Checker) convert(from ir.ValType, to ir.HeapType) {
 
 func (c *Checker) array(in ir.Instr) {
 	f := c.definedType(in.Index(), ir.ArrayKind).Fields[0]
-	ref := ir.Ref(ir.HeapType(in.Index()), true)
+	ref := ir.RefTo(in.Index(), true)
 	switch in.Op.Info().Imm {
 	case ir.ImmTypeData:
 		c.known("data segment", in.Index2(), len(c.m.Datas))
@@ -81,7 +78,7 @@ func (c *Checker) array(in ir.Instr) {
 	case ir.OpArrayCopy:
 		c.writable(f)
 		c.require(c.definedType(in.Index2(), ir.ArrayKind).Fields[0].Type, f.Type)
-		c.popAll(ref, ir.I32, ir.Ref(ir.HeapType(in.Index2()), true), ir.I32, ir.I32)
+		c.popAll(ref, ir.I32, ir.RefTo(in.Index2(), true), ir.I32, ir.I32)
 	case ir.OpArrayInitData, ir.OpArrayInitElem:
 		c.writable(f)
 		c.popAll(ref, ir.I32, ir.I32, ir.I32)

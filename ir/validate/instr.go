@@ -114,18 +114,15 @@ func (c *Checker) other(code *ir.Code, in ir.Instr) {
 			c.push(t)
 		}
 	case ir.OpGlobalGet:
-		if c.known("global", index, len(c.m.Globals)) {
-			c.push(c.m.Globals[index].Type)
-		}
+		c.push(entry(c, "global", c.m.Globals, index).Type)
 	case ir.OpGlobalSet:
-		if c.known("global", index, len(c.m.Globals)) {
-			if !c.m.Globals[index].Mutable {
-				c.fail("immutable global %d", index)
-			}
-			c.pop(c.m.Globals[index].Type)
+		g := entry(c, "global", c.m.Globals, index)
+		if !g.Mutable {
+			c.fail("immutable global %d", index)
 		}
+		c.pop(g.Type)
 	case ir.OpRefNull:
-		if t := ir.Ref(ir.HeapType(index), true); c.valType(t) {
+		if t := ir.RefTo(index, true); c.valType(t) {
 			c.push(t)
 		}
 	case ir.OpRefIsNull:
@@ -140,7 +137,7 @@ func (c *Checker) other(code *ir.Code, in ir.Instr) {
 		if int(index) >= len(c.env.declared) || !c.env.declared[index] {
 			c.fail("undeclared function reference %d", index)
 		}
-		c.push(ir.Ref(ir.HeapType(c.m.Funcs[index].Type), false))
+		c.push(ir.RefTo(c.m.Funcs[index].Type, false))
 	case ir.OpMemoryInit:
 		c.popAll(c.addr(in.Index2()), ir.I32, ir.I32)
 		c.known("data segment", index, len(c.m.Datas))

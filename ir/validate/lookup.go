@@ -37,26 +37,23 @@ func (c *Checker) tagParams(index uint32) []ir.ValType {
 	if !c.known("tag", index, len(c.m.Tags)) {
 		return nil
 	}
-	return c.m.Types[c.m.Tags[index].Type].Params
+	return c.m.TagParams(index)
 }
 
-func (c *Checker) table(index uint32) *ir.Table {
-	if !c.known("table", index, len(c.m.Tables)) {
-		return new(ir.Table)
+// entry returns that of an index space or, after failing, a zero one.
+func entry[T any](c *Checker, what string, space []T, index uint32) *T {
+	if !c.known(what, index, len(space)) {
+		return new(T)
 	}
-	return &c.m.Tables[index]
+	return &space[index]
 }
+
+func (c *Checker) table(index uint32) *ir.Table { return entry(c, "table", c.m.Tables, index) }
 
 func (c *Checker) addr(memory uint32) ir.ValType {
-	if !c.known("memory", memory, len(c.m.Memories)) {
-		return ir.I32
-	}
-	return c.m.Memories[memory].AddrType()
+	return entry(c, "memory", c.m.Memories, memory).AddrType()
 }
 
 func (c *Checker) elemType(index uint32) ir.ValType {
-	if !c.known("element segment", index, len(c.m.Elems)) {
-		return unknown
-	}
-	return c.m.Elems[index].Type
+	return entry(c, "element segment", c.m.Elems, index).Type
 }

@@ -10,6 +10,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/hashicorp/go-set/v3"
 
@@ -104,15 +105,7 @@ func (env *Env) Matches(a, b ir.ValType) bool {
 }
 
 func (env *Env) allMatch(a, b []ir.ValType) bool {
-	if len(a) != len(b) {
-		return false
-	}
-	for i := range a {
-		if a[i] != b[i] && !env.Matches(a[i], b[i]) {
-			return false
-		}
-	}
-	return true
+	return slices.Equal(a, b) || slices.EqualFunc(a, b, env.Matches)
 }
 
 func (env *Env) extends(t, super *ir.Type) bool {

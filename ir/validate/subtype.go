@@ -30,7 +30,7 @@ type TypeIDs []uint32
 // Canonical returns t with a type index replaced by its number.
 func (ids TypeIDs) Canonical(t ir.ValType) ir.ValType {
 	if t.IsRef() && t.Heap().IsIndex() {
-		return ir.Ref(ir.HeapType(ids[t.Heap()]), t.Nullable())
+		return ir.RefTo(ids[t.Heap()], t.Nullable())
 	}
 	return t
 }
@@ -101,7 +101,7 @@ func groupKey(key []byte, m *ir.Module, g ir.RecGroup, ids TypeIDs) (_ []byte, e
 		word(uint32(t.Kind), t.Open)
 		word(uint32(len(t.Supers)), false)
 		for _, s := range t.Supers {
-			value(ir.Ref(ir.HeapType(s), false), false)
+			value(ir.RefTo(s, false), false)
 		}
 		for _, list := range [][]ir.ValType{t.Params, t.Results} {
 			word(uint32(len(list)), false)

@@ -194,7 +194,7 @@ func (r *run) callee(call ir.Instr) (index uint64, ok bool) {
 	table := r.b.inst.Tables[call.Index2()]
 	fitting, known := r.callees[call.Imm]
 	if !known {
-		t := r.b.inst.Canonical(ir.Ref(ir.HeapType(call.Index()), false))
+		t := r.b.inst.Canonical(ir.RefTo(call.Index(), false))
 		for i := range table.Len() {
 			if r.b.store.Matches(table.Get(i), t) {
 				fitting = append(fitting, i)

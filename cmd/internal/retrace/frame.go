@@ -4,6 +4,7 @@ package retrace
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -103,15 +104,11 @@ func (f *frame) renumbered(folded int) *frame {
 		return f
 	}
 	c := *f
-	old := strconv.FormatInt(f.number, 10) + ": "
-	c.prefix = strings.TrimSuffix(f.prefix, old) + padded(strconv.FormatInt(f.number-int64(folded), 10)+": ", len(old))
+	old := fmt.Sprint(f.number)
+	c.prefix = strings.TrimSuffix(f.prefix, old+": ") + fmt.Sprintf("%*d: ", len(old), f.number-int64(folded))
 	c.lines = slices.Clone(f.lines)
 	c.lines[0].text = c.prefix + f.lines[0].text[len(f.prefix):]
 	return &c
-}
-
-func padded(text string, width int) string {
-	return strings.Repeat(" ", max(0, width-len(text))) + text
 }
 
 // withEnds gives texts the line ends of f.

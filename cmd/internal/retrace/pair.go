@@ -144,7 +144,7 @@ func isAdder(code []ir.Instr) bool {
 const maxExpansion = 64
 
 func callsHelper(p *pairing.Pairing, in ir.Instr) bool {
-	return in.Op.Has(ir.EffectCall) && in.Op.Info().Imm == ir.ImmFunc && p.Back[in.Index()] == pairing.Helper
+	return in.Op.IsDirectCall() && p.Back[in.Index()] == pairing.Helper
 }
 
 // operation returns OpNop for an opcode that a rewrite may add or drop, and one

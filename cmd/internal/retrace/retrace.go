@@ -256,7 +256,7 @@ func (t *tracer) retrace(chain []*frame, callee *frame) result {
 
 // mayLeadTo reports whether a frame can lie on top of one that is at an instruction.
 func (p *modulePair) mayLeadTo(in ir.Instr, callee *frame) bool {
-	if !in.Op.Has(ir.EffectCall) || in.Op.Info().Imm != ir.ImmFunc {
+	if !in.Op.IsDirectCall() {
 		return in.Op.Has(ir.EffectCall)
 	}
 	isTailCall := func(in ir.Instr) bool { return in.Op.Has(ir.EffectCall) && in.Op.Has(ir.EffectReturn) }

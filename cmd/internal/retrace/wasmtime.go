@@ -69,7 +69,7 @@ func (wasmtimeForm) position(f *frame, p *modulePair) (position, bool) {
 func (w wasmtimeForm) render(innermost, f *frame, r result) []line {
 	p, l := f.pair, f.lines[0]
 	module, name := wasmtimeNames(f, r.function)
-	text := innermost.prefix + padded(fmt.Sprintf("%#x", p.in.start+r.offsets[0]), w.offsetWidth) + " - "
+	text := fmt.Sprintf("%s%#*x - ", innermost.prefix, w.offsetWidth, p.in.start+r.offsets[0])
 	places := p.lines.Places(r.offsets[0])
 	if places == nil {
 		return f.withEnds([]string{text + module + "!" + name})

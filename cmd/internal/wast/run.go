@@ -183,10 +183,7 @@ func (r *runner) instantiate(ctx context.Context, c *command) (m *ir.Module, _ *
 		}
 		return nil
 	})
-	if err != nil {
-		return m, nil, err
-	}
-	return m, instance, nil
+	return m, instance, err
 }
 
 func (r *runner) act(ctx context.Context, a *action) ([]interp.Value, error) {

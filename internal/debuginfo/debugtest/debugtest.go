@@ -123,7 +123,7 @@ func Trace(
 		}
 	}
 	callsHelper := func(in ir.Instr) bool {
-		if in.Op != ir.OpCall && in.Op != ir.OpReturnCall {
+		if !in.Op.IsDirectCall() {
 			return false
 		}
 		callee := &c.New.Funcs[in.Index()]

@@ -6,7 +6,6 @@ package debugtest
 import (
 	"context"
 	"debug/dwarf"
-	"errors"
 	"testing"
 
 	"github.com/hashicorp/go-set/v3"
@@ -80,9 +79,11 @@ func watch(t *testing.T, b Build, oldOffset func(uint32) uint32) *set.Set[sighti
 		for _, e := range m.Exports {
 			if e.Kind == ir.ExternFunc {
 				_, err := inst.Funcs[e.Index].Call(t.Context(), gen.Values(m.FuncType(e.Index).Params, argument)...)
-				_, trapped := errors.AsType[interp.Trap](err)
-				_, threw := errors.AsType[*interp.Exception](err)
-				require.True(t, err == nil || trapped || threw, "%v", err)
+				switch err.(type) { //nolint:errorlint // Call wraps neither.
+				case interp.Trap, *interp.Exception:
+				default:
+					require.NoError(t, err)
+				}
 			}
 		}
 	}
@@ -96,7 +97,7 @@ func addProbes(t *testing.T, b Build) (m *ir.Module, probes []sighting) {
 	m = Decode(t, b.Bytes).Module
 	observe, observer := m.AddFuncType([]ir.ValType{ir.I32, ir.I64}, nil), uint32(len(m.Globals))
 	null := ir.Constant(ir.New(ir.OpRefNull, observe))
-	m.Globals = append(m.Globals, ir.Global{Type: ir.Ref(ir.HeapType(observe), true), Mutable: true, Init: null})
+	m.Globals = append(m.Globals, ir.Global{Type: ir.RefTo(observe, true), Mutable: true, Init: null})
 	toI64 := map[ir.ValType][]ir.Instr{
 		ir.I32: {{Op: ir.OpI64ExtendI32U}},
 		ir.F32: {{Op: ir.OpI32ReinterpretF32}, {Op: ir.OpI64ExtendI32U}},
@@ -122,7 +123,7 @@ func addProbes(t *testing.T, b Build) (m *ir.Module, probes []sighting) {
 		types := m.LocalTypes(f, nil)
 		for _, in := range f.Instrs {
 			// A branch to the very next end may now reach it by falling through.
-			if in.Op.Has(ir.EffectCloses | ir.EffectDivides) {
+			if in.Op.Has(ir.EffectEndsArm) {
 				delete(reads, b.Address(in.Pos))
 			}
 			for _, r := range reads[b.Address(in.Pos)] {

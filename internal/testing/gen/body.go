@@ -48,7 +48,7 @@ func (b *body) emit(instrs ...ir.Instr) {
 	for _, in := range instrs {
 		b.code.Instrs = append(b.code.Instrs, in)
 		switch {
-		case in.Op == ir.OpLocalSet || in.Op == ir.OpLocalTee:
+		case in.Op.WritesLocal():
 			l := &b.locals[in.Index()]
 			l.written = true
 			if !l.ready {

@@ -45,7 +45,7 @@ type function struct {
 
 var i32 = []ir.ValType{ir.I32}
 
-func ref(index uint32, nullable bool) ir.ValType { return ir.Ref(ir.HeapType(index), nullable) }
+var ref = ir.RefTo
 
 func (g *generator) declareTypes() {
 	m := g.m

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"wasm-outline/internal/display"
+	"wasm-outline/internal/ordered"
 	"wasm-outline/internal/slice"
 	"wasm-outline/ir/size"
-	"wasm-outline/ir/size/internal/ordered"
 	"wasm-outline/ir/size/internal/schema"
 )
 

@@ -29,28 +29,22 @@ var (
 
 // joinScripts makes one script of the page's. Each may use, as it loads, what
 // those before it define.
-func joinScripts() (string, error) {
+func joinScripts() string {
 	var script strings.Builder
 	script.WriteString("\n\"use strict\";\n")
 	for _, name := range []string{
 		"dom", "figures", "rows", "names", "tree", "treemap", "colours", "views",
 		"state", "map", "table", "details", "overview", "header", "main",
 	} {
-		text, err := pageScripts.ReadFile("page/" + name + ".js")
-		if err != nil {
-			return "", err
-		}
+		text, _ := pageScripts.ReadFile("page/" + name + ".js") // The tests of the page need each.
 		script.Write(text)
 	}
 	// A browser hashes a script after it has dropped the CRs of a Windows checkout.
-	return strings.ReplaceAll(script.String(), "\r", ""), nil
+	return strings.ReplaceAll(script.String(), "\r", "")
 }
 
 func writeHTML(w io.Writer, p page) error {
-	script, err := joinScripts()
-	if err != nil {
-		return err
-	}
+	script := joinScripts()
 	hash := sha256.Sum256([]byte(script))
 	policy := "default-src 'none'; style-src 'unsafe-inline'; " +
 		"script-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'"
@@ -69,6 +63,6 @@ func writeHTML(w io.Writer, p page) error {
 	if err := json.NewEncoder(w).Encode(p); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(w, "</script>\n<script>%s</script>\n</html>\n", script)
+	_, err := fmt.Fprintf(w, "</script>\n<script>%s</script>\n</html>\n", script)
 	return err
 }

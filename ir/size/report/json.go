@@ -4,6 +4,7 @@ package report
 // kept under version control.
 
 import (
+	"bufio"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -12,67 +13,71 @@ import (
 	"unicode/utf8"
 )
 
+// writeJSON breaks compact JSON into lines: one for each member of the document, and one
+// for each object in such a member's list. It also escapes the characters that JSON
+// allows in a string but a terminal would act on.
 func writeJSON[T any](w io.Writer, value T) error {
-	return json.NewEncoder(&lineWriter{w: w}).Encode(value)
-}
-
-// A lineWriter breaks compact JSON into lines: one for each member of the
-// document, and one for each object in such a member's list. It also escapes
-// the characters that JSON allows in a string but a terminal would act on.
-// An Encoder gives it the whole document in one call.
-type lineWriter struct {
-	w    io.Writer
-	done int // bytes of the document that were written
-	err  error
-}
-
-func (l *lineWriter) Write(text []byte) (int, error) {
+	text, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	l := editor{text: text, out: bufio.NewWriter(w)}
 	depth, inList := 0, false
 	for i := 0; i < len(text); i++ {
 		switch text[i] {
 		case '"':
-			i = l.scanString(text, i+1)
+			i = l.scanString(i + 1)
 		case '{', '[':
 			depth++
 			if depth == 1 {
-				l.replace(text, i+1, i+1, "\n  ")
+				l.insert(i+1, "\n  ")
 			} else if depth == 2 {
 				inList = text[i] == '[' && text[i+1] == '{'
 			} else if depth == 3 && inList {
-				l.replace(text, i, i, "\n    ")
+				l.insert(i, "\n    ")
 			}
 		case '}', ']':
 			depth--
 			if depth == 0 {
-				l.replace(text, i, i, "\n")
+				l.insert(i, "\n")
 			} else if depth == 1 && inList {
-				l.replace(text, i, i, "\n  ")
+				l.insert(i, "\n  ")
 			}
 		case ',':
 			if depth == 1 {
-				l.replace(text, i+1, i+1, "\n  ")
+				l.insert(i+1, "\n  ")
 			}
 		case ':':
 			if depth == 1 {
-				l.replace(text, i+1, i+1, " ")
+				l.insert(i+1, " ")
 			}
 		}
 	}
-	l.replace(text, len(text), len(text), "")
-	return len(text), l.err
+	l.insert(len(text), "\n")
+	return l.out.Flush()
+}
+
+// An editor copies a text, with changes on the way.
+type editor struct {
+	text []byte
+	done int           // bytes of it that have been copied or left out
+	out  *bufio.Writer // keeps its first error
 }
 
 // scanString returns the place of the quote that ends the string at i.
-func (l *lineWriter) scanString(text []byte, i int) int {
+func (l *editor) scanString(i int) int {
+	text := l.text
 	for ; text[i] != '"'; i++ {
 		if text[i] == '\\' {
 			i++
 		} else if text[i] >= 0x7f {
 			r, n := utf8.DecodeRune(text[i:])
 			if !strconv.IsPrint(r) {
+				l.insert(i, "")
 				for _, unit := range utf16.AppendRune(nil, r) {
-					l.replace(text, max(i, l.done), i+n, fmt.Sprintf(`\u%04x`, unit))
+					fmt.Fprintf(l.out, `\u%04x`, unit)
 				}
+				l.done += n
 			}
 			i += n - 1
 		}
@@ -80,13 +85,9 @@ func (l *lineWriter) scanString(text []byte, i int) int {
 	return i
 }
 
-// replace writes what is left of text before start, and s in place of text[start:end].
-func (l *lineWriter) replace(text []byte, start, end int, s string) {
-	if l.err == nil {
-		_, l.err = l.w.Write(text[l.done:start])
-	}
-	if l.err == nil {
-		_, l.err = io.WriteString(l.w, s)
-	}
-	l.done = end
+// insert copies the text up to a place, and adds s there.
+func (l *editor) insert(at int, s string) {
+	_, _ = l.out.Write(l.text[l.done:at])
+	_, _ = l.out.WriteString(s)
+	l.done = at
 }

@@ -6,9 +6,9 @@ import (
 	"net/url"
 	"strings"
 
+	"wasm-outline/internal/ordered"
 	"wasm-outline/ir"
 	"wasm-outline/ir/size"
-	"wasm-outline/ir/size/internal/ordered"
 	"wasm-outline/ir/size/internal/schema"
 )
 

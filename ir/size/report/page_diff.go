@@ -4,10 +4,10 @@ package report
 
 import (
 	"wasm-outline/internal/display"
+	"wasm-outline/internal/ordered"
 	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/size"
-	"wasm-outline/ir/size/internal/ordered"
 	"wasm-outline/ir/size/internal/schema"
 	"wasm-outline/ir/size/internal/static"
 )

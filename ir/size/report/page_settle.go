@@ -7,8 +7,8 @@ import (
 	"path"
 	"slices"
 
+	"wasm-outline/internal/ordered"
 	"wasm-outline/ir/size"
-	"wasm-outline/ir/size/internal/ordered"
 	"wasm-outline/ir/size/internal/schema"
 )
 

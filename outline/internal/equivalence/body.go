@@ -68,7 +68,7 @@ func (b *body) resolve(m *ir.Module) {
 		b.guard[i] = open[top].guard
 		effects := in.Op.Info().Effects
 		switch {
-		case in.Op == ir.OpLocalSet || in.Op == ir.OpLocalTee:
+		case in.Op.WritesLocal():
 			open[top].writes |= filterOf(in.Index())
 			continue
 		case effects&(ir.EffectStructure|ir.EffectBranch|ir.EffectThrow) == 0:

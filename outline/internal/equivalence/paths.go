@@ -190,7 +190,7 @@ func (p *prover) instr() bool {
 	a, b := p.a.instr(), p.b.instr()
 	info := a.Op.Info()
 	switch {
-	case isChoice(a.Op) && isChoice(b.Op):
+	case a.Op.IsConditional() && b.Op.IsConditional():
 		p.choose()
 		return false
 	case a.Op != b.Op:
@@ -292,8 +292,6 @@ func (p *prover) branch(a, b ir.Instr) bool {
 	p.finish(0)
 	return true
 }
-
-func isChoice(op ir.Opcode) bool { return op == ir.OpIf || op == ir.OpBrIf }
 
 // choose queues both ways from an if or a br_if. The old code's next instruction is run
 // first, which takes the code in its order.

@@ -126,7 +126,7 @@ func blend(m *ir.Module, g *callgraph.Graph, guess *Map, e *evidence) (h *Map, t
 			}
 			r.heat = toHeat(heat)
 			for _, in := range m.Funcs[f].Instrs[at:r.end] {
-				if in.Op == ir.OpCall || in.Op == ir.OpReturnCall {
+				if in.Op.IsDirectCall() {
 					calls[in.Index()] += uint64(r.heat)
 					busyCalls[in.Index()] += uint64(r.heat) * min(1, o.work)
 				}

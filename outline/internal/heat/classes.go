@@ -32,7 +32,7 @@ func classify() *classes {
 		switch {
 		case op.Has(ir.EffectStructure):
 			c[op] = structure
-		case op.Has(ir.EffectCall) && info.Imm == ir.ImmFunc:
+		case op.IsDirectCall():
 			c[op] = directCall
 		case op.Has(ir.EffectCall):
 			c[op] = indirectCall

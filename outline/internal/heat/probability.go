@@ -77,7 +77,7 @@ func (w *weigher) beyondJump(from, to int32) int32 {
 func (w *weigher) fallsThrough(b int32) level {
 	code := w.Instrs(b)
 	branch := code[len(code)-1]
-	if branch.Op != ir.OpIf && branch.Op != ir.OpBrIf {
+	if !branch.Op.IsConditional() {
 		return 0
 	}
 	l := condition(code[:len(code)-1])

@@ -137,7 +137,7 @@ func (f *Func) trace(code, origin *ir.Func, start uint32, origins []*ir.Func) {
 	f.Old = append(make([]uint32, 0, len(f.New)), origin.Span.Start-start, origin.Body-start)
 	for i, in := range code.Instrs {
 		f.Old = append(f.Old, in.Pos-start)
-		if (in.Op == ir.OpCall || in.Op == ir.OpReturnCall) && origins[in.Index()] == nil {
+		if in.Op.IsDirectCall() && origins[in.Index()] == nil {
 			f.HelperCalls = append(f.HelperCalls, int32(FirstInstr+i))
 		}
 	}

@@ -118,10 +118,8 @@ func (c *Comparer) align(accesses []uint32) (count int) {
 // markOf returns the mark of the i-th new instruction.
 func markOf(i int) int32 { return int32(codemap.FirstInstr + i) }
 
-func isWrite(in ir.Instr) bool { return in.Op == ir.OpLocalSet || in.Op == ir.OpLocalTee }
-
 func (c *Comparer) callsHelper(in ir.Instr) bool {
-	return (in.Op == ir.OpCall || in.Op == ir.OpReturnCall) && c.rewrite.isHelper[in.Index()]
+	return in.Op.IsDirectCall() && c.rewrite.isHelper[in.Index()]
 }
 
 // continues reports whether the i-th new instruction stands for the same old one as the one before.

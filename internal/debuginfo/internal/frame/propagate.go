@@ -101,7 +101,7 @@ func (c *Comparer) record(r *recorder) {
 		}
 		r.hold(facts, end-1)
 		// Engines differ on whether a branch to an end or an else stops there.
-		if g.Last(b).Op.Has(ir.EffectCloses | ir.EffectDivides) {
+		if g.Last(b).Op.Has(ir.EffectEndsArm) {
 			facts &= entering[b+1]
 		}
 		r.hold(facts, end)

@@ -156,7 +156,7 @@ func (c *Comparer) Homes(locals iter.Seq[uint32]) map[uint32]uint32 {
 		tenants[f.slot]++
 	}
 	for i, in := range c.new.Instrs {
-		if isWrite(in) && c.local[i] >= c.locals {
+		if in.Op.WritesLocal() && c.local[i] >= c.locals {
 			tenants[in.Index()]++
 		}
 	}

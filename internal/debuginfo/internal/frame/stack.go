@@ -42,7 +42,7 @@ func (c *Comparer) SameStack() Stays {
 	after := s.new.hashes(c.rewrite.newEnv(), c.new, func(i int) uint32 { return c.local[i] })
 	for i, hash := range after {
 		// A later round may have taken a site's call and left its write-back.
-		made := c.continues(i) || i > 0 && c.callsHelper(c.new.Instrs[i-1]) && isWrite(c.new.Instrs[i])
+		made := c.continues(i) || i > 0 && c.callsHelper(c.new.Instrs[i-1]) && c.new.Instrs[i].Op.WritesLocal()
 		if at := int(c.origin[i]); made || at >= len(before) || before[at] != hash {
 			continue
 		}

@@ -134,7 +134,7 @@ func (c *Comparer) findSteps() {
 	s.bypassed = s.bypassed[:0]
 	s.locals, s.lastWrite = atLeast(s.locals, c.locals), atLeast(s.lastWrite, c.slots)
 	for _, in := range c.old.Instrs[:c.origin[0]] {
-		if isWrite(in) {
+		if in.Op.WritesLocal() {
 			s.lose(in.Index(), 0)
 		}
 	}
@@ -169,7 +169,7 @@ func (c *Comparer) findSteps() {
 // whether it calls a helper.
 func (c *Comparer) classify(g group) (site, calls bool) {
 	// A site may also end within a local.tee, and leave only the read.
-	site = g.to-g.from > 1 || c.old.Instrs[g.from].Op == ir.OpLocalTee && !isWrite(c.new.Instrs[g.first])
+	site = g.to-g.from > 1 || c.old.Instrs[g.from].Op == ir.OpLocalTee && !c.new.Instrs[g.first].Op.WritesLocal()
 	for _, in := range c.new.Instrs[g.first:g.end] {
 		switch op := in.Op; {
 		case c.callsHelper(in):
@@ -198,7 +198,7 @@ func (c *Comparer) groupSteps(g group, r row) (exits bool) {
 	for i := g.first; i < g.end; i++ {
 		in := c.new.Instrs[i]
 		switch {
-		case isWrite(in):
+		case in.Op.WritesLocal():
 			s.add(clobber, i+1, 0, in.Index())
 			c.countNewWrite(i, now, r)
 		case c.callsHelper(in):
@@ -239,7 +239,7 @@ func (c *Comparer) countOldWrites(g group, r row) stamp {
 	s.written = s.written[:0]
 	now := s.newStamp()
 	depth, afterControl := 0, false
-	beforeJoin := g.end < len(c.origin) && c.new.Instrs[g.end].Op.Has(ir.EffectCloses|ir.EffectDivides)
+	beforeJoin := g.end < len(c.origin) && c.new.Instrs[g.end].Op.Has(ir.EffectEndsArm)
 	if c.new.Instrs[g.first].Op.Has(ir.EffectCloses) {
 		depth++ // that end has stayed
 	}
@@ -251,7 +251,7 @@ func (c *Comparer) countOldWrites(g group, r row) stamp {
 			depth--
 		}
 		afterControl = afterControl || in.Op.Has(ir.EffectStructure|ir.EffectBranch|ir.EffectEnds)
-		if !isWrite(in) {
+		if !in.Op.WritesLocal() {
 			continue
 		}
 		l := &s.locals[in.Index()]

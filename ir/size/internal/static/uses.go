@@ -40,9 +40,7 @@ func (s *Scanner) useOf(i int) (_ use, user ir.Instr, operand int) {
 func (s *Scanner) arity(in ir.Instr) (operands, results int, known bool) {
 	info := in.Op.Info()
 	switch {
-	case info.Fixed:
-		return len(info.In), len(info.Out), true
-	case info.Effects&ir.EffectCall != 0:
+	case info.Fixed, info.Effects&ir.EffectCall != 0:
 	case info.Effects&(ir.EffectStructure|ir.EffectBranch|ir.EffectEnds) != 0, info.Prefix == gcPrefix:
 		return 0, 0, false
 	}
