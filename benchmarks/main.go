@@ -19,6 +19,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -39,6 +40,7 @@ var commands = []command{
 	{"options", "the time of the options that search or verify", (*bench).optionsCommand},
 	{"scale", "the tool's time and memory on ten times the input", (*bench).scaleCommand},
 	{"firmware", "--target embedded on interpreters", (*bench).firmwareCommand},
+	{"updates", "the patch from one release to the next", (*bench).updatesCommand},
 	{"check", "compare each workload's output before and after", (*bench).checkCommand},
 	{"fetch", "download the corpus and the npm packages, and make the -Oz inputs", (*bench).fetchCommand},
 }
@@ -49,6 +51,7 @@ type bench struct {
 	cache   string
 	scratch string       // removed when the run ends
 	temps   atomic.Int64 // paths made in it so far
+	racing  sync.Mutex   // held while an update is timed
 	out     io.Writer
 
 	toolHash, scriptsHash string // for the keys of results in the cache
@@ -59,6 +62,7 @@ type bench struct {
 	settings []setting
 	large    bool
 	liftoff  bool
+	timed    bool
 	within   float64 // percent
 	budget   time.Duration
 	runs     int
@@ -115,6 +119,7 @@ func (b *bench) parseFlags(args []string) error {
 		})
 	flags.BoolVar(&b.large, "large", false, "add the -Oz inputs of the two large modules, which take minutes to make")
 	flags.BoolVar(&b.liftoff, "liftoff", false, "time the workloads on V8's baseline compiler alone")
+	flags.BoolVar(&b.timed, "timed", false, "have updates also time --previous against a fresh run")
 	flags.Float64Var(&b.within, "within", 1.5, "time a workload until its intervals reach this many `percent` each way")
 	flags.DurationVar(&b.budget, "budget", 20*time.Second, "start no more trials or runs of a module after this `time`")
 	flags.IntVar(&b.runs, "runs", 5, "take the time of a process as the best of this many alternating runs")
