@@ -17,6 +17,9 @@ import (
 // A vectorFunc computes a result from the operands v and a lane index.
 type vectorFunc func(v []slot, lane uint) slot
 
+// A laneFunc computes lane i of a result.
+type laneFunc func(v []slot, i uint) int64
+
 func (m *machine) vector(in *instr, v []slot) {
 	const fuel = 4 // a vector takes longer than a number
 	m.store.fuel -= fuel
@@ -100,7 +103,7 @@ func (n vectorName) read(s slot, width, i uint) int64 {
 }
 
 // eachLane defines an instruction by what it puts in lane i.
-func eachLane(width uint, f func(v []slot, i uint) int64) vectorFunc {
+func eachLane(width uint, f laneFunc) vectorFunc {
 	return func(v []slot, _ uint) (out slot) {
 		for i := range 64 / width {
 			out.lo |= uint64(f(v, i)) & mask(width) << (width * i)
@@ -236,9 +239,9 @@ func pick(indices, x, y slot) slot {
 	return readSlot(to[:])
 }
 
-func (n vectorName) integer() func(v []slot, i uint) int64 {
+func (n vectorName) integer() laneFunc {
 	width := n.to.width
-	binary := func(f func(x, y int64) int64) func([]slot, uint) int64 {
+	binary := func(f func(x, y int64) int64) laneFunc {
 		return func(v []slot, i uint) int64 { return f(n.read(v[0], width, i), n.read(v[1], width, i)) }
 	}
 	switch n.verb {
@@ -277,7 +280,7 @@ func (n vectorName) integer() func(v []slot, i uint) int64 {
 }
 
 // resize defines the instructions between integer lanes of different widths.
-func (n vectorName) resize() func(v []slot, i uint) int64 {
+func (n vectorName) resize() laneFunc {
 	width, lanes := n.from.width, 128/n.to.width
 	var first uint
 	if n.half == "high" {
@@ -312,7 +315,7 @@ func (n vectorName) resize() func(v []slot, i uint) int64 {
 	return nil
 }
 
-func (n vectorName) float() func(v []slot, i uint) int64 {
+func (n vectorName) float() laneFunc {
 	width, prefix := n.to.width, n.to.String()+"."
 	switch n.verb {
 	case "pmin", "pmax":

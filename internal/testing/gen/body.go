@@ -8,6 +8,7 @@ import (
 
 	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
+	"wasm-outline/ir/build"
 )
 
 // free, as an instruction's Pos, says that a site may change the instruction
@@ -79,10 +80,17 @@ func (b *body) op(ops ...ir.Opcode) {
 
 func (b *body) index(op ir.Opcode, index uint32) { b.emit(ir.New(op, index)) }
 
+func (b *body) get(local uint32)    { b.index(ir.OpLocalGet, local) }
+func (b *body) set(local uint32)    { b.index(ir.OpLocalSet, local) }
+func (b *body) global(index uint32) { b.index(ir.OpGlobalGet, index) }
+func (b *body) invoke(f uint32)     { b.index(ir.OpCall, f) }
+func (b *body) i32(v int64)         { b.integer(ir.I32, v) }
+func (b *body) end()                { b.op(ir.OpEnd) }
+
 // integer pushes a constant that must stay as it is.
 func (b *body) integer(t ir.ValType, v int64) {
 	if t == ir.I64 {
-		b.emit(ir.Instr{Op: ir.OpI64Const, Imm: uint64(v)})
+		b.emit(build.I64(v))
 	} else {
 		b.index(ir.OpI32Const, uint32(v))
 	}
@@ -142,6 +150,15 @@ func (g *generator) open(op ir.Opcode, params, results []ir.ValType, catches ...
 	return len(g.labels) - 1
 }
 
+// block opens one that takes and gives nothing.
+func (g *generator) block() int { return g.open(ir.OpBlock, nil, nil) }
+
+// openIf opens an if, of that type too, on a new condition.
+func (g *generator) openIf(oneIn int64) {
+	g.condition(oneIn)
+	g.open(ir.OpIf, nil, nil)
+}
+
 // labelFor returns the place of a label that takes a branch with these types.
 func (g *generator) labelFor(types []ir.ValType) (int, bool) {
 	return pickWhere(g, g.labels, func(l label) bool { return l.open && slices.Equal(l.types, types) })
@@ -152,7 +169,7 @@ func (g *generator) beginFunc(index uint32) {
 	t := g.m.FuncType(index)
 	g.body = &body{returns: true, results: t.Results, labels: []label{{types: t.Results, open: true}}}
 	for _, p := range t.Params {
-		g.locals = append(g.locals, local{t: p, ready: true})
+		g.locals[g.newLocal(p)].ready = true
 	}
 }
 

@@ -27,10 +27,9 @@ func (g *generator) statement(depth int) {
 		}, nil)
 		g.flow(results, nil, 0)
 	case n == 4 || n == 5: // a write on one path only
-		g.condition(2)
-		g.open(ir.OpIf, nil, nil)
-		g.assign(g.writable(pick(g, g.palette...)), 1)
-		g.op(ir.OpEnd)
+		g.openIf(2)
+		g.assign(g.writable(g.someType()), 1)
+		g.end()
 	case n == 6 || n == 7:
 		g.jump()
 	case n == 8:
@@ -48,7 +47,7 @@ func (g *generator) statement(depth int) {
 		g.apply(o, 1)
 		g.flow(o.out, nil, 0)
 	default:
-		t := pick(g, g.palette...)
+		t := g.someType()
 		g.expr(t, 2)
 		g.sink(t)
 	}
@@ -56,12 +55,12 @@ func (g *generator) statement(depth int) {
 
 func (g *generator) assign(index uint32, depth int) {
 	g.expr(g.locals[index].t, depth)
-	g.index(ir.OpLocalSet, index)
+	g.set(index)
 }
 
 func (g *generator) mayThrow() {
 	g.leaf(ir.I32)
-	g.index(ir.OpCall, g.check)
+	g.invoke(g.check)
 	g.throws = g.throws || g.tries == 0
 }
 
@@ -105,14 +104,14 @@ func (g *generator) construct(kind construct, params, results []ir.ValType, inne
 			g.op(ir.OpElse)
 			other(params)
 		}
-		g.op(ir.OpEnd)
+		g.end()
 	case kind == inElse:
 		g.condition(4)
 		g.open(ir.OpIf, params, results)
 		other(params)
 		g.op(ir.OpElse)
 		inner()
-		g.op(ir.OpEnd)
+		g.end()
 	case kind == inWhileLoop && same:
 		g.whileLoop(params, inner)
 	case kind == inDoLoop && (same || len(params) == 0):
@@ -130,18 +129,18 @@ func (g *generator) construct(kind construct, params, results []ir.ValType, inne
 	default:
 		g.open(ir.OpBlock, params, results)
 		inner()
-		g.op(ir.OpEnd)
+		g.end()
 	}
 }
 
 // count sets a loop's counter, and returns what counts it down and leaves its value.
 func (g *generator) count(turns int) (tick func()) {
 	counter := g.counter(g.loops)
-	g.integer(ir.I32, int64(turns))
-	g.index(ir.OpLocalSet, counter)
+	g.i32(int64(turns))
+	g.set(counter)
 	return func() {
-		g.index(ir.OpLocalGet, counter)
-		g.integer(ir.I32, 1)
+		g.get(counter)
+		g.i32(1)
 		g.op(ir.OpI32Sub)
 		g.index(ir.OpLocalTee, counter)
 	}
@@ -155,7 +154,7 @@ func (g *generator) doLoop(params, results []ir.ValType, inner func()) {
 	g.loops--
 	tick()
 	g.index(ir.OpBrIf, 0)
-	g.op(ir.OpEnd)
+	g.end()
 }
 
 // whileLoop leaves the loop's label the innermost one for inner.
@@ -213,7 +212,7 @@ func (g *generator) try(params, results []ir.ValType, inner func(), handler arm,
 		g.op(ir.OpCatchAll)
 		handler(nil)
 	}
-	g.op(ir.OpEnd)
+	g.end()
 }
 
 func (g *generator) tryTable(params, results []ir.ValType, inner func(), handler arm, mustHandle bool) {
@@ -229,7 +228,7 @@ func (g *generator) tryTable(params, results []ir.ValType, inner func(), handler
 		if g.oneIn(2) {
 			g.open(ir.OpTryTable, params, results, direct)
 			inner()
-			g.op(ir.OpEnd)
+			g.end()
 			return
 		}
 		direct.Label += 2
@@ -249,16 +248,16 @@ func (g *generator) tryTable(params, results []ir.ValType, inner func(), handler
 	g.labels[g.open(ir.OpBlock, params, landing)].open = false
 	g.open(ir.OpTryTable, params, results, append(clauses, k)...)
 	inner()
-	g.op(ir.OpEnd)
+	g.end()
 	g.index(ir.OpBr, 1)
-	g.op(ir.OpEnd)
+	g.end()
 	if !k.Ref {
 		handler(payload)
-		g.op(ir.OpEnd)
+		g.end()
 		return
 	}
 	exception := g.newLocal(ir.ExnRef)
-	g.index(ir.OpLocalSet, exception)
+	g.set(exception)
 	handler(payload)
 	g.condition(4)
 	g.emit(ir.New(ir.OpIf, 0), ir.New(ir.OpLocalGet, exception))
@@ -270,14 +269,14 @@ func (g *generator) tryTable(params, results []ir.ValType, inner func(), handler
 func (g *generator) cases(depth int) {
 	n := g.between(2, 3)
 	for range n {
-		g.open(ir.OpBlock, nil, nil)
+		g.block()
 	}
 	g.table(len(g.labels)-1, true)
 	for range n - 1 {
-		g.op(ir.OpEnd)
+		g.end()
 		g.statement(depth)
 	}
-	g.op(ir.OpEnd)
+	g.end()
 }
 
 // table emits a br_table to a label and to others of its type, mostly near ones if asked.
@@ -324,11 +323,10 @@ func (g *generator) jumpTo(place int) {
 		g.index(ir.OpBrOnNull, g.relative(place))
 		g.flow(append(slices.Clip(types), ref(unary, false)), nil, 0)
 	case g.oneIn(4):
-		g.condition(4)
-		g.open(ir.OpIf, nil, nil)
+		g.openIf(4)
 		g.flow(nil, types, 1)
 		g.index(ir.OpBr, g.relative(place))
-		g.op(ir.OpEnd)
+		g.end()
 	default:
 		g.exprs(types, 1)
 		g.condition(4)
@@ -356,10 +354,9 @@ func (g *generator) jumpWithRef(place int, t ir.ValType) []ir.ValType {
 
 // mayLeave emits code that leaves about once in n times.
 func (g *generator) mayLeave(n int64) {
-	g.condition(n)
-	g.open(ir.OpIf, nil, nil)
+	g.openIf(n)
 	g.leave()
-	g.op(ir.OpEnd)
+	g.end()
 }
 
 // leave emits code that never falls through.
@@ -389,7 +386,7 @@ func (g *generator) leave() {
 	default:
 		if g.oneIn(2) {
 			g.leaf(ir.I32)
-			g.index(ir.OpCall, g.fail)
+			g.invoke(g.fail)
 		}
 		g.op(ir.OpUnreachable)
 	}

@@ -61,7 +61,7 @@ func (g *generator) leaf(t ir.ValType) {
 	if n < 7 {
 		fits := func(i int) bool { return i != allowanceGlobal && g.env.Matches(g.m.Globals[i].Type, t) }
 		if index, ok := g.pickIndex(len(g.m.Globals), fits); ok {
-			g.index(ir.OpGlobalGet, uint32(index))
+			g.global(uint32(index))
 			return
 		}
 	}
@@ -119,7 +119,7 @@ func (g *generator) reference(t ir.ValType) {
 	case subStruct:
 		g.index(ir.OpStructNewDefault, subStruct)
 	default:
-		g.integer(ir.I32, arrayLength)
+		g.i32(arrayLength)
 		g.index(ir.OpArrayNewDefault, uint32(h))
 	}
 }
@@ -139,10 +139,10 @@ func (g *generator) choice(t ir.ValType, depth int) {
 func (g *generator) condition(n int64) {
 	g.leaf(ir.I32)
 	if n > 2 || !g.oneIn(4) {
-		g.index(ir.OpGlobalGet, hashGlobal)
+		g.global(hashGlobal)
 		g.op(ir.OpI32Xor)
 	}
-	g.integer(ir.I32, (n-1)<<g.rng.IntN(3))
+	g.i32((n - 1) << g.rng.IntN(3))
 	g.op(ir.OpI32And)
 	if n > 2 {
 		g.op(ir.OpI32Eqz)
@@ -158,7 +158,7 @@ func (g *generator) callUnary() {
 		g.leaf(ref(unary, false))
 		g.index(ir.OpCallRef, unary)
 	default:
-		g.index(ir.OpCall, pick(g, pick(g, g.imports...), pick(g, g.unaries...)))
+		g.invoke(pick(g, pick(g, g.imports...), pick(g, g.unaries...)))
 	}
 }
 
@@ -177,7 +177,7 @@ func (g *generator) call(results []ir.ValType, tail bool) bool {
 	g.exprs(g.m.FuncType(index).Params, 0)
 	switch n, t := g.rng.IntN(5), g.m.Funcs[index].Type; {
 	case n == 0:
-		g.integer(ir.I32, int64(unaryEntries+i))
+		g.i32(int64(unaryEntries + i))
 		g.emit(ir.New2(ops[1], t, callTable))
 	case n == 1 && g.has(ir.FeatureTypedReferences):
 		g.emit(ir.New(ir.OpRefFunc, index), ir.New(ops[2], t))
@@ -215,7 +215,7 @@ func (g *generator) flow(have, want []ir.ValType, depth int) {
 func (g *generator) sink(t ir.ValType) {
 	switch n := g.rng.IntN(10); {
 	case n < 5:
-		g.index(ir.OpLocalSet, g.writable(t))
+		g.set(g.writable(t))
 	case n == 5:
 		g.op(ir.OpDrop)
 	case n == 6:

@@ -18,9 +18,9 @@ func (g *generator) accessFields(m *motif) {
 		g.emit(ir.NewMem(op, ir.MemArg{Offset: g.offset()}))
 	}
 	for range g.between(2, 5) {
-		g.index(ir.OpLocalGet, r.base)
+		g.get(r.base)
 		if g.oneIn(2) {
-			g.index(ir.OpLocalGet, r.base)
+			g.get(r.base)
 			access(ir.OpI64Load)
 			access(pick(g, ir.OpI64Store, ir.OpI64Store8))
 		} else {
@@ -34,11 +34,11 @@ func (g *generator) accessFields(m *motif) {
 // placeRecord points a site's base to the record, and returns by how much the site's offsets exceed the motif's.
 func (g *generator) placeRecord(base uint32) (shift uint64) {
 	if g.oneIn(wildRecordOneIn) {
-		g.integer(ir.I32, -8) // with an offset, it traps where an addition would wrap
+		g.i32(-8) // with an offset, it traps where an addition would wrap
 	} else {
 		g.masked(ir.I32, addressMask, 0)
 	}
-	g.index(ir.OpLocalSet, base)
+	g.set(base)
 	return g.offset()
 }
 

@@ -145,7 +145,7 @@ func pickWhere[T any](g *generator, list []T, fits func(T) bool) (index int, ok 
 func (g *generator) someTypes(low, high int) []ir.ValType {
 	types := make([]ir.ValType, g.between(low, high))
 	for i := range types {
-		types[i] = pick(g, g.palette...)
+		types[i] = g.someType()
 	}
 	return types
 }
@@ -157,3 +157,5 @@ func (g *generator) someResults() []ir.ValType {
 	}
 	return g.someTypes(0, 1)
 }
+
+func (g *generator) someType() ir.ValType { return pick(g, g.palette...) }

@@ -197,7 +197,7 @@ func (g *generator) defineFuncs() {
 		if f.twinOf >= 0 {
 			g.twin(bodies[f.twinOf])
 		} else {
-			g.index(ir.OpCall, g.spent)
+			g.invoke(g.spent)
 			g.op(ir.OpIf)
 			for _, t := range g.results {
 				g.constant(t)
@@ -223,26 +223,26 @@ func (g *generator) defineFuncs() {
 func (g *generator) defineEntries() {
 	for i, f := range g.funcs {
 		g.export(fmt.Sprint("run", i), ir.ExternFunc, g.define(i32, i32, func() {
-			g.integer(ir.I32, allowance)
+			g.i32(allowance)
 			g.index(ir.OpGlobalSet, allowanceGlobal)
 			t := g.m.FuncType(f.index)
 			for _, p := range t.Params[:len(t.Params)-1] {
 				g.leaf(p)
 			}
-			g.index(ir.OpLocalGet, 0)
-			g.index(ir.OpCall, f.index)
+			g.get(0)
+			g.invoke(f.index)
 			for _, r := range slices.Backward(t.Results) {
 				g.note(r)
 			}
-			g.index(ir.OpGlobalGet, hashGlobal)
+			g.global(hashGlobal)
 		}))
 	}
 	g.export("state", ir.ExternFunc, g.define(nil, i32, func() {
 		for i, global := range g.m.Globals {
-			g.index(ir.OpGlobalGet, uint32(i))
+			g.global(uint32(i))
 			g.note(global.Type)
 		}
-		g.index(ir.OpGlobalGet, hashGlobal)
+		g.global(hashGlobal)
 	}))
 	if g.oneIn(8) {
 		start := g.define(nil, nil, func() {

@@ -54,7 +54,7 @@ func (g *generator) newMotif() *motif {
 		have = nil
 	}
 	steps := slices.Repeat([]func(){func() { g.statement(pick(g, 0, 1, 1, 2)) }}, g.between(1, 2))
-	steps = append(steps, func() { g.assign(g.writable(pick(g, g.palette...)), 2) })
+	steps = append(steps, func() { g.assign(g.writable(g.someType()), 2) })
 	for place, exit := range m.exits {
 		if exit.open {
 			steps = append(steps, func() { g.jumpTo(place) })
@@ -107,11 +107,11 @@ func (g *generator) skippableWrite() {
 	case n < 3 && g.has(ir.FeatureTags):
 		g.doLoop(nil, nil, throwOrWrite)
 	default:
-		g.open(ir.OpBlock, nil, nil)
-		g.table(g.open(ir.OpBlock, nil, nil), true)
-		g.op(ir.OpEnd)
+		g.block()
+		g.table(g.block(), true)
+		g.end()
 		g.assign(local, 1)
-		g.op(ir.OpEnd)
+		g.end()
 	}
 }
 
@@ -119,7 +119,7 @@ func (g *generator) skippableWrite() {
 func (g *generator) ladder() {
 	outer, nested := len(g.labels), g.between(1, 3)
 	for range nested {
-		g.open(ir.OpBlock, nil, nil)
+		g.block()
 	}
 	for ; nested > 0; nested-- {
 		for range g.between(1, 2) {
@@ -128,13 +128,13 @@ func (g *generator) ladder() {
 		if g.oneIn(2) {
 			g.statement(0)
 		}
-		g.op(ir.OpEnd)
+		g.end()
 	}
 }
 
 func (g *generator) readMany() {
 	for i := range wideLocals {
-		g.index(ir.OpLocalGet, g.newLocal(ir.I32))
+		g.get(g.newLocal(ir.I32))
 		if i > 0 {
 			g.combine(ir.I32)
 		}

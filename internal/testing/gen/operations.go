@@ -207,7 +207,7 @@ func (g *generator) offset() uint64 { return uint64(8 * pick(g, 0, 0, 1, 2, 3, g
 func (g *generator) denan(info *ir.OpInfo) {
 	shape, _, _ := strings.Cut(info.Name, ".")
 	if f, ok := g.denans[shape]; ok && info.Imm == ir.ImmNone && g.m.FuncType(f).Results[0] == info.Out[0] {
-		g.index(ir.OpCall, f)
+		g.invoke(f)
 	}
 }
 
@@ -218,7 +218,7 @@ func (g *generator) operand(o *operation, i, depth int) {
 	tame := op.Has(ir.EffectTrap) && !g.oneIn(wildOneIn)
 	switch {
 	case t == length:
-		g.integer(ir.I32, arrayLength)
+		g.i32(arrayLength)
 	case t == small:
 		g.masked(ir.I32, smallMask, depth)
 	case t == ir.Addr && info.Width > 0 && !tame:

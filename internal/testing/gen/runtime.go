@@ -54,25 +54,25 @@ func (g *generator) declareRuntime() {
 	g.unaries = []uint32{g.imports[0]}
 	for _, op := range []ir.Opcode{ir.OpI32Mul, ir.OpI32Xor} {
 		g.unaries = append(g.unaries, g.define(i32, i32, func() {
-			g.index(ir.OpLocalGet, 0)
-			g.integer(ir.I32, int64(g.between(1, 31)*2+1))
+			g.get(0)
+			g.i32(int64(g.between(1, 31)*2 + 1))
 			g.op(op)
 		}))
 	}
 	g.spent = g.define(nil, i32, func() {
-		g.index(ir.OpGlobalGet, allowanceGlobal)
+		g.global(allowanceGlobal)
 		g.op(ir.OpI32Eqz)
-		g.index(ir.OpGlobalGet, allowanceGlobal)
-		g.index(ir.OpGlobalGet, allowanceGlobal)
-		g.integer(ir.I32, 0)
+		g.global(allowanceGlobal)
+		g.global(allowanceGlobal)
+		g.i32(0)
 		g.op(ir.OpI32Ne, ir.OpI32Sub)
 		g.index(ir.OpGlobalSet, allowanceGlobal)
 	})
 	g.defineNotes()
 	g.defineDenans()
 	g.fail = g.define(i32, nil, func() {
-		g.index(ir.OpLocalGet, 0)
-		g.index(ir.OpCall, g.notes[ir.I32])
+		g.get(0)
+		g.invoke(g.notes[ir.I32])
 		g.op(ir.OpUnreachable)
 	})
 	if g.has(ir.FeatureTags) {
@@ -87,13 +87,13 @@ func (g *generator) defineThrows() {
 	}
 	g.m.Tags = []ir.Tag{valueTag: {Type: g.m.AddFuncType(i32, nil)}, otherTag: {Type: g.m.AddFuncType(payload, nil)}}
 	g.check = g.define(i32, nil, func() {
-		g.index(ir.OpLocalGet, 0)
-		g.index(ir.OpGlobalGet, hashGlobal)
+		g.get(0)
+		g.global(hashGlobal)
 		g.op(ir.OpI32Xor)
-		g.integer(ir.I32, 3)
+		g.i32(3)
 		g.op(ir.OpI32RemU)
 		g.index(ir.OpBrIf, 0)
-		g.index(ir.OpLocalGet, 0)
+		g.get(0)
 		g.index(ir.OpThrow, valueTag)
 	})
 }
@@ -104,17 +104,17 @@ func (g *generator) defineNotes() {
 		g.notes[t] = g.define([]ir.ValType{t}, nil, write)
 	}
 	pass := func(as ir.ValType, instrs ...ir.Instr) {
-		g.index(ir.OpLocalGet, 0)
+		g.get(0)
 		g.emit(instrs...)
-		g.index(ir.OpCall, g.notes[as])
+		g.invoke(g.notes[as])
 	}
 	note(ir.I32, func() {
-		g.index(ir.OpGlobalGet, hashGlobal)
-		g.index(ir.OpLocalGet, 0)
+		g.global(hashGlobal)
+		g.get(0)
 		g.op(ir.OpI32Add)
-		g.integer(ir.I32, 0x2c1b3c6d)
+		g.i32(0x2c1b3c6d)
 		g.op(ir.OpI32Mul)
-		g.integer(ir.I32, 13)
+		g.i32(13)
 		g.op(ir.OpI32Rotl)
 		g.index(ir.OpGlobalSet, hashGlobal)
 	})
@@ -134,10 +134,10 @@ func (g *generator) defineNotes() {
 	if g.has(ir.FeatureGC) {
 		note(ir.AnyRef, func() {
 			when := func(h ir.HeapType, read ...ir.Instr) {
-				g.index(ir.OpLocalGet, 0)
+				g.get(0)
 				g.emit(ir.New(ir.OpRefTest, uint32(h)), ir.New(ir.OpIf, 0))
 				pass(ir.I32, append([]ir.Instr{ir.New(ir.OpRefCast, uint32(h))}, read...)...)
-				g.op(ir.OpEnd)
+				g.end()
 			}
 			when(ir.HeapI31, ir.New(ir.OpI31GetS, 0))
 			when(baseStruct, ir.New(ir.OpStructGet, baseStruct))
@@ -153,10 +153,10 @@ func (g *generator) defineDenans() {
 			return
 		}
 		g.denans[name] = g.define([]ir.ValType{t}, []ir.ValType{t}, func() {
-			g.index(ir.OpLocalGet, 0)
-			g.index(ir.OpLocalGet, g.newLocal(t))
-			g.index(ir.OpLocalGet, 0)
-			g.index(ir.OpLocalGet, 0)
+			g.get(0)
+			g.get(g.newLocal(t))
+			g.get(0)
+			g.get(0)
 			g.op(equal, choose)
 		})
 	}
@@ -174,9 +174,9 @@ func (g *generator) note(t ir.ValType) {
 		t = ir.AnyRef
 	case t == ref(unary, false):
 		local := g.newLocal(t)
-		g.index(ir.OpLocalSet, local)
-		g.integer(ir.I32, 7)
-		g.index(ir.OpLocalGet, local)
+		g.set(local)
+		g.i32(7)
+		g.get(local)
 		g.index(ir.OpCallRef, unary)
 		t = ir.I32
 	default:
@@ -184,7 +184,7 @@ func (g *generator) note(t ir.ValType) {
 		t = ir.I32
 	}
 	if t == ir.I32 && g.oneIn(8) {
-		g.index(ir.OpCall, pick(g, g.imports...))
+		g.invoke(pick(g, g.imports...))
 	}
-	g.index(ir.OpCall, g.notes[t])
+	g.invoke(g.notes[t])
 }

@@ -59,7 +59,7 @@ func (g *generator) bind(m *motif) (locals, written []uint32) {
 		}
 		if hole.input && !g.locals[index].ready || int(index) >= known && !g.oneIn(4) {
 			g.constant(hole.t)
-			g.index(ir.OpLocalSet, index)
+			g.set(index)
 		}
 		locals = append(locals, index)
 		if hole.written {
@@ -83,7 +83,7 @@ func (g *generator) withCounters(m *motif, locals []uint32) []uint32 {
 func (g *generator) observe(locals []uint32) {
 	for _, index := range locals {
 		if l := g.locals[index]; l.ready {
-			g.index(ir.OpLocalGet, index)
+			g.get(index)
 			g.note(l.t)
 		}
 	}
@@ -156,13 +156,13 @@ func (g *generator) inBypassedTry(p *planting, inner func()) {
 		}
 		for _, index := range p.written {
 			g.constant(g.locals[index].t)
-			g.index(ir.OpLocalSet, index)
+			g.set(index)
 		}
-		g.op(ir.OpEnd)
+		g.end()
 	}
 	switch payload := g.m.TagParams(otherTag); {
 	case g.has(ir.FeatureExnRef):
-		g.open(ir.OpBlock, nil, nil)
+		g.block()
 		g.labels[g.open(ir.OpBlock, nil, payload)].open = false
 		g.open(ir.OpTryTable, nil, nil, ir.Catch{Tag: otherTag})
 		inner()
@@ -184,11 +184,11 @@ func (g *generator) inBypassedTry(p *planting, inner func()) {
 }
 
 func (g *generator) inDeadCode(p *planting, inner func()) {
-	g.open(ir.OpBlock, nil, nil)
+	g.block()
 	g.index(ir.OpBr, 0)
 	p.deadAt = len(g.labels)
 	inner()
-	g.op(ir.OpEnd)
+	g.end()
 }
 
 // provideExit finds or makes a label for a motif to leave by.
@@ -211,7 +211,7 @@ func (g *generator) provideExit(p *planting, exit label, inner func()) {
 		g.open(ir.OpBlock, nil, exit.types)
 		innermost()
 		g.exprs(exit.types, 0)
-		g.op(ir.OpEnd)
+		g.end()
 		g.flow(exit.types, nil, 0)
 	}
 }
@@ -248,6 +248,6 @@ func (g *generator) plant(p *planting) {
 	}
 	g.op(ir.OpElse)
 	g.exprs(under, 0)
-	g.op(ir.OpEnd)
+	g.end()
 	g.flow(under, nil, 0)
 }

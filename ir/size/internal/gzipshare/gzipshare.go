@@ -59,7 +59,7 @@ func (w *walker) block() (last bool) {
 	kind, length := w.read(2), uint32(0)
 	switch kind {
 	case stored:
-		w.align()
+		w.next = (w.next + 7) &^ 7 // to the next byte
 		length = w.read(16)
 		w.read(16) // its complement
 	case fixed:
@@ -69,7 +69,7 @@ func (w *walker) block() (last bool) {
 	}
 	body := w.next
 	if kind == stored {
-		w.skipBytes(int(length))
+		w.next += 8 * uint64(length)
 		w.charge(body, length)
 	} else {
 		w.symbols()

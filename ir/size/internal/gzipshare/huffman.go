@@ -27,10 +27,6 @@ func (r *bitReader) read(n uint32) uint32 {
 	return v
 }
 
-func (r *bitReader) align() { r.next = (r.next + 7) &^ 7 }
-
-func (r *bitReader) skipBytes(n int) { r.next += 8 * uint64(n) }
-
 const (
 	longestCode = 15
 	lengthBits  = 4 // of a table entry; the symbol is above them
