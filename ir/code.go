@@ -180,7 +180,7 @@ func (c *Code) Blocks() iter.Seq2[uint32, Instr] {
 	return func(yield func(uint32, Instr) bool) {
 		label := uint32(0)
 		for _, in := range c.Instrs {
-			if in.Op.Has(EffectOpens) {
+			if in.Op.Opens() {
 				if !yield(label, in) {
 					return
 				}
@@ -241,14 +241,14 @@ func (c *Code) Links(buf []int32) []int32 {
 		op, at := c.Instrs[i].Op, int32(i)
 		switch {
 		case !op.Has(EffectStructure):
-		case op.Has(EffectOpens):
+		case op.Opens():
 			open = append(open, construct{at, at})
 		case len(open) == 0:
 			links[i] = -1
 		default:
 			top := &open[len(open)-1]
 			links[top.last], top.last = at, at
-			if op.Has(EffectCloses) {
+			if op.Closes() {
 				links[i] = top.first
 				open = open[:len(open)-1]
 			}

@@ -31,6 +31,15 @@ func (op Opcode) Has(e Effect) bool { return opcodes[op].Effects&e != 0 }
 // IsLocal reports whether op is local.get, local.set or local.tee.
 func (op Opcode) IsLocal() bool { return op-OpLocalGet <= OpLocalTee-OpLocalGet }
 
+// Opens reports whether op begins a construct.
+func (op Opcode) Opens() bool { return op.Has(EffectOpens) }
+
+// Closes reports whether op ends one.
+func (op Opcode) Closes() bool { return op.Has(EffectCloses) }
+
+// NamesFunc reports whether op's immediate is the index of a function.
+func (op Opcode) NamesFunc() bool { return op.Info().Imm == ImmFunc }
+
 // WritesLocal reports whether op is local.set or local.tee.
 func (op Opcode) WritesLocal() bool { return op == OpLocalSet || op == OpLocalTee }
 

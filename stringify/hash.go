@@ -107,7 +107,7 @@ func (t *kindTable) hash(ctx context.Context, funcs []uint32, classify classifyF
 func textLength(code *ir.Code) int32 {
 	n := len(code.Instrs) + 1
 	for i := range code.Instrs {
-		if code.Instrs[i].Op.Has(ir.EffectOpens) {
+		if code.Instrs[i].Op.Opens() {
 			n++
 		}
 	}

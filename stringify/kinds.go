@@ -185,7 +185,7 @@ func (c *classifier) lookup(key kindKey, code *ir.Code, in ir.Instr, operands, r
 		k.In = slices.Clone(operands)
 		slices.Reverse(k.In)
 		k.Out = slices.Clone(results)
-		if in.Op.Has(ir.EffectOpens) {
+		if in.Op.Opens() {
 			_, k.Out = c.module.BlockSignature(code.BlockType(in))
 		}
 	}

@@ -72,7 +72,7 @@ func (w *StringifyWalker) Walk(code *ir.Code) {
 	w.Separator(FuncEnd, len(code.Instrs)-1)
 	for next := 0; next < len(w.queue); next++ {
 		i := w.queue[next]
-		for ; !code.Instrs[i].Op.Has(ir.EffectCloses); i = w.links[i] {
+		for ; !code.Instrs[i].Op.Closes(); i = w.links[i] {
 			w.Separator(separatorOf(code.Instrs[i].Op), int(i))
 			w.body(code, i+1)
 		}
@@ -83,7 +83,7 @@ func (w *StringifyWalker) Walk(code *ir.Code) {
 func (w *StringifyWalker) body(code *ir.Code, i int32) {
 	for ; !code.Instrs[i].Op.Has(ir.EffectEndsArm); i++ {
 		w.Instr(int(i))
-		if code.Instrs[i].Op.Has(ir.EffectOpens) {
+		if code.Instrs[i].Op.Opens() {
 			w.queue = append(w.queue, i)
 			i = ir.End(w.links, i)
 		}

@@ -59,7 +59,7 @@ func Read(ctx context.Context, file []byte, visit func(index uint32, code []ir.I
 			}
 			marks = marks[:0]
 			for _, in := range f.Instrs {
-				if in.Op.Info().Imm == ir.ImmFunc {
+				if in.Op.NamesFunc() {
 					marks = append(marks, namesFunc|mark(in.Index()))
 				} else if IsMark(in.Op) {
 					marks = append(marks, mark(in.Op))

@@ -103,7 +103,7 @@ func (s *Scanner) V128() (v [16]byte) {
 			lane = s.Lane(shape)
 		}
 		v[i] = byte(lane)
-		lane = lane >> 8
+		lane >>= 8
 	}
 	return v
 }
@@ -233,7 +233,7 @@ func goFloat(text []byte) (string, bool) {
 func AppendFloat(b []byte, v uint64, width int) []byte {
 	if sign := uint64(1) << (width - 1); v&sign != 0 {
 		b = append(b, '-')
-		v = v &^ sign
+		v &^= sign
 	}
 	switch exponent, quiet := FloatBits(width); {
 	case v == exponent:

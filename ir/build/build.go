@@ -122,7 +122,7 @@ func (b *Builder) Open(op ir.Opcode, params, results []ir.ValType, catches ...ir
 	switch {
 	case op == ir.OpTryTable:
 		b.Add(b.code.NewTryTable(b.BlockType(params, results), catches))
-	case !op.Has(ir.EffectOpens):
+	case !op.Opens():
 		b.fail(op, "it opens no block")
 	case len(catches) > 0:
 		b.fail(op, "only try_table has catch clauses")

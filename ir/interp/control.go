@@ -49,13 +49,13 @@ func (l *label) arity() int {
 }
 
 func (c *compiler) structure(code *ir.Code, in ir.Instr) {
-	switch opens := in.Op.Has(ir.EffectOpens); {
+	switch opens := in.Op.Opens(); {
 	case opens && c.dead > 0:
 		c.dead++
 	case opens:
 		c.open(code, in)
 	case c.dead > 1:
-		if in.Op.Has(ir.EffectCloses) {
+		if in.Op.Closes() {
 			c.dead--
 		}
 	case in.Op.Has(ir.EffectDivides):

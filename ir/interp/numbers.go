@@ -161,9 +161,9 @@ func truncate(info *ir.OpInfo, x uint64) uint64 {
 	least, most, low, high := uint64(0), mask(width), 0.0, 2*float64(uint64(1)<<(width-1))
 	if signed {
 		least = most/2 + 1
-		most = most / 2
+		most /= 2
 		low = -high / 2
-		high = high / 2
+		high /= 2
 	}
 	var saturated uint64
 	trap := TrapOverflow

@@ -66,7 +66,7 @@ func (k *flatCheck) step(c *walk.Cursor) string {
 		return "both sets a local and leaves a value"
 	case k.atoms > c.Operands:
 		return "has a value under its operands"
-	case op.Has(ir.EffectOpens) && len(c.Types.Stack()) > c.Types.Floor():
+	case op.Opens() && len(c.Types.Stack()) > c.Types.Floor():
 		return "takes inputs"
 	case op.Has(ir.EffectEndsArm) && !c.Types.Done() && k.atoms > 0:
 		return "passes a value on"

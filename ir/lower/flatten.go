@@ -61,15 +61,15 @@ func (p *flatPass) step(c *walk.Cursor) {
 	switch in := c.Instr; {
 	case p.skipped == 0 && in.Op.Has(ir.EffectDivides):
 		p.divide(in, c.Dead)
-	case p.skipped == 0 && in.Op.Has(ir.EffectCloses):
+	case p.skipped == 0 && in.Op.Closes():
 		p.close(in, c.Dead)
 	case c.Dead:
-		if in.Op.Has(ir.EffectOpens) {
+		if in.Op.Opens() {
 			p.skipped++
-		} else if in.Op.Has(ir.EffectCloses) {
+		} else if in.Op.Closes() {
 			p.skipped--
 		}
-	case in.Op.Has(ir.EffectOpens):
+	case in.Op.Opens():
 		p.open(c)
 	case in.Op.Has(ir.EffectBranch):
 		p.branch(c)

@@ -109,9 +109,9 @@ func targets(code *ir.Code, by func(ir.Opcode) bool) []bool {
 				marks[open[len(open)-1-int(label)]] = true
 			}
 		}
-		if in.Op.Has(ir.EffectOpens) {
+		if in.Op.Opens() {
 			open = append(open, i)
-		} else if in.Op.Has(ir.EffectCloses) {
+		} else if in.Op.Closes() {
 			slice.Pop(&open)
 		}
 	}

@@ -39,7 +39,7 @@ const condition = -1
 
 func (p *paramsPass) begin(_ *walk.Walker, f *ir.Func) bool {
 	found := slices.ContainsFunc(f.Instrs, func(in ir.Instr) bool {
-		if !in.Op.Has(ir.EffectOpens) {
+		if !in.Op.Opens() {
 			return false
 		}
 		params, _ := p.m.BlockSignature(f.BlockType(in))
@@ -53,11 +53,11 @@ func (p *paramsPass) begin(_ *walk.Walker, f *ir.Func) bool {
 
 func (p *paramsPass) step(c *walk.Cursor) {
 	switch in := c.Instr; {
-	case in.Op.Has(ir.EffectOpens):
+	case in.Op.Opens():
 		p.open(c)
 	case in.Op.Has(ir.EffectDivides):
 		p.divide(in)
-	case in.Op.Has(ir.EffectCloses):
+	case in.Op.Closes():
 		p.close(in)
 	case in.Op == ir.OpBr || in.Op == ir.OpBrIf:
 		var inputs []ir.ValType

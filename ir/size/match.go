@@ -217,12 +217,10 @@ func both(a, b key) key {
 }
 
 // pair matches two functions, unless one is taken or they cannot be the same.
-func (m *matcher) pair(a, b ID) bool {
-	if m.old.partner[a] != None || m.new.partner[b] != None || !m.mayPair(a, b) {
-		return false
+func (m *matcher) pair(a, b ID) {
+	if m.old.partner[a] == None && m.new.partner[b] == None && m.mayPair(a, b) {
+		m.old.partner[a], m.new.partner[b] = b, a
 	}
-	m.old.partner[a], m.new.partner[b] = b, a
-	return true
 }
 
 // mayPair lets functions of different names match only if their code is the

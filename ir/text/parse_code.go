@@ -112,7 +112,7 @@ func (p *parser) instruction(top *frame) {
 		p.Fail(p.Tok.Pos, "%s is out of place", p.Tok)
 	case continues:
 		p.continueFlat(top, op, h)
-	case op.Has(ir.EffectOpens):
+	case op.Opens():
 		p.openBlock(op, folded, h)
 	case folded:
 		p.frames = append(p.frames, frame{kind: operands, in: p.plain(op), hint: h})
@@ -187,7 +187,7 @@ func (p *parser) continueFlat(top *frame, op ir.Opcode, h likelihood) {
 		}
 		p.Next()
 	}
-	if op.Has(ir.EffectCloses) {
+	if op.Closes() {
 		p.leaveBlock(top, op, pos, h)
 	} else {
 		p.divide(top, op, pos, h)

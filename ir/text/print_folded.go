@@ -51,7 +51,7 @@ func (d *folder) plan(f *ir.Func) bool {
 		pushes := len(c.Types.Stack()) - c.Types.Low()
 		switch {
 		case c.Types.Done():
-		case op.Has(ir.EffectOpens):
+		case op.Opens():
 			if op != ir.OpIf {
 				c.Operands = 0
 			}
@@ -59,7 +59,7 @@ func (d *folder) plan(f *ir.Func) bool {
 			d.open = append(d.open, len(d.trees)-1)
 		case op.Has(ir.EffectDivides):
 			d.trees = d.trees[:*slice.Last(d.open)+1]
-		case op.Has(ir.EffectCloses):
+		case op.Closes():
 			at := slice.Pop(&d.open)
 			d.trees = d.trees[:at+1]
 			d.trees[at].values = pushes
@@ -105,7 +105,7 @@ func (p *printer) folded() {
 				break
 			}
 		}
-		if !in.Op.Has(ir.EffectOpens) {
+		if !in.Op.Opens() {
 			p.closeList()
 			continue
 		}
@@ -125,7 +125,7 @@ func (p *printer) foldedStructure(in ir.Instr, i int) {
 	if op := p.code.Instrs[*slice.Last(p.scope)].Op; op == ir.OpIf || op == ir.OpTry {
 		p.closeList() // the arm
 	}
-	if in.Op.Has(ir.EffectCloses) {
+	if in.Op.Closes() {
 		slice.Pop(&p.scope)
 	}
 	if in.Op != ir.OpEnd {
@@ -136,7 +136,7 @@ func (p *printer) foldedStructure(in ir.Instr, i int) {
 	if in.Op == ir.OpDelegate {
 		p.closeList()
 	}
-	if in.Op.Has(ir.EffectCloses) {
+	if in.Op.Closes() {
 		p.closeList()
 	}
 }

@@ -66,13 +66,13 @@ func identifyLabels(f *ir.Func, names binary.NameMap) map[int]identifier {
 	var open []int
 	var label uint32
 	for i, in := range f.Instrs {
-		if in.Op.Has(ir.EffectOpens) {
+		if in.Op.Opens() {
 			if name, ok := names[label]; ok {
 				ids[i] = newIdentifier(name, label, taken)
 			}
 			open = append(open, i)
 			label++
-		} else if in.Op.Has(ir.EffectCloses) && len(open) > 0 {
+		} else if in.Op.Closes() && len(open) > 0 {
 			taken.Remove(ids[slice.Pop(&open)].text)
 		}
 	}

@@ -205,13 +205,11 @@ func (c *Checker) take() ir.ValType {
 	return t
 }
 
-func (c *Checker) pop(want ir.ValType) ir.ValType {
+func (c *Checker) pop(want ir.ValType) {
 	c.popped = append(c.popped, want)
-	got := c.take()
-	if got != want {
+	if got := c.take(); got != want {
 		c.require(got, want)
 	}
-	return got
 }
 
 // popAll pops types, the last one first.

@@ -10,7 +10,7 @@ import (
 )
 
 func (c *Checker) structure(code *ir.Code, in ir.Instr) {
-	if in.Op.Has(ir.EffectOpens) {
+	if in.Op.Opens() {
 		c.block(code, in)
 		return
 	}

@@ -7,7 +7,7 @@ import "wasm-outline/ir"
 func FuncIndices(m *ir.Module, visit func(index uint32) uint32) {
 	inCode := func(code *ir.Code) {
 		for i := range code.Instrs {
-			if in := &code.Instrs[i]; in.Op.Info().Imm == ir.ImmFunc {
+			if in := &code.Instrs[i]; in.Op.NamesFunc() {
 				in.Imm = uint64(visit(in.Index()))
 			}
 		}

@@ -80,7 +80,7 @@ func (p *modulePair) firstChange(a, b *ir.Func) int {
 	firstLocal := -1
 	for i, y := range b.Instrs {
 		x := a.Instrs[i] // while they are alike, a cannot end before b
-		if x.Op.Info().Imm == ir.ImmFunc {
+		if x.Op.NamesFunc() {
 			x.Imm = uint64(p.Forth[x.Index()])
 		}
 		switch {

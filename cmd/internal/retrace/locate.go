@@ -195,9 +195,9 @@ func (p *modulePair) isAfterEnding(code []ir.Instr, i int, inOutput bool) bool {
 func closesLoop(code []ir.Instr, end int) bool {
 	depth := 0
 	for _, in := range slices.Backward(code[:end+1]) {
-		if in.Op.Has(ir.EffectCloses) {
+		if in.Op.Closes() {
 			depth++
-		} else if in.Op.Has(ir.EffectOpens) {
+		} else if in.Op.Opens() {
 			depth--
 		}
 		if depth == 0 {
@@ -221,9 +221,9 @@ func (p *modulePair) neverReturns(helper uint32) bool {
 		if in.Op != ir.OpDelegate {
 			never = never && !slices.Contains(slices.Collect(body.Labels(in)), depth)
 		}
-		if in.Op.Has(ir.EffectOpens) {
+		if in.Op.Opens() {
 			depth++
-		} else if in.Op.Has(ir.EffectCloses) {
+		} else if in.Op.Closes() {
 			depth--
 		}
 	}

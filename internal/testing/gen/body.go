@@ -56,7 +56,7 @@ func (b *body) emit(instrs ...ir.Instr) {
 				l.ready = true
 				b.inits = append(b.inits, in.Index())
 			}
-		case in.Op.Has(ir.EffectOpens):
+		case in.Op.Opens():
 			b.labels = append(b.labels, label{inits: len(b.inits)})
 		case in.Op.Has(ir.EffectStructure):
 			top := slice.Last(b.labels)
@@ -65,7 +65,7 @@ func (b *body) emit(instrs ...ir.Instr) {
 			}
 			b.inits = b.inits[:top.inits]
 			top.handler = in.Op == ir.OpCatch || in.Op == ir.OpCatchAll
-			if in.Op.Has(ir.EffectCloses) {
+			if in.Op.Closes() {
 				slice.Pop(&b.labels)
 			}
 		}

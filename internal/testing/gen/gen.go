@@ -81,6 +81,7 @@ type generator struct {
 	funcs []function
 
 	operations []operation
+	addr       ir.ValType // of the memory or table whose operations are being listed
 	producers  map[ir.ValType][]*operation
 	motifs     []*motif
 	planted    int

@@ -54,11 +54,12 @@ func (g *generator) listOperations() {
 }
 
 // offer lists an operation, if the program may use it. An out of 0 is none.
-func (g *generator) offer(in ir.Instr, addr, out ir.ValType, operands ...ir.ValType) {
+// Its addresses are of the type g.addr.
+func (g *generator) offer(in ir.Instr, out ir.ValType, operands ...ir.ValType) {
 	if !g.has(in.Op.Info().Features) {
 		return
 	}
-	o := operation{instr: in, in: operands, addr: addr}
+	o := operation{instr: in, in: operands, addr: g.addr}
 	if out != 0 {
 		o.out = []ir.ValType{out}
 	}
@@ -67,23 +68,24 @@ func (g *generator) offer(in ir.Instr, addr, out ir.ValType, operands ...ir.ValT
 
 func (g *generator) listStorage() {
 	memory := uint32(g.rng.IntN(len(g.m.Memories)))
-	addr := g.m.Memories[memory].AddrType()
-	g.offer(ir.New2(ir.OpMemoryCopy, memory, memory), addr, 0, ir.Addr, ir.Addr, ir.Addr)
-	g.offer(ir.New2(ir.OpMemoryInit, passiveSegment, memory), addr, 0, ir.Addr, small, small)
-	g.offer(ir.New(ir.OpDataDrop, activeSegment), 0, 0)
+	g.addr = g.m.Memories[memory].AddrType()
+	g.offer(ir.New2(ir.OpMemoryCopy, memory, memory), 0, ir.Addr, ir.Addr, ir.Addr)
+	g.offer(ir.New2(ir.OpMemoryInit, passiveSegment, memory), 0, ir.Addr, small, small)
+	g.offer(ir.New(ir.OpDataDrop, activeSegment), 0)
 	if !g.has(ir.FeatureReferenceTypes) {
 		return
 	}
-	addr = g.m.Tables[scratchTable].AddrType()
-	g.offer(ir.New(ir.OpTableGet, callTable), ir.I32, ir.FuncRef, ir.Addr)
-	g.offer(ir.New(ir.OpTableGet, scratchTable), addr, ir.FuncRef, ir.Addr)
-	g.offer(ir.New(ir.OpTableSet, scratchTable), addr, 0, ir.Addr, ir.FuncRef)
-	g.offer(ir.New(ir.OpTableSize, scratchTable), addr, addr)
-	g.offer(ir.New(ir.OpTableGrow, scratchTable), addr, addr, ir.FuncRef, ir.Addr)
-	g.offer(ir.New(ir.OpTableFill, scratchTable), addr, 0, ir.Addr, ir.FuncRef, ir.Addr)
-	g.offer(ir.New2(ir.OpTableCopy, scratchTable, callTable), addr, 0, ir.Addr, small, small)
-	g.offer(ir.New2(ir.OpTableInit, passiveSegment, scratchTable), addr, 0, ir.Addr, small, small)
-	g.offer(ir.New(ir.OpElemDrop, activeSegment), 0, 0)
+	g.addr = ir.I32
+	g.offer(ir.New(ir.OpTableGet, callTable), ir.FuncRef, ir.Addr)
+	g.addr = g.m.Tables[scratchTable].AddrType()
+	g.offer(ir.New(ir.OpTableGet, scratchTable), ir.FuncRef, ir.Addr)
+	g.offer(ir.New(ir.OpTableSet, scratchTable), 0, ir.Addr, ir.FuncRef)
+	g.offer(ir.New(ir.OpTableSize, scratchTable), g.addr)
+	g.offer(ir.New(ir.OpTableGrow, scratchTable), g.addr, ir.FuncRef, ir.Addr)
+	g.offer(ir.New(ir.OpTableFill, scratchTable), 0, ir.Addr, ir.FuncRef, ir.Addr)
+	g.offer(ir.New2(ir.OpTableCopy, scratchTable, callTable), 0, ir.Addr, small, small)
+	g.offer(ir.New2(ir.OpTableInit, passiveSegment, scratchTable), 0, ir.Addr, small, small)
+	g.offer(ir.New(ir.OpElemDrop, activeSegment), 0)
 }
 
 func (g *generator) listReferences() {
@@ -91,22 +93,22 @@ func (g *generator) listReferences() {
 		if !t.IsRef() {
 			continue
 		}
-		g.offer(ir.New(ir.OpRefIsNull, 0), 0, ir.I32, t)
+		g.offer(ir.New(ir.OpRefIsNull, 0), ir.I32, t)
 		if !t.Nullable() {
-			g.offer(ir.New(ir.OpRefAsNonNull, 0), 0, t, ir.Ref(t.Heap(), true))
+			g.offer(ir.New(ir.OpRefAsNonNull, 0), t, ir.Ref(t.Heap(), true))
 		}
 	}
 	if !g.has(ir.FeatureGC) {
 		return
 	}
 	for _, h := range []ir.HeapType{baseStruct, subStruct, ir.HeapI31} {
-		g.offer(ir.New(pick(g, ir.OpRefTest, ir.OpRefTestNull), uint32(h)), 0, ir.I32, ir.AnyRef)
-		g.offer(ir.New(ir.OpRefCast, uint32(h)), 0, ir.Ref(h, false), ir.Ref(h, true))
-		g.offer(ir.New(ir.OpRefCastNull, uint32(h)), 0, ir.Ref(h, true), ir.Ref(h, true))
+		g.offer(ir.New(pick(g, ir.OpRefTest, ir.OpRefTestNull), uint32(h)), ir.I32, ir.AnyRef)
+		g.offer(ir.New(ir.OpRefCast, uint32(h)), ir.Ref(h, false), ir.Ref(h, true))
+		g.offer(ir.New(ir.OpRefCastNull, uint32(h)), ir.Ref(h, true), ir.Ref(h, true))
 	}
-	g.offer(ir.New(ir.OpRefI31, 0), 0, ir.Ref(ir.HeapI31, false), ir.I32)
-	g.offer(ir.New(ir.OpAnyConvertExtern, 0), 0, ir.AnyRef, ir.ExternRef)
-	g.offer(ir.New(ir.OpExternConvertAny, 0), 0, ir.ExternRef, ir.AnyRef)
+	g.offer(ir.New(ir.OpRefI31, 0), ir.Ref(ir.HeapI31, false), ir.I32)
+	g.offer(ir.New(ir.OpAnyConvertExtern, 0), ir.AnyRef, ir.ExternRef)
+	g.offer(ir.New(ir.OpExternConvertAny, 0), ir.ExternRef, ir.AnyRef)
 	for index, t := range g.m.Types[:funcsArray+1] {
 		switch t.Kind {
 		case ir.StructKind:
@@ -125,12 +127,12 @@ func (g *generator) listStruct(index uint32, fields []ir.Field) {
 		if t != f.Type {
 			get = pick(g, ir.OpStructGetS, ir.OpStructGetU)
 		}
-		g.offer(ir.New2(get, index, uint32(i)), 0, t, ref(index, true))
+		g.offer(ir.New2(get, index, uint32(i)), t, ref(index, true))
 		if f.Mutable {
-			g.offer(ir.New2(ir.OpStructSet, index, uint32(i)), 0, 0, ref(index, true), t)
+			g.offer(ir.New2(ir.OpStructSet, index, uint32(i)), 0, ref(index, true), t)
 		}
 	}
-	g.offer(ir.New(ir.OpStructNew, index), 0, ref(index, false), values...)
+	g.offer(ir.New(ir.OpStructNew, index), ref(index, false), values...)
 }
 
 func (g *generator) listArray(index uint32, elem ir.ValType) {
@@ -141,14 +143,14 @@ func (g *generator) listArray(index uint32, elem ir.ValType) {
 		fromSegment = ir.OpArrayNewData
 		initFromSegment = ir.OpArrayInitData
 	}
-	g.offer(ir.New(ir.OpArrayNew, index), 0, made, t, length)
-	g.offer(ir.New2(ir.OpArrayNewFixed, index, arrayLength), 0, made, slices.Repeat([]ir.ValType{t}, arrayLength)...)
-	g.offer(ir.New2(fromSegment, index, passiveSegment), 0, made, small, length)
-	g.offer(ir.New(get, index), 0, t, array, small)
-	g.offer(ir.New(ir.OpArraySet, index), 0, 0, array, small, t)
-	g.offer(ir.New(ir.OpArrayFill, index), 0, 0, array, small, t, small)
-	g.offer(ir.New2(ir.OpArrayCopy, index, index), 0, 0, array, small, array, small, small)
-	g.offer(ir.New2(initFromSegment, index, passiveSegment), 0, 0, array, small, small, small)
+	g.offer(ir.New(ir.OpArrayNew, index), made, t, length)
+	g.offer(ir.New2(ir.OpArrayNewFixed, index, arrayLength), made, slices.Repeat([]ir.ValType{t}, arrayLength)...)
+	g.offer(ir.New2(fromSegment, index, passiveSegment), made, small, length)
+	g.offer(ir.New(get, index), t, array, small)
+	g.offer(ir.New(ir.OpArraySet, index), 0, array, small, t)
+	g.offer(ir.New(ir.OpArrayFill, index), 0, array, small, t, small)
+	g.offer(ir.New2(ir.OpArrayCopy, index, index), 0, array, small, array, small, small)
+	g.offer(ir.New2(initFromSegment, index, passiveSegment), 0, array, small, small, small)
 }
 
 // producer returns an operation that leaves one t or, where t is 0, any other number of values.

@@ -3,6 +3,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"go/format"
 	"log"
@@ -26,8 +27,9 @@ func main() {
 }
 
 var (
-	sized   = regexp.MustCompile(`^(mem|mem-lane|lane)(\d+)$`)
-	counted = regexp.MustCompile(`^(\d)>(\d)$`)
+	sized    = regexp.MustCompile(`^(mem|mem-lane|lane)(\d+)$`)
+	prefixed = regexp.MustCompile(`(.*):(.*)`)
+	counted  = regexp.MustCompile(`^(\d)>(\d)$`)
 )
 
 func generate(list string) ([]byte, error) {
@@ -45,7 +47,7 @@ func generate(list string) ([]byte, error) {
 			goName = camel(name)
 		}
 		fmt.Fprintf(&names, "Op%s\n", goName)
-		encoding := strings.Replace(swap(f[0]), ":", ", Prefix: 0x", 1)
+		encoding := prefixed.ReplaceAllString(f[0], "$2, Prefix: 0x$1")
 		fmt.Fprintf(&rows, "Op%s: {Name: %q, Code: 0x%s", goName, name, encoding)
 		if m := sized.FindStringSubmatch(f[2]); m != nil {
 			fmt.Fprintf(&rows, ", Imm: Imm%s, Width: %s", camel(m[1]), m[2])
@@ -84,14 +86,6 @@ OpInvalid: {Name: "invalid"},
 `, &names, &rows))
 }
 
-// swap turns prefix:number into number:prefix.
-func swap(encoding string) string {
-	if prefix, number, ok := strings.Cut(encoding, ":"); ok {
-		return number + ":" + prefix
-	}
-	return encoding
-}
-
 func join(prefix, list, separator string) string {
 	var out []string
 	for word := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' }) {
@@ -107,11 +101,7 @@ var spelling = map[string]string{
 func camel(name string) string {
 	var b strings.Builder
 	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return strings.ContainsRune("._-", r) }) {
-		if s, ok := spelling[word]; ok {
-			b.WriteString(s)
-		} else {
-			b.WriteString(strings.ToUpper(word[:1]) + word[1:])
-		}
+		b.WriteString(cmp.Or(spelling[word], strings.ToUpper(word[:1])+word[1:]))
 	}
 	return b.String()
 }

@@ -26,11 +26,7 @@ func (v diffView) title() string {
 	if v.Delta() == 0 {
 		return name + ": no change in size"
 	}
-	sign := "+"
-	if v.Delta() < 0 {
-		sign = "-"
-	}
-	bytes := display.Plural(abs(v.Delta()), "byte")
+	sign, bytes := display.Signed(v.Delta())[:1], display.Plural(abs(v.Delta()), "byte")
 	return fmt.Sprintf("%s: %s%s (%s)", name, sign, bytes, growth(v.Delta(), v.Old.Bytes))
 }
 
@@ -211,12 +207,12 @@ func (v diffView) noteOn(c size.Change) (note string) {
 	case c.Before != nil:
 		note = noteOn(v.Old, c.Before)
 	}
-	switch needer := shorten(neederOf(c), longestName); {
-	case c.NeededBy == nil:
+	if c.NeededBy == nil {
 		return note
-	case c.Status == size.Removed:
-		return joinNotes(note, "was needed by "+needer)
-	default:
-		return joinNotes(note, "needed by "+needer)
 	}
+	need := "needed by " + shorten(neederOf(c), longestName)
+	if c.Status == size.Removed {
+		need = "was " + need
+	}
+	return joinNotes(note, need)
 }

@@ -200,7 +200,7 @@ func (c *comparison) compareDeclarations(dataRewritten bool) error {
 
 func (c *comparison) renumber(code *ir.Code) {
 	for i := range code.Instrs {
-		if in := &code.Instrs[i]; in.Op.Info().Imm == ir.ImmFunc {
+		if in := &code.Instrs[i]; in.Op.NamesFunc() {
 			in.Imm = uint64(c.funcs[in.Index()])
 		}
 	}

@@ -37,9 +37,9 @@ type Memory struct {
 // Recognize returns the host that m was built for, or nil. It does not look at
 // code, so m may be skimmed.
 func Recognize(m *ir.Module) *Host {
-	for _, h := range []*Host{cosmWasm(), soroban(), internetComputer(), near(), WASM4()} {
+	for _, h := range []Host{cosmWasm, soroban, internetComputer, near, *WASM4()} {
 		if h.matches(m) {
-			return h
+			return &h
 		}
 	}
 	return nil

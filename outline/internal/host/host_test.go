@@ -75,7 +75,7 @@ func TestMeasure(t *testing.T) {
 }
 
 func TestOnlyTheLimitsThatTheInputKeptBind(t *testing.T) {
-	kept := cosmWasm().Limits.KeptBy(Limits{Locals: 101, TotalParams: 10_000})
+	kept := cosmWasm.Limits.KeptBy(Limits{Locals: 101, TotalParams: 10_000})
 	assert.NoError(t, kept.Check(Limits{Locals: 500, TotalParams: 10_000, Globals: 5_000}))
 	assert.EqualError(t, kept.Check(Limits{TotalParams: 10_001}), "10001 parameters in all, where the limit is 10000")
 }

@@ -112,7 +112,7 @@ func MeasureFunc(m *ir.Module, index uint32) Limits {
 		BodyInstrs: len(f.Instrs),
 	}
 	for _, in := range f.Instrs {
-		if in.Op.Has(ir.EffectOpens) {
+		if in.Op.Opens() {
 			usage.Blocks++
 		}
 		usage.Complexity += complexityOf(in.Op)

@@ -19,56 +19,50 @@ package host
 
 // cosmWasm is from CosmWasm 3.0.9, packages/vm/src: config.rs, parsed_wasm.rs,
 // and wasm_backend/{engine,metering}.rs. A chain may set other limits.
-func cosmWasm() *Host {
-	return &Host{
-		Name: "CosmWasm",
-		Limits: Limits{
-			DefinedFuncs: 20_000,
-			Params:       100,
-			TotalParams:  10_000,
-			Results:      1,
-			Locals:       100,
-			TotalLocals:  10_000,
-		},
-		Contract:     true,
-		RefusesStart: true, // instance.rs instantiates before it grants any gas
-		matches:      isCosmWasm,
-	}
+var cosmWasm = Host{
+	Name: "CosmWasm",
+	Limits: Limits{
+		DefinedFuncs: 20_000,
+		Params:       100,
+		TotalParams:  10_000,
+		Results:      1,
+		Locals:       100,
+		TotalLocals:  10_000,
+	},
+	Contract:     true,
+	RefusesStart: true, // instance.rs instantiates before it grants any gas
+	matches:      isCosmWasm,
 }
 
 // near is from nearcore 2.14.0, protocol 88: the specification's "Contract
 // preparation", and core/parameters/res/runtime_configs/parameters.snap. It also
 // wants two bytes of file for each local, which any use of the local takes.
-func near() *Host {
-	return &Host{
-		Name: "NEAR",
-		Limits: Limits{
-			Funcs:       10_000,
-			Types:       1_024,
-			Params:      64,
-			TotalParams: 50_000,
-			Results:     1,
-			TotalLocals: 1_000_000,
-			BodyBytes:   196_608,
-			Blocks:      5_000,
-			TotalBlocks: 50_000,
-		},
-		Contract: true,
-		matches:  isNEAR,
-	}
+var near = Host{
+	Name: "NEAR",
+	Limits: Limits{
+		Funcs:       10_000,
+		Types:       1_024,
+		Params:      64,
+		TotalParams: 50_000,
+		Results:     1,
+		TotalLocals: 1_000_000,
+		BodyBytes:   196_608,
+		Blocks:      5_000,
+		TotalBlocks: 50_000,
+	},
+	Contract: true,
+	matches:  isNEAR,
 }
 
 // soroban is from rs-soroban-env 28.0.2, soroban-env-host/src:
 // vm/parsed_module.rs and budget/wasmi_helper.rs. Its limit of 32 parameters is
 // on exports only. For all else it charges, and sets no limit.
-func soroban() *Host {
-	return &Host{
-		Name:         "Soroban",
-		Limits:       Limits{Results: 1},
-		Contract:     true,
-		RefusesStart: true,
-		matches:      isSoroban,
-	}
+var soroban = Host{
+	Name:         "Soroban",
+	Limits:       Limits{Results: 1},
+	Contract:     true,
+	RefusesStart: true,
+	matches:      isSoroban,
 }
 
 // internetComputer is from dfinity/ic: rs/config/src/embedders.rs at 00af071f,
@@ -76,18 +70,16 @@ func soroban() *Host {
 // specification of August 2026 has the same counts of functions and globals. Newer
 // replicas also limit a function's locals, to nearly twice the most that any canister
 // had. That limit is not here.
-func internetComputer() *Host {
-	return &Host{
-		Name: "the Internet Computer",
-		Limits: Limits{
-			DefinedFuncs: 50_000,
-			Globals:      1_000,
-			BodyInstrs:   1_000_000,
-			Complexity:   1_000_000,
-		},
-		Contract: true,
-		matches:  isCanister,
-	}
+var internetComputer = Host{
+	Name: "the Internet Computer",
+	Limits: Limits{
+		DefinedFuncs: 50_000,
+		Globals:      1_000,
+		BodyInstrs:   1_000_000,
+		Complexity:   1_000_000,
+	},
+	Contract: true,
+	matches:  isCanister,
 }
 
 // WASM4 returns the console WASM-4, as of aduros/wasm4 b6dcb6a:

@@ -240,14 +240,14 @@ func (c *Comparer) countOldWrites(g group, r row) stamp {
 	now := s.newStamp()
 	depth, afterControl := 0, false
 	beforeJoin := g.end < len(c.origin) && c.new.Instrs[g.end].Op.Has(ir.EffectEndsArm)
-	if c.new.Instrs[g.first].Op.Has(ir.EffectCloses) {
+	if c.new.Instrs[g.first].Op.Closes() {
 		depth++ // that end has stayed
 	}
 	for _, in := range c.old.Instrs[g.from:g.to] {
 		switch {
-		case in.Op.Has(ir.EffectOpens):
+		case in.Op.Opens():
 			depth++
-		case in.Op.Has(ir.EffectCloses):
+		case in.Op.Closes():
 			depth--
 		}
 		afterControl = afterControl || in.Op.Has(ir.EffectStructure|ir.EffectBranch|ir.EffectEnds)

@@ -73,7 +73,7 @@ func (s *Scanner) slot(i int, slot int32) {
 	case s.table.shift != 0, user.Op == ir.OpI64ExtendI32U:
 		// A compiler would have folded the extension of any other constant.
 		m.sure = true
-	case user.Op.Info().Imm == ir.ImmFunc:
+	case user.Op.NamesFunc():
 		m.to = param{user.Index(), uint32(operand)}
 	}
 	s.found.slots = append(s.found.slots, m)
@@ -93,7 +93,7 @@ func (s *Scanner) pair(i int, high, low uint64) {
 		return
 	}
 	m := slotMention{slot: slot, sure: joined || lowIsAddress, to: noParam()}
-	if user.Op.Info().Imm == ir.ImmFunc {
+	if user.Op.NamesFunc() {
 		m.to = param{user.Index(), uint32(operand)}
 	}
 	s.found.slots = append(s.found.slots, m)
@@ -110,7 +110,7 @@ func (s *Scanner) parameter(i int) {
 		s.found.calls = append(s.found.calls, calledParam{index, user.Index()})
 	case s.isJoined(i):
 		s.found.calls = append(s.found.calls, calledParam{index, anyType})
-	case user.Op.Info().Imm == ir.ImmFunc:
+	case user.Op.NamesFunc():
 		s.found.passes = append(s.found.passes, passedParam{index, param{user.Index(), uint32(operand)}})
 	}
 }
