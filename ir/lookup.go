@@ -20,9 +20,9 @@ func (m *Module) Custom(name string) *Custom {
 
 // NumImported returns how many entries of an index space are imported.
 func (m *Module) NumImported(kind ExternKind) int {
-	for i := len(m.Imports) - 1; i >= 0; i-- {
-		if m.Imports[i].Kind == kind {
-			return int(m.Imports[i].Index) + 1
+	for _, imp := range slices.Backward(m.Imports) {
+		if imp.Kind == kind {
+			return int(imp.Index) + 1
 		}
 	}
 	return 0

@@ -50,10 +50,8 @@ func (m Module) String() string {
 // Is reports whether data begins like a component. No revision has the version 0.
 func Is(data []byte) bool {
 	const layer = "\x01\x00"
-	if len(data) < headerSize || string(data[:4]) != binary.Magic {
-		return false
-	}
-	return data[4]|data[5] != 0 && string(data[6:8]) == layer
+	return len(data) >= headerSize && string(data[:4]) == binary.Magic &&
+		data[4]|data[5] != 0 && string(data[6:8]) == layer
 }
 
 // Modules returns the core modules of a component, nested ones too, in file order.
@@ -97,7 +95,7 @@ func Rewrite(data []byte, rewrite func(Module) ([]byte, error)) ([]byte, error) 
 		s.growth = len(s.module.Bytes) - (s.end - s.payload)
 	}
 	// A section comes after its parent, so going backwards finishes it first.
-	for i := len(c.sections) - 1; i >= 0; i-- {
+	for i := range slices.Backward(c.sections) {
 		s := &c.sections[i]
 		s.size = data[s.start:s.payload]
 		if s.growth != 0 {

@@ -2,6 +2,7 @@
 package parallel
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"sync"
@@ -65,10 +66,7 @@ func For(ctx context.Context, n int, newWorker func() func(i int) error) error {
 	}
 	run()
 	wg.Wait()
-	if failure != nil {
-		return failure
-	}
-	return ctx.Err()
+	return cmp.Or(failure, ctx.Err())
 }
 
 // Each is For, where the work needs no scratch space and cannot fail.

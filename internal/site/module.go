@@ -41,12 +41,13 @@ type Module struct {
 	Notes   []string // beyond those of Result
 	Took    time.Duration
 
-	from, to         string     // In and Out or, where the module is replaced through a link, its target
-	sourceMap, dwarf string     // the files that it links to, if they were found
-	source, output   []byte     // the contents of its files, which may be text
-	skimmed          *ir.Module // empty for a component
-	alone            bool       // no folder that holds it was given
-	spared           bool       // it keeps its bytes, because a file that cannot be mended records them
+	from, to           string     // In and Out or, where the module is replaced through a link, its target
+	mapLink, dwarfLink string     // as the module has them
+	sourceMap, dwarf   string     // the files that it links to, if they were found
+	source, output     []byte     // the contents of its files, which may be text
+	skimmed            *ir.Module // empty for a component
+	alone              bool       // no folder that holds it was given
+	spared             bool       // it keeps its bytes, because a file that cannot be mended records them
 }
 
 func (m *Module) note(format string, args ...any) {
@@ -86,17 +87,14 @@ func (p *Plan) open(e infile.Entry) (err error) {
 	if err != nil {
 		return infile.Error(m.In, err)
 	}
-	mapLink, dwarfLink := debuginfo.Links(m.skimmed)
-	m.sourceMap, m.dwarf = m.linked(mapLink), m.linked(dwarfLink)
+	m.mapLink, m.dwarfLink = debuginfo.Links(m.skimmed)
+	m.sourceMap, m.dwarf = m.linked(m.mapLink), m.linked(m.dwarfLink)
 	usual := infile.PlainName(m.from) + infile.DWARFSuffix
-	if dwarfLink == "" && !component.Is(m.Input) && p.succeeds(m) && fspath.IsFile(usual) {
+	if m.dwarfLink == "" && !component.Is(m.Input) && p.succeeds(m) && fspath.IsFile(usual) {
 		m.dwarf = usual // A debugger pairs the two by their build id.
 	}
-	bytesOf := map[ir.SectionID]int{}
-	for _, s := range m.skimmed.Sections {
-		bytesOf[s.ID] = s.Len()
-	}
-	shaped := bytesOf[ir.CodeSection] <= maxWrapperCode && bytesOf[ir.DataSection] >= minWrapperPayload
+	code, data := m.skimmed.Section(ir.CodeSection), m.skimmed.Section(ir.DataSection)
+	shaped := code.Len() <= maxWrapperCode && data.Len() >= minWrapperPayload
 	m.Wrapper = outline.IsWrapper(m.Input) || e.Root != "" && shaped
 	m.alone = e.Root == "" && !slices.ContainsFunc(p.job.Paths, func(path string) bool {
 		return fspath.IsFolder(path) && fspath.IsWithin(m.In, path)

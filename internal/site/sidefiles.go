@@ -49,8 +49,7 @@ func (m *Module) linked(link string) string {
 // planSideFiles reads a module's side files into its options, and plans their successors.
 func (p *Plan) planSideFiles(m *Module) (err error) {
 	debug := &m.Options.Debug
-	mapLink, dwarfLink := debuginfo.Links(m.skimmed)
-	if err := p.planSourceMap(m, mapLink); err != nil {
+	if err := p.planSourceMap(m); err != nil {
 		return err
 	}
 	if m.dwarf != "" && !debug.StripDebug && !debug.StripDWARF {
@@ -60,15 +59,15 @@ func (p *Plan) planSideFiles(m *Module) (err error) {
 		}
 		if to := p.place(m, f, infile.DWARFSuffix); to != "" {
 			debug.ExternalDWARF = f.old
-			if dwarfLink != "" {
-				debug.ExternalDWARFURL = m.linkTo(to, dwarfLink)
+			if m.dwarfLink != "" {
+				debug.ExternalDWARFURL = m.linkTo(to, m.dwarfLink)
 			}
 		}
 	}
 	return p.planSymbols(m)
 }
 
-func (p *Plan) planSourceMap(m *Module, link string) (err error) {
+func (p *Plan) planSourceMap(m *Module) (err error) {
 	side, debug := p.job.Side, &m.Options.Debug
 	m.sourceMap = cmp.Or(side.SourceMap, m.sourceMap)
 	// A build keeps a map from its users by leaving out the link.
@@ -91,7 +90,7 @@ func (p *Plan) planSourceMap(m *Module, link string) (err error) {
 	if to := p.place(m, f, mapSuffix); to != "" {
 		debug.SourceMap = f.old
 		if !unlinked {
-			debug.SourceMapURL = cmp.Or(side.SourceMapURL, m.linkTo(to, link))
+			debug.SourceMapURL = cmp.Or(side.SourceMapURL, m.linkTo(to, m.mapLink))
 		}
 	}
 	return nil
@@ -100,8 +99,7 @@ func (p *Plan) planSourceMap(m *Module, link string) (err error) {
 // hasUnlinkedMap reports whether IN.map is the module's source map. A linker's map file has that name too.
 func (m *Module) hasUnlinkedMap() bool {
 	path := infile.PlainName(m.from) + mapSuffix
-	link, _ := debuginfo.Links(m.skimmed)
-	isInline := link == "" && m.skimmed.Custom("sourceMappingURL") != nil
+	isInline := m.mapLink == "" && m.skimmed.Custom("sourceMappingURL") != nil
 	if isInline || component.Is(m.Input) || !fspath.IsFile(path) {
 		return false
 	}

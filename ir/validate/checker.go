@@ -4,6 +4,7 @@ package validate
 // https://webassembly.github.io/spec/core/appendix/algorithm.html
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -64,9 +65,7 @@ func (c *Checker) Func(index uint32, f *ir.Func) error {
 		return nil
 	}
 	c.err.Place = fmt.Sprintf("function %d", index)
-	if c.err.Offset == 0 {
-		c.err.Offset = f.Body
-	}
+	c.err.Offset = cmp.Or(c.err.Offset, f.Body)
 	return c.err
 }
 
@@ -115,9 +114,7 @@ func (c *Checker) general(code *ir.Code, in ir.Instr) error {
 	if c.err == nil {
 		return nil
 	}
-	if c.err.Offset == 0 {
-		c.err.Offset = in.Pos
-	}
+	c.err.Offset = cmp.Or(c.err.Offset, in.Pos)
 	return c.err
 }
 

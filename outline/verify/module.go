@@ -38,10 +38,10 @@ func read(ctx context.Context, file []byte, name string) (*module, error) {
 				catches = true
 			}
 		}
-		slices.Sort(callees)
+		callees = slices.Clone(slice.Distinct(callees))
 		mu.Lock()
 		defer mu.Unlock()
-		m.callees[index], m.catches = slices.Clone(slices.Compact(callees)), m.catches || catches
+		m.callees[index], m.catches = callees, m.catches || catches
 	})
 	if err != nil {
 		return nil, err
@@ -91,7 +91,7 @@ func (m *module) segmentImports() (names []string) {
 	for i := range m.Datas {
 		markGlobals(places, &m.Datas[i].Offset)
 	}
-	for i := len(places) - 1; i >= 0; i-- {
+	for i := range slices.Backward(places) {
 		if places[i] {
 			markGlobals(places, &m.Globals[i].Init) // which reads only earlier ones
 		}

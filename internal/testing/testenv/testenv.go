@@ -10,6 +10,7 @@
 package testenv
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -168,10 +169,7 @@ func cached(t testing.TB, elements ...string) string {
 // taken from the top of the checkout.
 func folder(t testing.TB, variable, fallback string) string {
 	t.Helper()
-	dir := os.Getenv(variable)
-	if dir == "" {
-		dir = fallback
-	}
+	dir := cmp.Or(os.Getenv(variable), fallback)
 	if filepath.IsAbs(dir) {
 		return dir
 	}

@@ -97,7 +97,7 @@ func (w *weigher) fallsThrough(b int32) level {
 // condition returns the odds that the value which code leaves is not zero.
 func condition(code []ir.Instr) level {
 	sign := level(1)
-	for i := len(code) - 1; i >= 0; i-- {
+	for i := range slices.Backward(code) {
 		switch op := code[i].Op; op {
 		case ir.OpI32Eqz, ir.OpI64Eqz:
 			sign = -sign
