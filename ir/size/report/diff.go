@@ -149,7 +149,9 @@ func (l changeLister) list(t table, changesOf func(diffView) []size.Change) tabl
 		deltas = slices.Insert(deltas, 0, changeIn.GzipDelta)
 	}
 	sums := func(changes ...changeIn) []string {
-		return slice.Map(deltas, func(delta func(changeIn) int) string { return display.Signed(slice.Sum(changes, delta)) })
+		return slice.Map(deltas, func(delta func(changeIn) int) string {
+			return display.Signed(slice.Sum(changes, delta))
+		})
 	}
 	largestFirst(changes, func(c changeIn) int { return abs(deltas[0](c)) })
 	n := t.rowsToList(len(changes), l.opts)

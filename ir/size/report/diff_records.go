@@ -17,7 +17,8 @@ func (v diffView) records(opts Options) [][]string {
 	records := [][]string{changeHeader()}
 	addSum := func(kind, name string, changes []size.Change) {
 		if len(changes) > 0 {
-			delta, gzipDelta := itoa(slice.Sum(changes, size.Change.Delta)), itoa(slice.Sum(changes, size.Change.GzipDelta))
+			delta := itoa(slice.Sum(changes, size.Change.Delta))
+			gzipDelta := itoa(slice.Sum(changes, size.Change.GzipDelta))
 			records = append(records, []string{kind, name, "", "", "", delta, "", "", gzipDelta})
 		}
 	}

@@ -41,7 +41,9 @@ func noteOnPiece(r *size.Report, p *size.Piece) string {
 
 // firstFew names the first things, and counts the rest.
 func firstFew[T any](things []T, nameOf func(T) string) string {
-	names := slice.Map(things[:min(len(things), namesInNote)], func(x T) string { return shorten(nameOf(x), longestName) })
+	names := slice.Map(things[:min(len(things), namesInNote)], func(x T) string {
+		return shorten(nameOf(x), longestName)
+	})
 	if rest := len(things) - len(names); rest > 0 {
 		return strings.Join(names, ", ") + " and " + more(rest)
 	}

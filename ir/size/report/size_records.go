@@ -14,7 +14,8 @@ import (
 func (v sizeView) records(opts Options) [][]string {
 	entries := v.rows(opts)
 	if opts.GroupBy != nil {
-		entries = append(slice.Filter(entries, func(e entry) bool { return e.Function == nil }), v.groups(*opts.GroupBy)...)
+		entries = append(slice.Filter(entries, func(e entry) bool { return e.Function == nil }),
+			v.groups(*opts.GroupBy)...)
 	}
 	largestFirst(entries, tabulator{gzip: v.showsGzip(opts)}.weight)
 	if n := opts.limit(len(entries), All); n < len(entries) {

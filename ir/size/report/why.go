@@ -17,7 +17,8 @@ import (
 // Why writes the paths that keep alive the functions that a user means by a name, as
 // [size.Report.Find] reads it. Just one file of the set must have them.
 func Why(w io.Writer, s *size.Set, name string, opts Options) error {
-	return writeWhy(w, slice.Map(s.Reports, func(r *size.Report) *size.Diff { return size.Compare(nil, r) }), name, opts)
+	diffOf := func(r *size.Report) *size.Diff { return size.Compare(nil, r) }
+	return writeWhy(w, slice.Map(s.Reports, diffOf), name, opts)
 }
 
 // DiffWhy is [Why] with the change at each step. Functions that the new build lacks
