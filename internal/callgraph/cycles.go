@@ -56,17 +56,18 @@ func (g *Graph) ShortCycles(m *ir.Module, calls int) *ShortCycles {
 			to[f].add(setOf(s))
 		}
 	}
-	c.from, c.to = append(c.from, from), append(c.to, to)
-	for len(c.from) < calls {
-		from, to = c.oneCallFurther(from, to)
+	for {
 		c.from, c.to = append(c.from, from), append(c.to, to)
+		if len(c.from) >= calls {
+			return c
+		}
+		from, to = c.oneCallFurther(from, to)
 	}
-	return c
 }
 
 func (c *ShortCycles) oneCallFurther(from, to []signatureSet) (nextFrom, nextTo []signatureSet) {
 	g := c.graph
-	nextFrom, nextTo = append(nextFrom, from...), append(nextTo, to...)
+	nextFrom, nextTo = slices.Clone(from), slices.Clone(to)
 	// What the callers of each signature have, and what its functions have.
 	callers, targets := make([]signatureSet, len(c.signatures)), make([]signatureSet, len(c.signatures))
 	for f := range g.direct {
@@ -95,7 +96,7 @@ func (c *ShortCycles) oneCallFurther(from, to []signatureSet) (nextFrom, nextTo 
 // Has reports whether a call lies on a short cycle. A callee that g does not know lies on none.
 func (c *ShortCycles) Has(caller uint32, call ir.Instr) bool {
 	longest := len(c.from)
-	if call.Op.Info().Imm != ir.ImmFunc {
+	if !call.Op.NamesFunc() {
 		return c.from[longest-1][caller].meets(setOf(c.signatures[call.Index()]))
 	}
 	for before := 0; before+2 <= longest && int(call.Index()) < len(c.graph.direct); before++ {

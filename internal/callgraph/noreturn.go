@@ -6,6 +6,7 @@ package callgraph
 import (
 	"slices"
 
+	"wasm-outline/internal/scratch"
 	"wasm-outline/ir"
 	"wasm-outline/ir/flow"
 )
@@ -32,7 +33,7 @@ type reachability struct {
 func (r *reachability) returns(f *ir.Func, noReturn []bool) bool {
 	cfg := &r.cfg
 	cfg.Build(&f.Code)
-	r.reached = append(r.reached[:0], make([]bool, cfg.Exit()+1)...)
+	r.reached = scratch.Zeroed(r.reached, int(cfg.Exit()+1))
 	r.reached[0] = true
 	for b := flow.Block(0); b < cfg.Exit() && !r.reached[cfg.Exit()]; b++ {
 		if !r.reached[b] || noReturn != nil && callsAny(cfg.Instrs(b), noReturn) {
@@ -51,10 +52,5 @@ func (r *reachability) returns(f *ir.Func, noReturn []bool) bool {
 }
 
 func callsAny(code []ir.Instr, callees []bool) bool {
-	for i := range code {
-		if in := &code[i]; in.Op.IsDirectCall() && callees[in.Index()] {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(code, func(in ir.Instr) bool { return in.Op.IsDirectCall() && callees[in.Index()] })
 }

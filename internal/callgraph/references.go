@@ -54,14 +54,14 @@ func NewReferences(m *ir.Module) (*References, error) {
 	r.Edges = make([][]Edge, r.first[spaces])
 	l := r.NewLinker()
 	for i := range m.Tables {
-		l.link(r.Node(Tables, uint32(i)), func() { l.code(m.Tables[i].Init.Instrs) })
+		l.link(r.Node(Tables, uint32(i)), nil, m.Tables[i].Init)
 	}
 	for i := range m.Globals {
-		l.link(r.Node(Globals, uint32(i)), func() { l.code(m.Globals[i].Init.Instrs) })
+		l.link(r.Node(Globals, uint32(i)), nil, m.Globals[i].Init)
 	}
 	for i := range m.Elems {
 		e, node := &m.Elems[i], r.Node(Elems, uint32(i))
-		l.link(node, func() { l.items(e) })
+		l.link(node, e.Funcs, e.Exprs...)
 		if e.Mode != ir.Active {
 			continue
 		}
@@ -124,14 +124,19 @@ func (r *References) NewLinker() *Linker {
 // Link makes the edges of the function at an index, which has the code instrs.
 func (l *Linker) Link(index uint32, instrs []ir.Instr) error {
 	l.err = nil
-	l.link(int32(index), func() { l.code(instrs) })
+	l.link(int32(index), nil, ir.Code{Instrs: instrs})
 	return l.err
 }
 
-// link makes what fill adds the edges of a node.
-func (l *Linker) link(node int32, fill func()) {
+// link gives a node edges to some functions, and to what some code names.
+func (l *Linker) link(node int32, funcs []uint32, codes ...ir.Code) {
 	l.from, l.edges = node, l.edges[:0]
-	fill()
+	for _, index := range funcs {
+		l.name(Funcs, index)
+	}
+	for _, code := range codes {
+		l.code(code.Instrs)
+	}
 	for _, e := range l.edges {
 		l.place[e.To] = 0
 	}
@@ -158,15 +163,6 @@ func (l *Linker) add(s Space, index uint32, called bool) {
 }
 
 func (l *Linker) name(s Space, index uint32) { l.add(s, index, false) }
-
-func (l *Linker) items(e *ir.Elem) {
-	for _, index := range e.Funcs {
-		l.name(Funcs, index)
-	}
-	for _, expr := range e.Exprs {
-		l.code(expr.Instrs)
-	}
-}
 
 func (l *Linker) code(instrs []ir.Instr) {
 	for _, in := range instrs {

@@ -59,13 +59,6 @@ func (c *confined) holdsEntry(name string) bool {
 	return c.holds(name)
 }
 
-func permit(allowed bool, operation func() wasifs.Errno) wasifs.Errno {
-	if !allowed {
-		return wasifs.EPERM
-	}
-	return operation()
-}
-
 func (c *confined) OpenFile(name string, flag wasifs.Oflag, perm fs.FileMode) (wasifs.File, wasifs.Errno) {
 	if !c.holds(name) {
 		return nil, wasifs.EPERM
@@ -95,35 +88,59 @@ func (c *confined) Readlink(name string) (string, wasifs.Errno) {
 }
 
 func (c *confined) Mkdir(name string, perm fs.FileMode) wasifs.Errno {
-	return permit(c.holdsEntry(name), func() wasifs.Errno { return c.mount.Mkdir(name, perm) })
+	if !c.holdsEntry(name) {
+		return wasifs.EPERM
+	}
+	return c.mount.Mkdir(name, perm)
 }
 
 func (c *confined) Chmod(name string, perm fs.FileMode) wasifs.Errno {
-	return permit(c.holds(name), func() wasifs.Errno { return c.mount.Chmod(name, perm) })
+	if !c.holds(name) {
+		return wasifs.EPERM
+	}
+	return c.mount.Chmod(name, perm)
 }
 
 func (c *confined) Utimens(name string, accessed, modified int64) wasifs.Errno {
-	return permit(c.holds(name), func() wasifs.Errno { return c.mount.Utimens(name, accessed, modified) })
+	if !c.holds(name) {
+		return wasifs.EPERM
+	}
+	return c.mount.Utimens(name, accessed, modified)
 }
 
 func (c *confined) Rmdir(name string) wasifs.Errno {
-	return permit(c.holdsEntry(name), func() wasifs.Errno { return c.mount.Rmdir(name) })
+	if !c.holdsEntry(name) {
+		return wasifs.EPERM
+	}
+	return c.mount.Rmdir(name)
 }
 
 func (c *confined) Unlink(name string) wasifs.Errno {
-	return permit(c.holdsEntry(name), func() wasifs.Errno { return c.mount.Unlink(name) })
+	if !c.holdsEntry(name) {
+		return wasifs.EPERM
+	}
+	return c.mount.Unlink(name)
 }
 
 func (c *confined) Rename(from, to string) wasifs.Errno {
-	return permit(c.holdsEntry(from) && c.holdsEntry(to), func() wasifs.Errno { return c.mount.Rename(from, to) })
+	if !c.holdsEntry(from) || !c.holdsEntry(to) {
+		return wasifs.EPERM
+	}
+	return c.mount.Rename(from, to)
 }
 
 // Link follows from on some systems.
 func (c *confined) Link(from, to string) wasifs.Errno {
-	return permit(c.holds(from) && c.holdsEntry(to), func() wasifs.Errno { return c.mount.Link(from, to) })
+	if !c.holds(from) || !c.holdsEntry(to) {
+		return wasifs.EPERM
+	}
+	return c.mount.Link(from, to)
 }
 
 // Symlink allows any target, since following the link is checked.
 func (c *confined) Symlink(target, name string) wasifs.Errno {
-	return permit(c.holdsEntry(name), func() wasifs.Errno { return c.mount.Symlink(target, name) })
+	if !c.holdsEntry(name) {
+		return wasifs.EPERM
+	}
+	return c.mount.Symlink(target, name)
 }

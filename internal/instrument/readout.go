@@ -68,7 +68,7 @@ func (r readout) node(children []ir.Instr, shift uint32) {
 		labels[i] = uint32(i)
 		r.Op(ir.OpBlock)
 	}
-	choice := apply(ir.OpI32And, apply(ir.OpI32ShrU, wordIndex(), constant(shift)), constant(fanOut-1))
+	choice := apply(ir.OpI32And, apply(ir.OpI32ShrU, wordIndex, constant(shift)), constant(fanOut-1))
 	r.Emit(build.E(r.Code().NewWide(ir.OpBrTable, labels...), choice))
 	for _, child := range children {
 		r.End()
@@ -78,20 +78,20 @@ func (r readout) node(children []ir.Instr, shift uint32) {
 
 func (r readout) root(tree ir.Instr, words uint32) {
 	// A shift counts modulo 64, so an odd word gets the upper half.
-	shift := apply(ir.OpI64ExtendI32U, apply(ir.OpI32Shl, wordIndex(), constant(wordBitsLog)))
+	shift := apply(ir.OpI64ExtendI32U, apply(ir.OpI32Shl, wordIndex, constant(wordBitsLog)))
 	word := apply(ir.OpI32WrapI64, apply(ir.OpI64ShrU, item(tree), shift))
-	r.Emit(apply(ir.OpSelect, word, constant(0), apply(ir.OpI32LtU, wordIndex(), constant(words))))
+	r.Emit(apply(ir.OpSelect, word, constant(0), apply(ir.OpI32LtU, wordIndex, constant(words))))
 }
 
 // item returns the expression for a constant, a counter or the call of a node.
 func item(in ir.Instr) build.Expr {
 	if in.Op == ir.OpCall {
-		return build.E(in, wordIndex())
+		return build.E(in, wordIndex)
 	}
 	return build.E(in)
 }
 
-func wordIndex() build.Expr { return build.E(ir.New(ir.OpLocalGet, 0)) }
+var wordIndex = build.E(ir.New(ir.OpLocalGet, 0))
 
 func constant(v uint32) build.Expr { return build.E(build.I32(int32(v))) }
 

@@ -4,6 +4,7 @@ package size
 // memory stays near the size of the file.
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -122,10 +123,7 @@ func (b *moduleBuilder) addFunctions() error {
 func (b *moduleBuilder) addSegments(names binary.NameMap) (labels []string) {
 	for i := range b.m.Datas {
 		span, place := b.m.Datas[i].Span, len(b.r.Data)
-		name := strings.ToValidUTF8(names[uint32(i)], "\ufffd")
-		if name == "" {
-			name = indexName("data", i)
-		}
+		name := cmp.Or(strings.ToValidUTF8(names[uint32(i)], "\ufffd"), indexName("data", i))
 		b.r.Data = append(b.r.Data, Segment{Name: name, Bytes: span.Len(), Module: b.number})
 		b.charge(span, func(r *Report) *int { return &r.Data[place].Gzip })
 		labels = append(labels, symbol.Stem(name))
