@@ -12,11 +12,12 @@ import (
 
 // Text returns the contents of a text file as UTF-8, without a byte-order mark.
 // The result is only for reading: it is data itself where nothing had to change.
-func Text(data []byte) ([]byte, error) {
+func Text(data []byte) []byte {
 	// Unlike transform.Bytes, transform.String does not copy what stays the same.
+	// The decoders replace what is malformed, and so never fail.
 	shared := unsafe.String(unsafe.SliceData(data), len(data))
-	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), shared)
-	return unsafe.Slice(unsafe.StringData(text), len(text)), err
+	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), shared)
+	return unsafe.Slice(unsafe.StringData(text), len(text))
 }
 
 // Printable escapes whatever in a module's text a terminal would act on or hide.

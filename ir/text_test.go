@@ -23,8 +23,7 @@ func TestTextIsUTF8WithoutAMark(t *testing.T) {
 		}
 		for _, file := range files {
 			data := []byte(file)
-			got, err := ir.Text(data)
-			require.NoError(t, err)
+			got := ir.Text(data)
 			assert.Equal(t, want, string(got))
 			assert.Equal(t, file, string(data), "the input stays")
 		}
@@ -33,8 +32,7 @@ func TestTextIsUTF8WithoutAMark(t *testing.T) {
 
 func TestPlainTextIsNotCopied(t *testing.T) {
 	data := bytes.Repeat([]byte("(nop) é\xff"), 1000)
-	text, err := ir.Text(data)
-	require.NoError(t, err)
+	text := ir.Text(data)
 	assert.Len(t, text, len(data))
 	assert.Same(t, &data[0], &text[0])
 }
@@ -47,5 +45,11 @@ func TestPrintable(t *testing.T) {
 		"\xff":      `\xff`,
 	} {
 		assert.Equal(t, want, ir.Printable(s))
+	}
+}
+
+func TestTextReplacesMalformedUTF16(t *testing.T) {
+	for _, file := range []string{"\xff\xfea\x00b", "\xff\xfea\x00\x00\xd8", "\xfe\xff\x00a\xdc\x00"} {
+		assert.Equal(t, "a\ufffd", string(ir.Text([]byte(file))))
 	}
 }

@@ -30,9 +30,9 @@ func compileC(t testing.TB, source string, flags ...string) []byte {
 // traceOutlining outlines a module, and tells what became of each instruction.
 func traceOutlining(t *testing.T, module []byte, opts outline.Options) *debugtest.Change {
 	t.Helper()
-	return debugtest.Trace(t, module, debuginfo.Options(opts.Debug),
+	return debugtest.Trace(t, module, opts.Debug,
 		func(module []byte, debug debuginfo.Options) *debuginfo.Output {
-			opts.Debug = outline.DebugOptions(debug)
+			opts.Debug = debug
 			r, err := outline.Run(t.Context(), module, opts)
 			require.NoError(t, err)
 			require.NotEmpty(t, r.Helpers)

@@ -4,6 +4,7 @@ package outline_test
 
 import (
 	"bytes"
+	"context"
 	"maps"
 	"math/rand/v2"
 	"os/exec"
@@ -27,21 +28,21 @@ func TestTheSampleShrinksAfterCompression(t *testing.T) {
 	module := sample(t)
 	byDefault := run(t, module, outline.Options{})
 	assert.Less(t, byDefault.After.Gzip, byDefault.Before.Gzip*975/1000)
-	assert.Less(t, compress.Brotli(byDefault.Module), compress.Brotli(module)*99/100)
+	assert.Less(t, brotliSize(byDefault.Module), brotliSize(module)*99/100)
 
 	assert.Less(t, run(t, module, outline.Options{Objective: outline.Gzip, Renumber: true}).After.Gzip,
 		byDefault.After.Gzip)
 	r := run(t, module, outline.Options{Objective: outline.Brotli, Renumber: true})
-	assert.Equal(t, compress.Brotli(module), r.Before.Brotli)
-	assert.Equal(t, compress.Brotli(r.Module), r.After.Brotli)
-	assert.Less(t, r.After.Brotli, compress.Brotli(byDefault.Module))
+	assert.Equal(t, brotliSize(module), r.Before.Brotli)
+	assert.Equal(t, brotliSize(r.Module), r.After.Brotli)
+	assert.Less(t, r.After.Brotli, brotliSize(byDefault.Module))
 }
 
 func TestAnObjectiveNeverCompressesWorse(t *testing.T) {
 	for seed := range uint64(10) {
 		module := binary.Encode(gen.Module(seed, gen.All))
-		assert.LessOrEqual(t, compress.Brotli(run(t, module, outline.Options{Objective: outline.Brotli}).Module),
-			compress.Brotli(module))
+		assert.LessOrEqual(t, brotliSize(run(t, module, outline.Options{Objective: outline.Brotli}).Module),
+			brotliSize(module))
 		r := run(t, module, outline.Options{Objective: outline.Gzip})
 		assert.True(t, bytes.Equal(module, r.Module) || r.After.Gzip < r.Before.Gzip)
 	}
@@ -72,8 +73,8 @@ func TestADownloadNeverGrowsAndAnObjectiveNeverLoses(t *testing.T) {
 	}
 	for i, module := range modules {
 		byDefault := run(t, module, outline.Options{})
-		size := compress.Brotli(byDefault.Module)
-		assert.LessOrEqual(t, size, compress.Brotli(module), "module %d", i)
+		size := brotliSize(byDefault.Module)
+		assert.LessOrEqual(t, size, brotliSize(module), "module %d", i)
 		brotli := run(t, module, outline.Options{Objective: outline.Brotli, Renumber: true})
 		assert.LessOrEqual(t, brotli.After.Brotli, size, "module %d", i)
 		gzip := run(t, module, outline.Options{Objective: outline.Gzip, Renumber: true})
@@ -162,3 +163,6 @@ func TestExplainShowsWhatEachPassSaved(t *testing.T) {
 	assert.Positive(t, byName["share constants"])
 	assert.InEpsilon(t, e.Before.File-e.After.File, sum, 0.015)
 }
+
+func gzipSize(data []byte) int   { return compress.NewSizes(context.Background(), data).Gzip() }
+func brotliSize(data []byte) int { return compress.NewSizes(context.Background(), data).Brotli() }

@@ -249,7 +249,7 @@ func lines(code *ir.Code, instrs []ir.Instr) []string {
 	const maxIndent = 20 // or deep code would take quadratic room
 	out, depth := make([]string, len(instrs)), 0
 	for i, in := range instrs {
-		if in.Op.Has(ir.EffectDivides | ir.EffectCloses) {
+		if in.Op.Has(ir.EffectEndsArm) {
 			depth--
 		}
 		out[i] = strings.Repeat("  ", min(depth, maxIndent)) + text.Instr(code, in)

@@ -41,10 +41,7 @@ func (r *Result) FunctionMap() *FunctionMap {
 
 // ReadFunctionMap reads a FunctionMap that was stored as JSON.
 func ReadFunctionMap(data []byte) (*FunctionMap, error) {
-	text, err := ir.Text(data)
-	if err != nil {
-		return nil, err
-	}
+	text := ir.Text(data)
 	m := new(FunctionMap)
 	if err := json.Unmarshal(text, m); err != nil {
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {

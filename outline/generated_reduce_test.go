@@ -202,8 +202,8 @@ next:
 		code := r.m.Funcs[index].Code
 		instrs, links := code.Instrs, code.Links(nil)
 		var ends []int
-		for j := i; !instrs[j].Op.Has(ir.EffectDivides|ir.EffectCloses) && len(ends) < 40; j++ {
-			if instrs[j].Op.Has(ir.EffectOpens) {
+		for j := i; !instrs[j].Op.Has(ir.EffectEndsArm) && len(ends) < 40; j++ {
+			if instrs[j].Op.Opens() {
 				j = int(ir.End(links, int32(j)))
 			}
 			ends = append(ends, j+1)
@@ -216,7 +216,7 @@ next:
 				}
 			}
 		}
-		if instrs[i].Op.Has(ir.EffectOpens) {
+		if instrs[i].Op.Opens() {
 			body, rest := instrs[i+1:links[i]], instrs[ends[0]:]
 			if attempt(instrs[:i], body, rest) || attempt(instrs[:i], fillers[3], body, rest) {
 				i--

@@ -151,7 +151,7 @@ func featuresOf(m *ir.Module) (used ir.Features) {
 			values(l.Type)
 		}
 		for _, in := range f.Instrs {
-			if used |= in.Op.Info().Features; !in.Op.Has(ir.EffectOpens) {
+			if used |= in.Op.Info().Features; !in.Op.Opens() {
 				continue
 			}
 			if _, indexed := f.BlockType(in).Index(); indexed {

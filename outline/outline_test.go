@@ -13,7 +13,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"wasm-outline/internal/compress"
 	"wasm-outline/internal/testing/testenv"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
@@ -85,7 +84,7 @@ func TestOptionsThatDoNotExistAreRefused(t *testing.T) {
 func TestTheAccountAddsUp(t *testing.T) {
 	r := run(t, sample(t), outline.Options{Level: outline.Smallest, Renumber: true})
 	assert.Equal(t, outline.Sizes{File: len(r.Module), Code: decode(t, r.Module).CodeSize(),
-		Gzip: compress.Gzip(r.Module)}, r.After)
+		Gzip: gzipSize(r.Module)}, r.After)
 
 	m, sites, saved := decode(t, r.Module), 0, 0
 	for _, h := range r.Helpers {
@@ -176,8 +175,8 @@ func TestFitTakesNoMoreThanItMust(t *testing.T) {
 func TestObjectivesBeatTheInputAndTheSmallestFile(t *testing.T) {
 	module := testenv.Corpus(t, "sax.oz")
 	smallest := run(t, module, outline.Options{Level: outline.Smallest}).Module
-	for objective, measure := range map[outline.Objective]func([]byte) int{outline.Gzip: compress.Gzip,
-		outline.Brotli: compress.Brotli} {
+	for objective, measure := range map[outline.Objective]func([]byte) int{outline.Gzip: gzipSize,
+		outline.Brotli: brotliSize} {
 		got := measure(run(t, module, outline.Options{Objective: objective}).Module)
 		assert.Less(t, got, measure(module))
 		assert.Less(t, got, measure(smallest))

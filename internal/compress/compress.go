@@ -20,12 +20,6 @@ const (
 	chunkBytes = 256 << 10
 )
 
-// Gzip returns about the size that gzip's default level makes of data.
-func Gzip(data []byte) int { return GzipCodec().mustSize(data) }
-
-// Brotli returns the size of data under brotli's level 11. It is slow.
-func Brotli(data []byte) int { return BrotliCodec().mustSize(data) }
-
 // A Codec is a compression library and its settings.
 type Codec struct {
 	Library string // its module path
@@ -34,7 +28,7 @@ type Codec struct {
 	open    func(io.Writer) io.WriteCloser
 }
 
-// GzipCodec returns the codec of [Gzip].
+// GzipCodec returns a codec that makes about the size of gzip's default level.
 func GzipCodec() Codec { return gzipCodec(gzipLevel) }
 
 func gzipCodec(level int) Codec {
@@ -45,7 +39,7 @@ func gzipCodec(level int) Codec {
 	return Codec{Library: "github.com/klauspost/compress", Level: level, open: open}
 }
 
-// BrotliCodec returns the codec of [Brotli].
+// BrotliCodec returns brotli at level 11, which is slow.
 func BrotliCodec() Codec { return brotliCodec(brotliLevel, brotliWindow) }
 
 func brotliCodec(level, window int) Codec {
@@ -74,11 +68,6 @@ func (c Codec) Size(ctx context.Context, data []byte) (int, error) {
 	var n counter
 	err := c.Encode(ctx, &n, data)
 	return int(n), err
-}
-
-func (c Codec) mustSize(data []byte) int {
-	n, _ := c.Size(context.Background(), data)
-	return n
 }
 
 type counter int

@@ -11,7 +11,7 @@ import (
 // Sizes measures one file, by each compressor at most once. It is safe for concurrent use.
 type Sizes struct {
 	Raw int
-	// Gzip and Brotli return the sizes under the functions of those names.
+	// Gzip and Brotli return the sizes under GzipCodec and BrotliCodec.
 	Gzip, Brotli func() int
 
 	data        []byte

@@ -2,6 +2,7 @@ package compress_test
 
 import (
 	"bytes"
+	"context"
 	"os"
 	"os/exec"
 	"testing"
@@ -30,8 +31,8 @@ func compressedBy(t *testing.T, data []byte, tool string, args ...string) int {
 // The margin for brotli rests on this.
 func TestSizesAreThoseOfTheRealCompressors(t *testing.T) {
 	for _, data := range [][]byte{sample(t), testenv.Corpus(t, "rabin.oz"), testenv.Corpus(t, "yoga.oz")} {
-		assert.InDelta(t, compressedBy(t, data, "brotli", "-q", "11"), compress.Brotli(data), 2)
-		assert.InEpsilon(t, compressedBy(t, data, "gzip", "-6", "-n"), compress.Gzip(data), 0.05)
+		assert.InDelta(t, compressedBy(t, data, "brotli", "-q", "11"), brotliSize(data), 2)
+		assert.InEpsilon(t, compressedBy(t, data, "gzip", "-6", "-n"), gzipSize(data), 0.05)
 	}
 }
 
@@ -56,3 +57,6 @@ func TestLevel11IsMeasuredWhereDataIsMuchOfTheFile(t *testing.T) {
 		assert.Equal(t, measured, after.KnownBrotli() > 0)
 	}
 }
+
+func gzipSize(data []byte) int   { return compress.NewSizes(context.Background(), data).Gzip() }
+func brotliSize(data []byte) int { return compress.NewSizes(context.Background(), data).Brotli() }

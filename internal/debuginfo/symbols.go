@@ -15,10 +15,7 @@ import (
 
 // ParseSymbolMap reads an Emscripten symbol map. The names keep Binaryen's escapes.
 func ParseSymbolMap(data []byte) (binary.NameMap, error) {
-	text, err := ir.Text(data)
-	if err != nil {
-		return nil, err
-	}
+	text := ir.Text(data)
 	names, number := binary.NameMap{}, 0
 	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))) {
 		number++

@@ -58,10 +58,9 @@ func HasTextName(path string) bool { return strings.EqualFold(filepath.Ext(Plain
 // too, because a pipe has no name. What is in neither format is left to the
 // binary decoder, which says what it is instead.
 func IsText(path string, data []byte) bool {
-	head, err := ir.Text(data[:min(len(data), headSize)])
-	head = bytes.TrimSpace(head)
+	head := bytes.TrimSpace(ir.Text(data[:min(len(data), headSize)]))
 	first, _ := utf8.DecodeRune(head) // an error if there is none
-	if err != nil || first == utf8.RuneError || IsBinary(data) {
+	if first == utf8.RuneError || IsBinary(data) {
 		return false
 	}
 	return HasTextName(path) || first == '(' || first == ';'

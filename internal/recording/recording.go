@@ -44,10 +44,7 @@ func Read(data []byte) (r Recording, err error) {
 	case hasMagic(data, binary.BigEndian):
 		return r, errors.New("the profile's words are big-endian: save them little-endian")
 	}
-	text, err := ir.Text(data)
-	if err != nil {
-		return r, err
-	}
+	text := ir.Text(data)
 	switch start := bytes.TrimSpace(text); {
 	case len(start) == 0:
 		return r, errors.New("the profile is empty")

@@ -72,9 +72,7 @@ func parseSymbols(data []byte, isJSON bool) (names binary.NameMap, err error) {
 	if !isJSON {
 		return debuginfo.ParseSymbolMap(data)
 	}
-	if data, err = ir.Text(data); err == nil {
-		err = json.Unmarshal(data, &names)
-	}
+	err = json.Unmarshal(ir.Text(data), &names)
 	return names, err
 }
 

@@ -51,7 +51,7 @@ func TestGzipSharesFollowWhatCompresses(t *testing.T) {
 	for _, file := range [][]byte{module, wrap("\x00\x01xyz", "\x01"+string(module))} {
 		r := analyzeShares(t, file)
 		requireEveryByteOnce(t, r, len(file))
-		assert.Equal(t, compress.Gzip(file), r.Gzip)
+		assert.Equal(t, gzipSize(file), r.Gzip)
 		assert.Greater(t, function(t, r, "noise").Gzip, r.Gzip*9/10)
 		assert.Less(t, function(t, r, "copy").Gzip+function(t, r, "plain").Gzip, r.Gzip/20)
 		assert.Equal(t, function(t, r, "plain").Gzip, r.Groups(ByUnit)[1].Gzip)
@@ -103,14 +103,14 @@ func TestFunctionsAreAsLargeAsWabtSays(t *testing.T) {
 func TestCompressedSizesAreNearTheUsualTools(t *testing.T) {
 	path, module := testenv.CorpusPath(t, "sax"), testenv.Corpus(t, "sax")
 	gzip := testenv.Tool(t, "gzip")
-	assert.InEpsilon(t, len(run(t, exec.Command(gzip, "-6nc", path))), compress.Gzip(module), 0.015)
+	assert.InEpsilon(t, len(run(t, exec.Command(gzip, "-6nc", path))), gzipSize(module), 0.015)
 	script := `process.stdout.write(require("zlib").brotliCompressSync(require("fs").readFileSync(process.argv[1])))`
-	assert.InEpsilon(t, len(run(t, exec.Command(testenv.Tool(t, "node"), "-e", script, path))), compress.Brotli(module),
+	assert.InEpsilon(t, len(run(t, exec.Command(testenv.Tool(t, "node"), "-e", script, path))), brotliSize(module),
 		0.005)
 
 	r, err := Analyze(t.Context(), module, Options{Brotli: true})
 	require.NoError(t, err)
-	assert.Equal(t, []int{compress.Gzip(module), compress.Brotli(module), 11},
+	assert.Equal(t, []int{gzipSize(module), brotliSize(module), 11},
 		[]int{r.Gzip, r.Brotli, r.Compressors.Brotli.Level})
 }
 
@@ -220,3 +220,6 @@ func TestTheRowsOfAComponentAreLimited(t *testing.T) {
 	_, err := Analyze(t.Context(), component, Options{})
 	assert.ErrorContains(t, err, "more than the limit of 2500000 sections, functions and segments")
 }
+
+func gzipSize(data []byte) int   { return compress.NewSizes(context.Background(), data).Gzip() }
+func brotliSize(data []byte) int { return compress.NewSizes(context.Background(), data).Brotli() }

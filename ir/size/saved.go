@@ -62,21 +62,17 @@ func (r *Report) Save(top int) *Saved {
 
 // isJSON reports whether data begins as JSON does, rather than as a module.
 func isJSON(data []byte) bool {
-	head, _ := ir.Text(data[:min(len(data), 1024)])
-	head = bytes.TrimSpace(head)
+	head := bytes.TrimSpace(ir.Text(data[:min(len(data), 1024)]))
 	return bytes.HasPrefix(head, []byte("{")) || bytes.HasPrefix(head, []byte("["))
 }
 
 // Read reads a saved report.
 func Read(data []byte) (*Report, error) {
-	text, err := ir.Text(data)
-	if err != nil {
-		return nil, err
-	}
+	text := ir.Text(data)
 	// A member of the wrong type does not stop the others from being read, and
 	// may only mean that the schema or the kind is another.
 	var s Saved
-	err = json.Unmarshal(text, &s)
+	err := json.Unmarshal(text, &s)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		line := 1 + bytes.Count(text[:syntax.Offset], []byte("\n"))
 		return nil, fmt.Errorf("line %d: not a saved size report: %w", line, err)

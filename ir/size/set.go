@@ -48,10 +48,7 @@ func ReadSet(data []byte) (*Set, error) {
 	if reportErr == nil {
 		return SetOf(r), nil
 	}
-	text, err := ir.Text(data)
-	if err != nil {
-		return nil, err
-	}
+	text := ir.Text(data)
 	var saved struct {
 		Schema int               `json:"schema"`
 		Kind   string            `json:"kind"`
@@ -59,7 +56,7 @@ func ReadSet(data []byte) (*Set, error) {
 		Bytes  int               `json:"bytes"`
 		Files  []json.RawMessage `json:"files"`
 	}
-	err = json.Unmarshal(text, &saved)
+	err := json.Unmarshal(text, &saved)
 	switch {
 	case saved.Kind == schema.SetDiff:
 		return nil, errors.New("this is the JSON of a diff, not a saved size report")

@@ -31,10 +31,7 @@ type Error = token.Error
 // Parse reads and validates a module. The "(module" around its fields may be
 // left out. The instructions have no positions, as they lie in no binary file.
 func Parse(src []byte) (*ir.Module, error) {
-	src, err := ir.Text(src)
-	if err != nil {
-		return nil, err
-	}
+	src = ir.Text(src)
 	if uint64(len(src)) > ir.MaxTextBytes {
 		return nil, errors.New("the text is larger than the limit of 4 GiB")
 	}

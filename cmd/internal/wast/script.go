@@ -83,10 +83,7 @@ type action struct {
 // Parse reads a script. The modules in it are read only when it runs, since
 // some are meant to be wrong. An error is a *token.Error.
 func Parse(src []byte) (*Script, error) {
-	src, err := ir.Text(src)
-	if err != nil {
-		return nil, err
-	}
+	src = ir.Text(src)
 	p := parser{Scanner: token.NewScanner(src), src: src, line: 1}
 	if p.atModuleField() {
 		return &Script{[]command{{verb: doModule, line: 1, module: &source{inline, src, 1}}}}, nil

@@ -119,7 +119,7 @@ func (c *ConstantFinder) countWrites(m *ir.Module, f *ir.Func) {
 		c.writes[param] = 1
 	}
 	for _, in := range f.Instrs {
-		if in.Op == ir.OpLocalSet || in.Op == ir.OpLocalTee {
+		if in.Op.WritesLocal() {
 			c.writes[in.Imm] = min(c.writes[in.Imm]+1, 2)
 		}
 	}

@@ -67,7 +67,7 @@ type nesting struct {
 func (n *nesting) read(f *ir.Func) {
 	count := 1
 	for _, in := range f.Instrs {
-		if in.Op.Has(ir.EffectOpens) {
+		if in.Op.Opens() {
 			count++
 		}
 	}
@@ -94,7 +94,7 @@ func (n *nesting) read(f *ir.Func) {
 // readControl returns the height of the stack after an instruction.
 func (n *nesting) readControl(i int32, in ir.Instr, height int32) int32 {
 	c := n.owner(i)
-	if in.Op.Has(ir.EffectCloses) && c.parent != nil {
+	if in.Op.Closes() && c.parent != nil {
 		c.end = i
 		n.closed, n.open = append(n.closed, n.steps[i].owner), n.open[:len(n.open)-1]
 	}
@@ -107,11 +107,11 @@ func (n *nesting) readControl(i int32, in ir.Instr, height int32) int32 {
 		target.uses++
 	}
 	switch {
-	case in.Op.Has(ir.EffectOpens):
+	case in.Op.Opens():
 		return n.readOpening(i, in, height)
 	case in.Op.Has(ir.EffectEnds), in.Op.Has(ir.EffectStructure) && c.floor == deadStack:
 		return deadStack
-	case in.Op.Has(ir.EffectCloses):
+	case in.Op.Closes():
 		return c.floor + c.results
 	case in.Op == ir.OpElse:
 		c.hasElse = true
@@ -193,11 +193,11 @@ func (n *nesting) write(add func(in ir.Instr, origin int32)) {
 		case s.becomes == ir.OpElse:
 			add(ir.Instr{Op: ir.OpElse}, at)
 		case in.Op.Has(ir.EffectStructure | ir.EffectBranch | ir.EffectThrow):
-			if in.Op.Has(ir.EffectCloses) {
+			if in.Op.Closes() {
 				depth--
 			}
 			add(n.relabel(at, depth), at)
-			if in.Op.Has(ir.EffectOpens) {
+			if in.Op.Opens() {
 				enter(n.owner(at))
 			}
 		default:

@@ -130,7 +130,7 @@ const maxSpillLife = 200
 // before anything overwrites the global. It stops at a loop, where a local is faster.
 func (f *forwarder) lasts(code []ir.Instr) bool {
 	global, write := f.globals.bit(code[0].Index()), code[1]
-	if global == 0 || !isWrite(write) {
+	if global == 0 || !write.Op.WritesLocal() {
 		return false
 	}
 	reads, depth := f.accesses[write.Imm]-1, 0
@@ -142,11 +142,11 @@ func (f *forwarder) lasts(code []ir.Instr) bool {
 			reads--
 		case in.Op == ir.OpLoop || f.globals.writtenBy(in)&global != 0:
 			return false
-		case in.Op.Has(ir.EffectOpens):
+		case in.Op.Opens():
 			depth++
-		case in.Op.Has(ir.EffectDivides|ir.EffectCloses) && depth == 0:
+		case in.Op.Has(ir.EffectEndsArm) && depth == 0:
 			return false
-		case in.Op.Has(ir.EffectCloses):
+		case in.Op.Closes():
 			depth--
 		}
 	}

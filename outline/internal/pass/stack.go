@@ -137,7 +137,7 @@ func (k *keeper) apply(operands, results int, at int32) {
 func (k *keeper) control(code *ir.Code, in ir.Instr, at int32) {
 	inner := k.levels[len(k.levels)-1]
 	switch {
-	case in.Op.Has(ir.EffectOpens):
+	case in.Op.Opens():
 		params, results := k.module.BlockSignature(code.BlockType(in))
 		operands := len(params)
 		if in.Op == ir.OpIf {
@@ -156,7 +156,7 @@ func (k *keeper) control(code *ir.Code, in ir.Instr, at int32) {
 	default:
 		// What a construct begins with, and what a branch leaves, counts as not being there.
 		k.stack, k.waiters = k.stack[:inner.floor], k.waiters[:inner.waiters]
-		if in.Op.Has(ir.EffectCloses) {
+		if in.Op.Closes() {
 			k.levels = k.levels[:len(k.levels)-1]
 			k.push(inner.results, inner.start)
 		}

@@ -59,10 +59,8 @@ type openConstruct struct {
 }
 
 func writesZero(instrs []ir.Instr, i int) bool {
-	return isWrite(instrs[i]) && i > 0 && instrs[i-1].Op.IsNumberConst() && instrs[i-1].Imm == 0
+	return instrs[i].Op.WritesLocal() && i > 0 && instrs[i-1].Op.IsNumberConst() && instrs[i-1].Imm == 0
 }
-
-func isWrite(in ir.Instr) bool { return in.Op == ir.OpLocalSet || in.Op == ir.OpLocalTee }
 
 // track picks the first locals that are given zero, and reports whether there are any.
 func (z *zeroFinder) track(m *ir.Module, f *ir.Func) bool {
@@ -83,11 +81,11 @@ func (z *zeroFinder) findWrites(f *ir.Func) {
 	z.written, z.open = append(z.written[:0], 0), append(z.open[:0], openConstruct{})
 	for i, in := range f.Instrs[:len(f.Instrs)-1] {
 		switch top := len(z.open) - 1; {
-		case isWrite(in) && !writesZero(f.Instrs, i):
+		case in.Op.WritesLocal() && !writesZero(f.Instrs, i):
 			z.written[z.open[top].number] |= z.bit[in.Imm]
-		case in.Op.Has(ir.EffectOpens):
+		case in.Op.Opens():
 			z.open, z.written = append(z.open, openConstruct{number: len(z.written)}), append(z.written, 0)
-		case in.Op.Has(ir.EffectCloses):
+		case in.Op.Closes():
 			z.written[z.open[top-1].number] |= z.written[z.open[top].number]
 			z.open = z.open[:top]
 		}
@@ -110,9 +108,9 @@ func (z *zeroFinder) dropWrites(f *ir.Func, room int) {
 			}
 			continue
 		case writesZero(f.Instrs, i):
-		case isWrite(in):
+		case in.Op.WritesLocal():
 			dirty |= z.bit[in.Imm]
-		case in.Op.Has(ir.EffectOpens):
+		case in.Op.Opens():
 			opened++
 			dirty = z.enter(&f.Code, in, opened, dirty)
 		case in.Op.Has(ir.EffectStructure | ir.EffectBranch | ir.EffectEnds):
@@ -148,7 +146,7 @@ func (z *zeroFinder) leave(code *ir.Code, in ir.Instr, dirty localSet) localSet 
 	case in.Op.Has(ir.EffectDivides):
 		c.op, c.ends = in.Op, c.ends|dirty
 		return c.start
-	case in.Op.Has(ir.EffectCloses):
+	case in.Op.Closes():
 		z.open = z.open[:len(z.open)-1]
 		if c.op == ir.OpIf {
 			dirty |= c.start

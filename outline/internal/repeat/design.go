@@ -154,7 +154,7 @@ func (x *Index) stackTypes(w *window, exit Exit, site int32) (in, out []ir.ValTy
 		missing := max(len(k.In)-len(out), 0)
 		in = slices.Insert(in, 0, k.In[:missing]...)
 		out = append(out[:len(out)+missing-len(k.In)], k.Out...)
-		if k.Op.Has(ir.EffectOpens) {
+		if k.Op.Opens() {
 			place += int32(x.reach[place]) - 1
 		}
 	}

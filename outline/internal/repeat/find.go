@@ -103,7 +103,7 @@ func (f *finder) splitBySymbol(sites []int32, w *window, forked forks) {
 
 // continues reports whether a repeat can go on with a symbol at its top level.
 func (f *finder) continues(symbol uint32) bool {
-	return symbol != stringify.Fixed && !f.code.Code.Kind(symbol).Op.Has(ir.EffectDivides|ir.EffectCloses)
+	return symbol != stringify.Fixed && !f.code.Code.Kind(symbol).Op.Has(ir.EffectEndsArm)
 }
 
 // A parting says why a window grew no further.
@@ -156,7 +156,7 @@ func (f *finder) next(sites []int32, w *window, thinned bool) parting {
 			return bySymbol // the sites are sorted, so the first and the last speak for all
 		}
 		length := w.length + 1
-		if op.Has(ir.EffectOpens) {
+		if op.Opens() {
 			length = w.length + int32(x.reach[place])
 		}
 		if length > maxLength && slices.ContainsFunc(sites, func(s int32) bool { return x.Locate(s).At > 0 }) {

@@ -223,7 +223,7 @@ func (a *annotator) annotate(code *ir.Code, start int32, ofInput bool) {
 			size = int32(a.callSizes[in.Imm])
 		case in.Op == ir.OpReturn:
 			x.back[place] = uint32(i + 1)
-		case in.Op.Has(ir.EffectOpens):
+		case in.Op.Opens():
 			x.back[place] = a.outermost(code, in, place)
 			a.open = append(a.open, opening{place, bytes})
 		case in.Op.Has(ir.EffectStructure):
@@ -242,7 +242,7 @@ func (a *annotator) divide(code *ir.Code, start, place, bytes int32) {
 	if first.place < start || code.Instrs[first.place-start].Op != ir.OpLoop {
 		x.back[place] = uint32(place - first.place)
 	}
-	if in.Op.Has(ir.EffectCloses) && first.place >= start {
+	if in.Op.Closes() && first.place >= start {
 		x.reach[first.place] = flow.Reach(place - first.place + 1)
 		x.sizes[first.place] = uint8(min(bytes-first.bytes, math.MaxUint8))
 		a.open = a.open[:len(a.open)-1]

@@ -50,7 +50,7 @@ func (b *baseFinder) step(x *Index, instrs []ir.Instr, start, at int32) (distanc
 		distance = uint32(at - b.producers[below])
 	}
 	b.producers = b.producers[:below]
-	if !in.Op.Has(ir.EffectOpens) {
+	if !in.Op.Opens() {
 		for range k.Out {
 			b.producers = append(b.producers, at)
 		}

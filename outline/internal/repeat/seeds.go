@@ -155,7 +155,7 @@ func (s *seeder) startsInVain(first, last int32) bool {
 	if x.isConstant(first) || x.kindAt(first).Op != ir.OpLocalGet {
 		return false
 	}
-	if x.kindAt(last).Op.Has(ir.EffectOpens) {
+	if x.kindAt(last).Op.Opens() {
 		last += int32(x.reach[last])
 	}
 	next := int32(x.reach[first])
@@ -166,5 +166,5 @@ func (s *seeder) startsInVain(first, last int32) bool {
 func (s *seeder) mayPayAlone(place int32) bool {
 	k, model := s.code.kindAt(place), s.terms.Model
 	call, _ := s.terms.Indices.Call(s.code.Len())
-	return k.Op.Has(ir.EffectOpens) || cost.Bytes(int(k.Size)-call) > model.Charges.Site(0)
+	return k.Op.Opens() || cost.Bytes(int(k.Size)-call) > model.Charges.Site(0)
 }

@@ -62,10 +62,7 @@ const Guard = ")]}'"
 
 // Parse reads a source map.
 func Parse(data []byte) (*Map, error) {
-	text, err := ir.Text(data)
-	if err != nil {
-		return nil, err
-	}
+	text := ir.Text(data)
 	m := &Map{text: text}
 	mappings, err := m.readMembers()
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
