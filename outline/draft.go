@@ -133,6 +133,7 @@ func (d *draft) finish(ctx context.Context) error {
 	if err := d.Check(ctx); err != nil {
 		return err
 	}
+	d.Notes = slices.Concat(d.Notes, d.file.notes)
 	if d.file.opts.Objective == Brotli || d.sizes.KnownBrotli() > 0 {
 		d.Before.Brotli, d.After.Brotli = d.file.sizes.Brotli(), d.sizes.Brotli()
 	}

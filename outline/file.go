@@ -22,6 +22,8 @@ type inputFile struct {
 	modules []*input.Input
 	// unchanged has, by module, the draft that changes no code, once it was asked for.
 	unchanged []*moduleDraft
+	// notes are about the run as a whole.
+	notes []string
 	measures
 	// measuring has the compressors that run beside the search.
 	measuring sync.WaitGroup
@@ -50,6 +52,7 @@ func open(ctx context.Context, data []byte, opts Options) (*inputFile, error) {
 	if err := f.findKept(); err != nil {
 		return nil, err
 	}
+	f.readPrevious(ctx)
 	return f, f.applyProfiles(ctx)
 }
 

@@ -45,6 +45,11 @@ type Options struct {
 	// Symbols names the functions of a stripped module, for Keep.
 	Symbols binary.NameMap
 
+	// Previous is the file that was shipped last, as this package made it. Code that has not
+	// changed is then spelt as it was, so that a patch from one to the other is small.
+	// It is only advice: where it is damaged or does not suit, a note says so.
+	Previous []byte
+
 	// Profiles say which code is hot. Without any, that is estimated.
 	Profiles []*profile.Profile
 	// Fit, if positive, is a file size to reach at the least cost in speed.
@@ -119,6 +124,9 @@ func (o *Options) goal() cost.Goal {
 		HelperCharge: o.HelperCost, MaxDepth: o.MaxDepth, MaxHelpers: o.MaxHelpers, MaxRAM: o.MaxRAM,
 		PackData: o.PackData || target.PacksData(), ZeroFilledMemory: o.ZeroFilledMemory,
 		RanksByRAM: o.MaxRAM != nil,
+	}
+	if o.Previous != nil {
+		goal.Previous = cost.KeepSites
 	}
 	if target.Interpreter() && !goal.Bounded() { // where RAM has a bound, it needs no price
 		goal.RAMPercent = 100

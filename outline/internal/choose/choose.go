@@ -13,6 +13,7 @@ import (
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/outline/internal/cost"
+	"wasm-outline/outline/internal/previous"
 	"wasm-outline/outline/internal/repeat"
 	"wasm-outline/outline/internal/unit"
 )
@@ -30,6 +31,7 @@ type Choice struct {
 
 type chooser struct {
 	unit       *unit.Unit
+	code       *repeat.Index
 	candidates []repeat.Candidate
 	terms      *repeat.Terms // as the helpers so far have changed them
 	planner    *repeat.Planner
@@ -40,7 +42,8 @@ type chooser struct {
 
 	queue  queue
 	taken  repeat.Places
-	free   []int32 // the sites of one candidate that are not taken
+	made   map[previous.Span]bool // the old sites among them
+	free   []int32                // the sites of one candidate that are not taken
 	choice Choice
 }
 
@@ -50,9 +53,9 @@ func Helpers(
 ) (Choice, error) {
 	terms.Indices = terms.Indices.Clone()
 	c := chooser{
-		unit: u, candidates: candidates, terms: &terms, planner: repeat.NewPlanner(code, &terms),
+		unit: u, code: code, candidates: candidates, terms: &terms, planner: repeat.NewPlanner(code, &terms),
 		hasAdder: len(u.Witness.Adders) > 0, signatures: u.Signatures(), scratch: map[ir.ValType]int{},
-		queue: newQueue(candidates), taken: code.NewPlaces(),
+		queue: newQueue(candidates), taken: code.NewPlaces(), made: map[previous.Span]bool{},
 	}
 	const stepsPerLook = 4096 // at the context
 	for n := 0; c.queue.top() != 0 && !c.choice.Exhausted; n++ {
@@ -70,6 +73,8 @@ func (c *chooser) consider(index int) {
 	for _, s := range candidate.Sites {
 		if !c.taken.Overlaps(s, candidate.Length) {
 			c.free = append(c.free, s)
+		} else if span, wasSite := c.code.OldSite(s, candidate.Length); wasSite && !c.made[span] && !c.terms.IsLast {
+			return // in the previous release it had a site within another helper, which the next round will see
 		}
 	}
 	if len(c.free) < minSites {
@@ -169,6 +174,9 @@ func (c *chooser) take(d *repeat.Design, e extras) {
 	}
 	for _, s := range d.Sites {
 		c.taken.Add(s.Place, d.Length)
+		if span, wasSite := c.code.OldSite(s.Place, d.Length); wasSite {
+			c.made[span] = true
+		}
 	}
 	d.Saving -= e.shared + e.scratch
 	c.choice.Helpers = append(c.choice.Helpers, d)

@@ -37,6 +37,7 @@ type Goal struct {
 	Uncompressed bool
 
 	PackData, ZeroFilledMemory bool
+	Previous                   Following
 
 	// Only the search sets the rest.
 
@@ -45,9 +46,23 @@ type Goal struct {
 	Retreat Retreat
 	// DataTakesNoRAM leaves all of MaxRAM to the code.
 	DataTakesNoRAM bool
+	// OnlyRawSize says that nothing but the raw size of the output will be looked at.
+	OnlyRawSize bool
 	// EstimatesTime asks for an estimate of the slowdown, at any weight.
 	EstimatesTime bool
 }
+
+// Following says how closely to follow the previous release.
+type Following uint8
+
+// The ways to follow it.
+const (
+	IgnorePrevious Following = iota
+	// KeepNames keeps the indices of functions, globals, types and locals.
+	KeepNames
+	// KeepSites also gives unchanged code the sites that it had, and no others.
+	KeepSites
+)
 
 // A Retreat is a way to do less, for when the first attempt does not compress well enough.
 type Retreat uint8

@@ -18,14 +18,20 @@ const OneByteIndices = 1 << 7
 // widthLimits returns the indices at which the encoding grows by a byte.
 func widthLimits() [2]int { return [...]int{OneByteIndices, 1 << 14} }
 
+// Identity returns the order of n things in which none moves.
+func Identity(n int) []uint32 {
+	order := make([]uint32, n)
+	for i := range order {
+		order[i] = uint32(i)
+	}
+	return order
+}
+
 // Rank returns the functions in an order that gives the shortest indices to the
 // most used. Those before firstMovable stay. The rest of the order is cut into
 // classes, whose indices are of one width, and each class is in ascending order.
 func Rank(uses []int, firstMovable int) (order []uint32, classes [][]uint32) {
-	order = make([]uint32, len(uses))
-	for i := range order {
-		order[i] = uint32(i)
-	}
+	order = Identity(len(uses))
 	from := firstMovable
 	slices.SortStableFunc(order[from:], func(a, b uint32) int { return cmp.Compare(uses[b], uses[a]) })
 	limits := widthLimits()

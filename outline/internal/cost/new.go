@@ -113,6 +113,7 @@ func (g *Goal) naming() Naming {
 
 	n := Naming{Window: brotliWindow, Spare: 5, SpareHeatPercent: 60}
 	switch {
+	case g.OnlyRawSize:
 	case g.Objective == Gzip:
 		n.Sweeps, n.SpareHeatPercent, n.Window = gzipSweeps, 200, gzipWindow
 	case g.Objective == Brotli:

@@ -36,6 +36,8 @@ type Input struct {
 
 	// Keep has the functions that the user wants left as they are.
 	Keep *set.Set[uint32]
+	// Previous is the release that was shipped last, decoded and valid, or nil.
+	Previous *ir.Module
 	// Profiled says that heat was measured, and not estimated.
 	Profiled bool
 
@@ -120,10 +122,7 @@ func (in *Input) Model(goal cost.Goal) *cost.Model {
 
 // Identity returns the witness of an output in which nothing has moved.
 func (in *Input) Identity() equivalence.Witness {
-	funcs := make([]uint32, len(in.Module.Funcs))
-	for i := range funcs {
-		funcs[i] = uint32(i)
-	}
+	funcs := cost.Identity(len(in.Module.Funcs))
 	return equivalence.Witness{Funcs: funcs, Respelt: make([]equivalence.Respellings, len(funcs))}
 }
 

@@ -219,7 +219,7 @@ func (p placement) webs(fr *frame, access int) []int32 {
 	return fr.webOf[access-int(p.before):][:p.accesses]
 }
 
-// forget leaves a frame's contexts with no names but those of its parameters.
+// forget leaves a frame's contexts with no names but those of its parameters and fixed webs.
 func (c *contexts) forget(i int, fr *frame) {
 	for s := range c.shapes {
 		for access, p := range c.placementsOf(i, s) {
@@ -229,8 +229,8 @@ func (c *contexts) forget(i int, fr *frame) {
 			var names uint32
 			for j, w := range p.webs(fr, access) {
 				name := uint32(unnamed)
-				if int(w) < fr.params {
-					name = nameOf(w)
+				if int(w) < fr.params || fr.isFixed(w) {
+					name = nameOf(fr.slotOf[w])
 				}
 				names |= name << (8 * j)
 			}

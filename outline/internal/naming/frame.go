@@ -26,7 +26,14 @@ type frame struct {
 	mayCopy bool
 	slotOf  []int32      // by web
 	types   []ir.ValType // by slot
+	// fixed says, by web, that it has the slot that it had in the previous release. It may be nil.
+	fixed []bool
 }
+
+func (fr *frame) isFixed(w int32) bool { return fr.fixed != nil && fr.fixed[w] }
+
+// isSettled reports whether no web may move. Such a frame only votes.
+func (fr *frame) isSettled() bool { return fr.fixed != nil && !slices.Contains(fr.fixed, false) }
 
 // declarations returns the locals that the frame needs: all up to the last that a web has.
 func (fr *frame) declarations() (locals []ir.Locals) {
@@ -94,12 +101,18 @@ func (f *framer) frame(u *unit.Unit, index uint32) *frame {
 		webOf: slices.Clone(webs.Of), zeroed: slices.Clone(webs.Zeroed),
 		mayCopy: u.Model.Naming.Thorough() && u.MayPrepend(index), slotOf: make([]int32, len(webs.Local)),
 	}
+	if f.follow(u, fr, webs, graph) {
+		f.colour(fr, webs, graph)
+		fr.types = slices.Clone(fr.types)
+	} else {
+		f.begin(fr, f.locals[:fr.params])
+		f.colour(fr, webs, graph)
+		f.pack(fr, spareLocals(u, index, len(fr.types)))
+	}
 	excess := int64(graph.Size() - keptPerAccess*len(webs.Of))
-	if fr.isSearched(u) && (excess <= 0 || f.room.Add(-excess) >= 0) {
+	if fr.isSearched(u) && !fr.isSettled() && (excess <= 0 || f.room.Add(-excess) >= 0) {
 		fr.interference = graph.Clone()
 	}
-	f.colour(fr, webs, graph)
-	f.pack(fr, spareLocals(u, index, len(fr.types)))
 	return fr
 }
 
@@ -116,24 +129,39 @@ func spareLocals(u *unit.Unit, index uint32, needed int) int {
 	return spare
 }
 
-// colour gives each web the first slot that is free for it. In the order of the
-// code, that needs hardly more slots than there are values live at once.
-func (f *framer) colour(fr *frame, webs *flow.Webs, graph *flow.Interference) {
-	f.takenFor, f.nextOfType = scratch.Zeroed(f.takenFor, len(fr.slotOf)+1), f.nextOfType[:0]
+// begin gives a frame some slots, and only its parameters a slot each.
+func (f *framer) begin(fr *frame, types []ir.ValType) {
 	if f.ofType == nil {
 		f.ofType = map[ir.ValType]slotList{}
 	}
 	clear(f.ofType)
-	fr.types = f.types[:0]
-	for w := range fr.slotOf {
+	fr.types, f.nextOfType = f.types[:0], f.nextOfType[:0]
+	for _, t := range types {
+		f.addSlot(fr, t)
+	}
+	for w := range int32(len(fr.slotOf)) {
 		fr.slotOf[w] = noSlot
-		if w < fr.params {
-			fr.slotOf[w] = f.addSlot(fr, f.locals[w])
+		if int(w) < fr.params {
+			fr.slotOf[w] = w
 		}
 	}
+}
+
+// colour gives each web that has no slot the first that is free for it. In the order of
+// the code, that needs hardly more slots than there are values live at once.
+func (f *framer) colour(fr *frame, webs *flow.Webs, graph *flow.Interference) {
+	f.takenFor = scratch.Zeroed(f.takenFor, len(fr.types)+len(fr.slotOf)+1)
 	for w := int32(fr.params); int(w) < len(fr.slotOf); w++ {
+		if fr.slotOf[w] != noSlot {
+			continue
+		}
 		for _, other := range graph.Of(w) {
 			f.takenFor[fr.slotOf[other]+1] = w + 1
+		}
+		if fr.fixed != nil && slices.Contains(fr.zeroed, w) { // a parameter that is copied away is not zero either
+			for param := range fr.params {
+				f.takenFor[param+1] = w + 1
+			}
 		}
 		t, slot := f.locals[webs.Local[w]], int32(noSlot)
 		if list, found := f.ofType[t]; found {

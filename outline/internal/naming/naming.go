@@ -42,8 +42,10 @@ func Locals(ctx context.Context, u *unit.Unit, newWorker func() func(index uint3
 	if err != nil || len(frames) == 0 {
 		return err
 	}
-	if err := search(ctx, u, frames); err != nil {
-		return err
+	if slices.ContainsFunc(frames, func(fr *frame) bool { return !fr.isSettled() }) {
+		if err := search(ctx, u, frames); err != nil {
+			return err
+		}
 	}
 	return parallel.For(ctx, len(frames), func() func(int) error {
 		editor, work := u.NewEditor(), newWorker()

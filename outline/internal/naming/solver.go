@@ -61,7 +61,7 @@ func (s *solver) load(i int, fr *frame, sweep int) {
 const leastToCopy = 3
 
 func (s *solver) movable(w int32) bool {
-	return int(w) >= s.frame.params || s.frame.mayCopy && s.accesses[w] >= leastToCopy
+	return !s.frame.isFixed(w) && (int(w) >= s.frame.params || s.frame.mayCopy && s.accesses[w] >= leastToCopy)
 }
 
 func (s *solver) findAllowed() {
@@ -160,7 +160,7 @@ func (s *solver) construct() {
 	s.oldSlots = old
 	s.order = s.order[:0]
 	for w := int32(fr.params); int(w) < len(old); w++ {
-		if isShort(old[w]) {
+		if isShort(old[w]) && !fr.isFixed(w) {
 			fr.slotOf[w] = noSlot
 			s.order = append(s.order, w)
 		} else {

@@ -150,7 +150,9 @@ func (s *sweeper) step(ctx context.Context, chunks []chunk, sweep int) error {
 	}
 	return parallel.Each(ctx, len(chunks), func(i int) {
 		for frame := chunks[i].from; frame < chunks[i].to; frame++ {
-			s.contexts.publish(frame)
+			if !s.frames[frame].isSettled() {
+				s.contexts.publish(frame)
+			}
 		}
 	})
 }
@@ -161,6 +163,9 @@ func (s *sweeper) solve(ch chunk, sweep int) {
 	solver.ownFrom = s.contexts.firstByte[ch.from]
 	solver.ownBytes = uint32(s.contexts.bytesOf(ch))
 	for i := ch.from; i < ch.to; i++ {
+		if s.frames[i].isSettled() {
+			continue
+		}
 		solver.load(i, s.frames[i], sweep)
 		if sweep == 0 {
 			solver.construct()

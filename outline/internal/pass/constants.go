@@ -109,8 +109,8 @@ func (s *sharableFinder) find(index uint32) []int32 {
 			s.places = append(s.places, int32(i))
 		}
 	}
-	if prices == nil || len(s.places) == 0 {
-		return s.places
+	if len(s.places) == 0 {
+		return nil
 	}
 	// An engine does not see through a global, not even an immutable one.
 	s.losses = scratch.Zeroed(s.losses, len(prices))
@@ -120,8 +120,11 @@ func (s *sharableFinder) find(index uint32) []int32 {
 		}
 	}
 	return slices.DeleteFunc(s.places, func(i int32) bool {
+		if old, found := s.unit.Advice.OldInstr(index, int(i)); found && s.unit.Model.Goal.Previous == cost.KeepSites {
+			return old.Op != ir.OpGlobalGet
+		}
 		gain := cost.Bytes(cost.ConstantOf(f.Instrs[i]).Bytes() - cost.AccessBytes)
-		return gain <= s.unit.Model.GlobalRead(prices[i])+s.losses[i]
+		return prices != nil && gain <= s.unit.Model.GlobalRead(prices[i])+s.losses[i]
 	})
 }
 

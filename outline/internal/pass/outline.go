@@ -24,6 +24,7 @@ func Outline(ctx context.Context, u *unit.Unit) error {
 		}
 		u.Progress(float64(i) / float64(len(u.Model.Rounds)))
 		terms, number := repeat.NewTerms(u, round), i+1
+		terms.IsLast = number == len(u.Model.Rounds)
 		code, candidates, err := repeat.Find(ctx, u, searched(u, number), changes, terms, nil)
 		if err != nil {
 			return err

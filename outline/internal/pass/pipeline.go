@@ -34,11 +34,13 @@ func pipeline(data *Data) []Pass {
 		{"drop zero writes", "", 0, DropZeroWrites},
 		{"foresee constants", "share constants", 2, ForeseeConstants},
 		{"split tees", "outline", 1, SplitTees},
+		{"match previous", "outline", 0, MatchPrevious},
 		{"outline", "", 46, Outline}, // [ stringify -> suffix tree -> filters -> choose -> rewrite ] x rounds
 		{OutlineEnd, "outline", 1, JoinAccesses},
 		{"forward spills", "", 0, ForwardSpills},
 		{"keep on stack", "", 1, KeepOnStack},
 		{"tidy", "", 6, Tidy},
+		{"align previous", "", 0, AlignPrevious},
 		{"share constants", "", 2, ShareConstants},
 		{"add unpacker", "", 0, data.addUnpacker},
 		{"order", "", 2, Order},
@@ -78,6 +80,11 @@ func rules() []rule {
 		// this: they name offsets in the input, which a helper's code does not have.
 		{"split tees", "outline"},
 		{"outline", OutlineEnd},
+		// The advice goes by instruction, and only the rounds keep it in step.
+		{"split tees", "match previous"},
+		{"match previous", "outline"},
+		{"tidy", "align previous"},
+		{"align previous", "share constants"},
 		// Only the rounds make spills.
 		{OutlineEnd, "forward spills"},
 		// A value that waits on the stack ties code to what surrounds it, so that copies would differ.

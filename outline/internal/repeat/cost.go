@@ -9,6 +9,7 @@ import (
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/outline/internal/cost"
+	"wasm-outline/outline/internal/previous"
 )
 
 // A layout is one way to make a window into a helper.
@@ -19,6 +20,8 @@ type layout struct {
 	// spilled are the outputs for which there is no room among the results. They
 	// pass through scratch globals, which the site reads right after the call.
 	spilled Slots
+
+	signature previous.Signature
 
 	siteGain int // bytes that a site saves before it writes anything back
 	siteCost int // plain instructions that a site adds at run time
@@ -164,7 +167,7 @@ func (p *Planner) layOut(w *window, exit Exit, outputs Slots, sites, offsetBytes
 	} else if exit == FlagExit || w.dead {
 		site += cost.BranchBytes
 	}
-	l.siteGain = int(w.bytes) - site
+	l.signature, l.siteGain = previous.Signature{Params: params, Results: results + returned}, int(w.bytes)-site
 	l.siteCost = model.CallCost + params + results + returned
 	l.siteCost += model.SpillCost*spills + p.displacementCost()*w.displaced.count()
 	if exit == FlagExit {
@@ -203,14 +206,19 @@ func (p *Planner) declarationBytes(w *window, params Slots) int {
 // addSites adds up the sites that gain by a layout.
 func (p *Planner) addSites(l *layout, w *window, sites []int32) {
 	l.score = p.helperScore(w, -l.bytes)
+	wasHelper := false
 	for i, s := range sites {
 		if bytes, score := p.site(l, w, s, p.live[i]); score > 0 {
+			wasHelper = wasHelper || p.code.isOld(s) && p.code.fidelity(l, w, s) == faithful
 			l.sites++
 			l.bytes += bytes
 			l.score += score
 		}
 	}
 	l.score -= p.terms.Model.Charges.Leftovers(int(w.bytes), min(l.sites, len(sites)-l.sites))
+	if p.code.advice != nil && !wasHelper {
+		l.score -= cost.Bytes(oldHelperBonus)
+	}
 	if l.sites < p.terms.Model.MinSites {
 		l.score = 0
 	}
@@ -234,6 +242,9 @@ func (p *Planner) site(l *layout, w *window, site int32, live Slots) (bytes int,
 		if w.specialises && score > 0 {
 			score -= p.lostConstants(w, site)
 		}
+	}
+	if p.code.advice != nil && score > 0 {
+		score = score * p.code.fidelity(l, w, site) / faithful
 	}
 	return bytes, score
 }

@@ -25,8 +25,11 @@ func (f *finder) keepBest(sites []int32) {
 		if f.planner.bound(w, len(sites)) <= bestScore {
 			continue
 		}
-		tries--
-		if score := f.planner.bestLayout(w, sites).score; score > bestScore {
+		score := f.planner.bestLayout(w, sites).score
+		if score > 0 || !f.code.isOld(sites[0]) { // old code is quick to refuse, and does so at all lengths but a few
+			tries--
+		}
+		if score > bestScore {
 			best, bestScore = Candidate{sites, w.length, rank(score)}, score
 		}
 	}

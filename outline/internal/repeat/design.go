@@ -70,8 +70,24 @@ type Output struct {
 	Spilled bool
 }
 
-// Design lays out the helper for the plan that p made last, of the same sites.
+// Design lays out the helper for the plan that p made last, of the same sites. Those that do not gain
+// by it take no part, so the helper needs no parameter for their sake.
 func (p *Planner) Design(plan *Plan, sites []int32) *Design {
+	d := p.design(plan, sites)
+	if len(d.Sites) == len(sites) {
+		return d
+	}
+	taken := make([]int32, len(d.Sites))
+	for i, s := range d.Sites {
+		taken[i] = s.Place
+	}
+	if again, pays := p.Plan(taken, d.Length); pays && again.layout.sites == len(taken) {
+		return p.design(&again, taken)
+	}
+	return d
+}
+
+func (p *Planner) design(plan *Plan, sites []int32) *Design {
 	w, l := &plan.window, &plan.layout
 	d := &Design{
 		Sites: make([]Site, 0, l.sites), Length: w.length, Saving: l.bytes, SiteCost: l.siteCost, StackIn: w.stackIn(),

@@ -197,7 +197,7 @@ func (f *finder) startsARepeat(sites []int32) bool {
 	var previous leftContext
 	for i := 0; i < len(sites) && starts*sitesPerStart < len(sites); i++ {
 		context := f.code.leftContext(sites[i])
-		if context.symbol == stringify.Fixed || i > 0 && context != previous {
+		if context.symbol == stringify.Fixed || f.code.isOld(sites[i]) || i > 0 && context != previous {
 			starts++
 		}
 		previous = context

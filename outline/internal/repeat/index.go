@@ -16,6 +16,7 @@ import (
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/flow"
 	"wasm-outline/outline/internal/cost"
+	"wasm-outline/outline/internal/previous"
 	"wasm-outline/outline/internal/unit"
 	"wasm-outline/stringify"
 )
@@ -54,6 +55,10 @@ type Index struct {
 	constantUses []cost.ConstantUse
 	// costly marks the places of those uses, and of the writes that carry their constants.
 	costly []bool
+
+	// advice is nil unless unchanged code is to keep its sites. Then spans says what each place was.
+	advice *previous.Advice
+	spans  []previous.Span
 
 	mu        sync.Mutex
 	constants map[uint64]uint64 // numbers for those that are too wide for a key
@@ -124,6 +129,9 @@ func newIndex(
 	if u.Model.Weight > 0 {
 		x.prices = make([]cost.Price, n)
 	}
+	if u.Advice != nil && u.Model.Goal.Previous == cost.KeepSites {
+		x.advice, x.spans = u.Advice, make([]previous.Span, n)
+	}
 	uses := make([][]cost.ConstantUse, len(code.Funcs))
 	err := parallel.For(ctx, len(code.Funcs), func() func(int) error {
 		var liveness flow.Liveness
@@ -141,6 +149,9 @@ func newIndex(
 			}
 			keepInitialisers(f, u.Module, reach)
 			notes.annotate(&f.Code, start, u.Funcs[index].Helper == nil)
+			if x.advice != nil {
+				copy(x.spans[start:], x.advice.Funcs[index].Spans)
+			}
 			if x.prices != nil {
 				copy(x.prices[start:], u.Funcs[index].Prices)
 				for _, use := range constants.Find(u.Model, u.Module, f, u.Funcs[index].Prices) {

@@ -29,11 +29,16 @@ type Terms struct {
 	NameBytes int
 	// MaxSpills is the most outputs that one helper may pass through globals.
 	MaxSpills int
+	// IsLast says that no round follows.
+	IsLast bool
 }
 
 // NewTerms returns the terms of a round that begins now.
 func NewTerms(u *unit.Unit, round cost.Round) Terms {
 	const numberTypes = 4 // each has scratch globals of its own
+	if u.Advice != nil && u.Model.Goal.Previous == cost.KeepSites {
+		round.HelperCharge -= oldHelperBonus
+	}
 	return Terms{
 		Model: u.Model, Round: round, Indices: cost.NewIndices(u.Uses(), u.FirstMovable()),
 		NameBytes: u.NameBytes(0), MaxSpills: min(u.Allowance.Globals/numberTypes, cost.MaxSpills),

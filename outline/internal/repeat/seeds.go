@@ -130,6 +130,8 @@ func (s *seeder) weigh(longest []uint32, from, to int) {
 		switch {
 		case place < 0 || someUnanalysed && x.Unanalysed.Contains(x.Locate(place).Func):
 			longest[i] = 0
+		case x.isOld(place) && !x.advice.BeganSite(x.spans[place]):
+			longest[i] = 0
 		case s.takeAll:
 			longest[i], x.promise[place] = 1, boundless
 		case n == 0 || most <= 0 || s.startsInVain(place, places[i+n-1]):

@@ -51,6 +51,10 @@ func (h *helper) build(u *unit.Unit, b *build.Builder) error {
 	for i, s := range d.Sites {
 		sites[i] = s.Start
 	}
+	if u.Advice != nil {
+		copied := u.Advice.Funcs[sites[0].Func].Spans[sites[0].At:][:d.Length]
+		u.Advice.DescribeHelper(h.index, len(u.Module.Funcs[h.index].Instrs), first, copied)
+	}
 	u.DescribeHelper(h.index, sites, first, int(d.Length), pinned)
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"wasm-outline/ir"
 	"wasm-outline/ir/build"
 	"wasm-outline/outline/internal/cost"
+	"wasm-outline/outline/internal/previous"
 	"wasm-outline/outline/internal/repeat"
 	"wasm-outline/outline/internal/unit"
 	"wasm-outline/stringify"
@@ -83,6 +84,9 @@ func declare(u *unit.Unit, designs []*repeat.Design, round, layer int) []helper 
 		record := &unit.Helper{Round: round, Layer: layer, Sites: len(d.Sites), Saving: d.Saving}
 		for _, s := range d.Sites {
 			record.AddedTime += u.Runs(s.Start) * int64(d.SiteCost)
+			if u.Advice != nil {
+				u.Advice.Made(s.Start.Func, s.Start.At, d.Length, previous.Signature{Params: len(d.Params), Results: len(d.Results)})
+			}
 		}
 		h.index = u.AddFunc(d.Params, d.Results, record)
 		if d.Wrapped {

@@ -43,6 +43,9 @@ func (w *siteWriter) rewrite(index uint32, calls []call) error {
 		return err
 	}
 	w.editor.Replace(index, b.Code().Instrs, w.origins)
+	if advice := w.unit.Advice; advice != nil {
+		advice.Rewrite(index, f.Instrs, w.changes.Edits[index])
+	}
 	return nil
 }
 

@@ -51,7 +51,7 @@ func (s *Search[D]) download(ctx context.Context, goal cost.Goal) (D, error) {
 // luck can outweigh all that the objective gains. So the default's output is tried too.
 func (s *Search[D]) leastDownload(ctx context.Context, goal cost.Goal) (D, error) {
 	best, err := s.download(ctx, goal)
-	if err != nil {
+	if err != nil || goal.Previous != cost.IgnorePrevious { // which decides nearly all the bytes, under any objective
 		return best, err
 	}
 	byDefault := goal

@@ -48,11 +48,17 @@ const (
 // Fit returns the fastest draft that is no larger than wanted, by the goal's
 // objective. If there is none, it returns the smallest that it found.
 func (s *Search[D]) Fit(ctx context.Context, goal cost.Goal, wanted int) (D, error) {
-	return s.fit(ctx, goal, wanted, true)
+	for ; ; goal.Previous-- { // a file that fits matters more than a small update
+		d, err := s.fit(ctx, goal, wanted, true)
+		if err != nil || d.Size(goal.Objective) <= wanted || goal.Previous == cost.IgnorePrevious {
+			return d, err
+		}
+	}
 }
 
 // Reaches reports whether Fit would reach a size. It is quicker, since any draft will do.
 func (s *Search[D]) Reaches(ctx context.Context, goal cost.Goal, wanted int) (bool, error) {
+	goal.Previous = cost.IgnorePrevious
 	d, err := s.fit(ctx, goal, wanted, false)
 	return err == nil && d.Size(goal.Objective) <= wanted, err
 }

@@ -44,6 +44,13 @@ func (s *Search[D]) isLarge() bool { return s.CodeBytes >= 100_000 }
 
 // Best returns the draft that is the smallest by the goal's objective.
 func (s *Search[D]) Best(ctx context.Context, goal cost.Goal) (D, error) {
+	if goal.Previous != cost.IgnorePrevious {
+		return s.update(ctx, goal)
+	}
+	return s.best(ctx, goal)
+}
+
+func (s *Search[D]) best(ctx context.Context, goal cost.Goal) (D, error) {
 	switch {
 	case goal.Exhaustive:
 		return s.Attempt(ctx, goal)

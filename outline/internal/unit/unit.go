@@ -19,6 +19,7 @@ import (
 	"wasm-outline/outline/internal/equivalence"
 	"wasm-outline/outline/internal/heat"
 	"wasm-outline/outline/internal/input"
+	"wasm-outline/outline/internal/previous"
 )
 
 // A Unit is the module of one attempt.
@@ -34,6 +35,8 @@ type Unit struct {
 	Witness equivalence.Witness
 	// Allowance is what may still be added to the module, and Spent what has been.
 	Allowance, Spent cost.Resources
+	// Advice is nil unless a pass has read the previous release.
+	Advice *previous.Advice
 	// Progress takes the share of the current pass that is done.
 	Progress func(done float64)
 	// LikelyGlobals are constants that a later pass will move into globals. GlobalGains has
@@ -153,6 +156,14 @@ func (u *Unit) Spend(spent cost.Resources) {
 	u.Allowance, u.Spent = u.Allowance.Minus(spent), u.Spent.Plus(spent)
 }
 
+// Previous returns the release that this attempt is to follow, or nil.
+func (u *Unit) Previous() *ir.Module {
+	if u.Model.Goal.Previous == cost.IgnorePrevious {
+		return nil
+	}
+	return u.Input.Previous
+}
+
 // NumAdded returns how many functions the passes have added.
 func (u *Unit) NumAdded() int { return len(u.Funcs) - len(u.Witness.Funcs) }
 
@@ -168,6 +179,9 @@ func (u *Unit) AddFunc(params, results []ir.ValType, helper *Helper) uint32 {
 	}
 	u.Module.Funcs = append(u.Module.Funcs, ir.Func{Type: index})
 	u.Funcs = append(u.Funcs, Function{Helper: helper})
+	if u.Advice != nil {
+		u.Advice.Grow(len(u.Funcs))
+	}
 	return uint32(len(u.Funcs) - 1)
 }
 
@@ -212,18 +226,27 @@ func (u *Unit) FirstMovable() int {
 
 // Reorder moves the function order[i] to index i. No round may follow it.
 func (u *Unit) Reorder(order []uint32) {
-	newIndex := make([]uint32, len(order))
-	for position, index := range order {
-		newIndex[index] = uint32(position)
+	newIndex := Permute(&u.Module.Funcs, order)
+	Permute(&u.Funcs, order)
+	if u.Advice != nil {
+		u.Advice.Grow(len(order))
+		Permute(&u.Advice.Funcs, order)
 	}
-	u.Module.Funcs = gather(nil, u.Module.Funcs, order)
-	u.Funcs = gather(nil, u.Funcs, order)
 	walk.FuncIndices(u.Module, func(index uint32) uint32 { return newIndex[index] })
 	w := &u.Witness
 	for _, list := range []*[]uint32{&w.Funcs, &w.Wrapped, &w.Flagged, &w.Adders, &w.Data.Unpackers} {
 		*list = gather(nil, newIndex, *list)
 	}
 	u.ordered = true
+}
+
+// Permute moves the element order[i] of a list to index i, and returns each element's new index.
+func Permute[T any](list *[]T, order []uint32) (newIndex []uint32) {
+	*list, newIndex = gather(nil, *list, order), make([]uint32, len(order))
+	for position, index := range order {
+		newIndex[index] = uint32(position)
+	}
+	return newIndex
 }
 
 // gather appends to dst the elements of src at some indices.
