@@ -28,7 +28,7 @@ type outlineFlags struct {
 	helperCost, maxHelpers, maxDepth countFlag
 	maxRAM, fit                      sizeFlag
 	profiles                         []string
-	symbols                          string
+	symbols, previous                string
 }
 
 func (f *outlineFlags) addTo(cmd *cobra.Command) {
@@ -38,6 +38,7 @@ func (f *outlineFlags) addTo(cmd *cobra.Command) {
 	flags.BoolVar(&o.Uncompressed, "uncompressed", false, "the module is stored as it is: let its compressed size grow")
 	flags.Var(&f.fit, "fit", "reach this file size at the least cost in speed, or exit 3")
 	flags.StringArrayVar(&f.profiles, "profile", nil, "leave alone the code that is hot in `FILE`; may be repeated")
+	flags.StringVar(&f.previous, "previous", "", "keep the update from `FILE`, the last release, small")
 	flags.BoolVar(&o.Renumber, "renumber", false, "give the most-called functions the shortest indices")
 	flags.BoolFunc("enable-multivalue", "let helpers have several results (default: if the input does)",
 		f.setMultiValue(outline.Enabled))
@@ -99,6 +100,12 @@ func (f *outlineFlags) options(path string, module []byte) (outline.Options, err
 		}
 		p.Name = infile.Name(file)
 		o.Profiles = append(o.Profiles, p)
+	}
+	if f.previous != "" {
+		var err error
+		if o.Previous, err = infile.Symbols(f.previous); err != nil {
+			return o, err
+		}
 	}
 	return o, f.readSymbols(&o, path, module)
 }

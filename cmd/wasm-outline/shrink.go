@@ -169,7 +169,7 @@ func (j *shrinkJob) run(cmd *cobra.Command, paths []string) error {
 
 // oneModuleFlags name a file that describes a single module.
 var oneModuleFlags = []string{
-	"profile", "symbols", "function-map", "output-symbols",
+	"profile", "previous", "symbols", "function-map", "output-symbols",
 	"input-source-map", "output-source-map", "output-source-map-url",
 }
 
