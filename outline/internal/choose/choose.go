@@ -40,11 +40,13 @@ type chooser struct {
 
 	hasAdder bool
 
-	queue  queue
-	taken  repeat.Places
-	made   map[previous.Span]bool // the old sites among them
-	free   []int32                // the sites of one candidate that are not taken
-	choice Choice
+	queue queue
+	taken repeat.Places
+	// waiting are helpers of the previous release with a site within one that was just chosen. Only
+	// the next round will see all their sites.
+	waiting map[*previous.Helper]bool
+	free    []int32 // the sites of one candidate that are not taken
+	choice  Choice
 }
 
 // Helpers chooses among the candidates that were found in code under these terms.
@@ -55,7 +57,7 @@ func Helpers(
 	c := chooser{
 		unit: u, code: code, candidates: candidates, terms: &terms, planner: repeat.NewPlanner(code, &terms),
 		hasAdder: len(u.Witness.Adders) > 0, signatures: u.Signatures(), scratch: map[ir.ValType]int{},
-		queue: newQueue(candidates), taken: code.NewPlaces(), made: map[previous.Span]bool{},
+		queue: newQueue(candidates), taken: code.NewPlaces(), waiting: map[*previous.Helper]bool{},
 	}
 	const stepsPerLook = 4096 // at the context
 	for n := 0; c.queue.top() != 0 && !c.choice.Exhausted; n++ {
@@ -73,8 +75,6 @@ func (c *chooser) consider(index int) {
 	for _, s := range candidate.Sites {
 		if !c.taken.Overlaps(s, candidate.Length) {
 			c.free = append(c.free, s)
-		} else if span, wasSite := c.code.OldSite(s, candidate.Length); wasSite && !c.made[span] && !c.terms.IsLast {
-			return // in the previous release it had a site within another helper, which the next round will see
 		}
 	}
 	if len(c.free) < minSites {
@@ -91,6 +91,10 @@ func (c *chooser) consider(index int) {
 		return
 	}
 	design := c.planner.Design(&plan, c.free)
+	old := c.code.OldHelpers(design.Sites[0].Place, design.Length)
+	if len(old) == 1 && c.waiting[old[0]] {
+		return
+	}
 	extra := c.extras(design)
 	if plan.Score() <= cost.Bytes(extra.shared) || c.signatures.NeedsFeature(design.Params, design.Results) {
 		return
@@ -104,6 +108,11 @@ func (c *chooser) consider(index int) {
 		return
 	}
 	c.take(design, extra)
+	if len(old) == 1 && !c.terms.IsLast {
+		for _, inner := range old[0].Inner {
+			c.waiting[inner] = true
+		}
+	}
 	if len(c.free)-len(design.Sites) >= minSites {
 		c.queue.push(newEntry(plan.Rank(), index)) // another plan may serve the rest
 	}
@@ -174,9 +183,6 @@ func (c *chooser) take(d *repeat.Design, e extras) {
 	}
 	for _, s := range d.Sites {
 		c.taken.Add(s.Place, d.Length)
-		if span, wasSite := c.code.OldSite(s.Place, d.Length); wasSite {
-			c.made[span] = true
-		}
 	}
 	d.Saving -= e.shared + e.scratch
 	c.choice.Helpers = append(c.choice.Helpers, d)

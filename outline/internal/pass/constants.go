@@ -120,7 +120,7 @@ func (s *sharableFinder) find(index uint32) []int32 {
 		}
 	}
 	return slices.DeleteFunc(s.places, func(i int32) bool {
-		if old, found := s.unit.Advice.OldInstr(index, int(i)); found && s.unit.Model.Goal.Previous == cost.KeepSites {
+		if old, found := s.unit.Advice.OldInstr(index, int(i)); found && s.unit.KeepsSites() {
 			return old.Op != ir.OpGlobalGet
 		}
 		gain := cost.Bytes(cost.ConstantOf(f.Instrs[i]).Bytes() - cost.AccessBytes)

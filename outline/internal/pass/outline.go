@@ -6,6 +6,7 @@ package pass
 
 import (
 	"context"
+	"slices"
 
 	"wasm-outline/outline/internal/choose"
 	"wasm-outline/outline/internal/cost"
@@ -18,13 +19,17 @@ import (
 func Outline(ctx context.Context, u *unit.Unit) error {
 	var changes *repeat.Changes
 	exhausted := !u.Allowance.Covers(cost.Helper(0))
-	for i, round := range u.Model.Rounds {
+	rounds := u.Model.Rounds
+	if u.KeepsSites() { // the old helpers may come in another order, and then take a round more
+		rounds = append(slices.Clip(rounds), cost.Round{})
+	}
+	for i, round := range rounds {
 		if exhausted {
 			break
 		}
-		u.Progress(float64(i) / float64(len(u.Model.Rounds)))
+		u.Progress(float64(i) / float64(len(rounds)))
 		terms, number := repeat.NewTerms(u, round), i+1
-		terms.IsLast = number == len(u.Model.Rounds)
+		terms.IsLast = number == len(rounds)
 		code, candidates, err := repeat.Find(ctx, u, searched(u, number), changes, terms, nil)
 		if err != nil {
 			return err

@@ -72,13 +72,13 @@ func (x *matcher) judgeHelpers() (isHelper map[uint32]bool, surprising bool) {
 		}
 		for _, s := range old.sites {
 			for _, vote := range found[s.From:s.To] {
-				support[s.helper] += vote
+				support[s.helper.index] += vote
 			}
 		}
 	}
 	isHelper = map[uint32]bool{}
 	for f, votes := range support {
-		isHelper[f] = x.old.skeletons[f].isHelper != (votes < 0)
+		isHelper[f] = (x.old.skeletons[f].helper != nil) != (votes < 0)
 		surprising = surprising || votes < 0
 	}
 	return isHelper, surprising
@@ -87,7 +87,7 @@ func (x *matcher) judgeHelpers() (isHelper map[uint32]bool, surprising bool) {
 // canPair reports whether two defined functions are free. Of the old ones, Align pairs the helpers.
 func (x *matcher) canPair(p Pair) bool {
 	defined := !x.new.Funcs[p.New].Imported() && !x.old.Funcs[p.Old].Imported()
-	return defined && x.isFree(p) && !x.old.skeletons[p.Old].isHelper
+	return defined && x.isFree(p) && x.old.skeletons[p.Old].helper == nil
 }
 
 func (x *matcher) pair(pairs ...Pair) {
@@ -106,7 +106,7 @@ func (x *matcher) free() (new, old []uint32) {
 	list := func(s *side, isTaken func(f uint32) bool) (funcs []uint32) {
 		listed := make([]bool, len(s.Funcs))
 		add := func(f uint32) {
-			if !listed[f] && !isTaken(f) && !s.Funcs[f].Imported() && !s.skeletons[f].isHelper {
+			if !listed[f] && !isTaken(f) && !s.Funcs[f].Imported() && s.skeletons[f].helper == nil {
 				listed[f], funcs = true, append(funcs, f)
 			}
 		}

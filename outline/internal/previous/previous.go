@@ -28,7 +28,7 @@ type Advice struct {
 	Funcs []Func
 
 	taken  []bool // by old function: it has a counterpart
-	sites  map[Span][]Signature
+	sites  map[Span][]*Helper
 	starts map[int32]bool
 }
 

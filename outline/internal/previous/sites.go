@@ -41,16 +41,23 @@ func Join(spans []Span) (whole Span) {
 	return whole
 }
 
-// A site is an old one, with its helper's index and signature.
+// A site is an old one.
 type site struct {
 	Span
-	helper    uint32
-	signature Signature
+	helper *Helper
 }
 
 func (s site) shifted(by int32) site {
 	s.From, s.To = s.From+by, s.To+by
 	return s
+}
+
+// A Helper is an old one.
+type Helper struct {
+	Signature Signature
+	// Inner are the helpers that it calls, directly or not.
+	Inner []*Helper
+	index uint32
 }
 
 // A Signature counts a helper's parameters and results. The skeleton does not say which reads
@@ -61,10 +68,10 @@ type Signature struct{ Params, Results int }
 func (a *Advice) BeganSite(s Span) bool { return a.starts[s.From] }
 
 // Helpers returns the old helpers that stood for just these tokens, and have not been made again there.
-func (a *Advice) Helpers(s Span) []Signature { return a.sites[s] }
+func (a *Advice) Helpers(s Span) []*Helper { return a.sites[s] }
 
 func (x *matcher) findSites() {
-	x.sites, x.starts = map[Span][]Signature{}, map[int32]bool{}
+	x.sites, x.starts = map[Span][]*Helper{}, map[int32]bool{}
 	start := int32(1)
 	for index := range x.Funcs {
 		f, instrs, same := &x.Funcs[index], x.new.Funcs[index].Instrs, x.same[index]
@@ -87,7 +94,7 @@ func (x *matcher) findSites() {
 		for _, s := range old.sites {
 			s = s.shifted(start)
 			x.starts[s.From] = true
-			x.sites[s.Span] = append(x.sites[s.Span], s.signature)
+			x.sites[s.Span] = append(x.sites[s.Span], s.helper)
 		}
 		start += int32(len(old.tokens)) + 1
 	}
@@ -103,7 +110,7 @@ func (a *Advice) DescribeHelper(index uint32, instrs, first int, copied []Span) 
 func (a *Advice) Made(index uint32, at, length int32, signature Signature) {
 	span := Join(a.Funcs[index].Spans[at:][:length])
 	if left := a.sites[span]; len(left) > 0 {
-		i := max(slices.Index(left, signature), 0)
+		i := max(slices.IndexFunc(left, func(h *Helper) bool { return h.Signature == signature }), 0)
 		a.sites[span] = slices.Delete(left, i, i+1)
 	}
 }

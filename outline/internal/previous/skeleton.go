@@ -20,8 +20,9 @@ type skeleton struct {
 	// hash is of the tokens and the signature.
 	hash uint64
 	// sites are where helpers were expanded, with the tokens counted from 0.
-	sites    []site
-	isHelper bool
+	sites []site
+	// helper is nil unless it is one.
+	helper *Helper
 }
 
 func isBone(op ir.Opcode) bool {
@@ -71,8 +72,8 @@ func (s *side) read(index uint32, room int) *skeleton {
 		case !isBone(in.Op):
 		case in.Op != ir.OpCall:
 			k.tokens, k.callees = append(k.tokens, token(in.Op)), append(k.callees, 0)
-		case s.skeletons[in.Imm].isHelper && k.size()+s.skeletons[in.Imm].size() < room:
-			k.expand(in.Index(), &s.skeletons[in.Imm], s.FuncType(in.Index()))
+		case s.skeletons[in.Imm].helper != nil && k.size()+s.skeletons[in.Imm].size() < room:
+			k.expand(&s.skeletons[in.Imm])
 		default:
 			k.tokens = append(k.tokens, token(in.Op)|s.signatures[s.Funcs[in.Imm].Type])
 			k.callees = append(k.callees, in.Index())
@@ -84,18 +85,17 @@ func (s *side) read(index uint32, room int) *skeleton {
 
 func (k *skeleton) size() int { return len(k.tokens) + len(k.sites) }
 
-func (k *skeleton) expand(index uint32, helper *skeleton, signature *ir.Type) {
+func (k *skeleton) expand(callee *skeleton) {
 	// The function that adds a displacement stands for no code of the input.
-	if slices.Equal(helper.tokens, []token{token(ir.OpI32Add), token(ir.OpI32GeU), token(ir.OpSelect)}) {
+	if slices.Equal(callee.tokens, []token{token(ir.OpI32Add), token(ir.OpI32GeU), token(ir.OpSelect)}) {
 		return
 	}
 	start := int32(len(k.tokens))
-	k.tokens, k.callees = append(k.tokens, helper.tokens...), append(k.callees, helper.callees...)
-	for _, inner := range helper.sites {
+	k.tokens, k.callees = append(k.tokens, callee.tokens...), append(k.callees, callee.callees...)
+	for _, inner := range callee.sites {
 		k.sites = append(k.sites, inner.shifted(start))
 	}
-	whole := Span{start, int32(len(k.tokens))}
-	k.sites = append(k.sites, site{whole, index, Signature{len(signature.Params), len(signature.Results)}})
+	k.sites = append(k.sites, site{Span{start, int32(len(k.tokens))}, callee.helper})
 }
 
 // telling is the length of a run of tokens that seldom occurs twice by chance.
@@ -141,7 +141,13 @@ func readOld(m *ir.Module, current *side, known map[uint32]bool) *side {
 		if !isKnown {
 			isHelper = whole[k.hash] < 0 && repeats(k)
 		}
-		k.isHelper = isHelper && !exported[f] && !graph.AddressTaken(f)
+		if !isHelper || exported[f] || graph.AddressTaken(f) {
+			continue
+		}
+		k.helper = &Helper{Signature: Signature{len(m.FuncType(f).Params), len(m.FuncType(f).Results)}, index: f}
+		for _, s := range k.sites {
+			k.helper.Inner = append(k.helper.Inner, s.helper)
+		}
 	}
 	return old
 }

@@ -38,7 +38,7 @@ func (x *Index) promised(site int32, operands operandCost) cost.Score {
 	case x.promise[site] == boundless:
 		return most
 	case x.prices != nil:
-		most -= x.prices[site].Times(operands.instructions)
+		most -= x.leastPrice(site, operands.instructions)
 	}
 	return most - operands.bytes
 }

@@ -238,10 +238,11 @@ func (p *Planner) site(l *layout, w *window, site int32, live Slots) (bytes int,
 	}
 	score = p.siteScore(w, bytes)
 	if p.code.prices != nil && !p.ignoresSpeed {
-		score -= p.code.prices[site].Times(l.siteCost)
-		if w.specialises && score > 0 {
-			score -= p.lostConstants(w, site)
+		price := p.code.prices[site].Times(l.siteCost)
+		if w.specialises && (score > price || p.code.isOld(site)) {
+			price += p.lostConstants(w, site)
 		}
+		score = p.code.afterPrice(site, score, price)
 	}
 	if p.code.advice != nil && score > 0 {
 		score = score * p.code.fidelity(l, w, site) / faithful

@@ -129,7 +129,7 @@ func newIndex(
 	if u.Model.Weight > 0 {
 		x.prices = make([]cost.Price, n)
 	}
-	if u.Advice != nil && u.Model.Goal.Previous == cost.KeepSites {
+	if u.KeepsSites() {
 		x.advice, x.spans = u.Advice, make([]previous.Span, n)
 	}
 	uses := make([][]cost.ConstantUse, len(code.Funcs))

@@ -36,7 +36,7 @@ type Terms struct {
 // NewTerms returns the terms of a round that begins now.
 func NewTerms(u *unit.Unit, round cost.Round) Terms {
 	const numberTypes = 4 // each has scratch globals of its own
-	if u.Advice != nil && u.Model.Goal.Previous == cost.KeepSites {
+	if u.KeepsSites() {
 		round.HelperCharge -= oldHelperBonus
 	}
 	return Terms{

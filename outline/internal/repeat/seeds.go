@@ -125,7 +125,7 @@ func (s *seeder) weigh(longest []uint32, from, to int) {
 			bytes -= x.mostBytes(place)
 		}
 		if place >= 0 && x.prices != nil {
-			most -= x.prices[place].Times(model.CallCost)
+			most -= x.leastPrice(place, model.CallCost)
 		}
 		switch {
 		case place < 0 || someUnanalysed && x.Unanalysed.Contains(x.Locate(place).Func):

@@ -164,6 +164,9 @@ func (u *Unit) Previous() *ir.Module {
 	return u.Input.Previous
 }
 
+// KeepsSites reports whether unchanged code is to get the sites that the advice says it had.
+func (u *Unit) KeepsSites() bool { return u.Advice != nil && u.Model.Goal.Previous == cost.KeepSites }
+
 // NumAdded returns how many functions the passes have added.
 func (u *Unit) NumAdded() int { return len(u.Funcs) - len(u.Witness.Funcs) }
 
