@@ -109,6 +109,9 @@ func (d *draft) Check(ctx context.Context) error {
 	var sizes sync.WaitGroup
 	defer sizes.Wait()
 	sizes.Go(func() { d.After.Gzip, d.Before.Gzip = d.sizes.Gzip(), f.sizes.Gzip() })
+	if f.opts.Previous != nil {
+		sizes.Go(func() { d.Update = compress.Patch(f.opts.Previous, d.Module) })
+	}
 	for i, in := range f.modules {
 		m := d.modules[i]
 		if err := equivalence.Check(ctx, in.File, m.Module, m.witness); err != nil {

@@ -12,6 +12,8 @@ type Result struct {
 	Module, SourceMap, ExternalDWARF, SymbolMap []byte
 
 	Before, After Sizes
+	// Update is the size of a Zstandard patch from Options.Previous to Module, or 0 without a valid one.
+	Update int
 	// Reencoded is the part of the saving in code that shortest encodings alone gave.
 	Reencoded int
 

@@ -19,7 +19,7 @@ import (
 // that it has not proved to behave as the input does.
 func Run(ctx context.Context, module []byte, opts Options) (*Result, error) {
 	if IsWrapper(module) {
-		return Measure(ctx, module, Options{Objective: opts.Objective, Fit: opts.Fit})
+		return Measure(ctx, module, Options{Objective: opts.Objective, Fit: opts.Fit, Previous: opts.Previous})
 	}
 	file, err := open(ctx, module, opts)
 	if err != nil {

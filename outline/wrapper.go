@@ -21,9 +21,9 @@ func IsWrapper(module []byte) bool {
 }
 
 // Measure returns the result of changing no code. Of the options it heeds only
-// Debug, Objective and Fit.
+// Debug, Objective, Fit and Previous.
 func Measure(ctx context.Context, module []byte, opts Options) (*Result, error) {
-	file, err := open(ctx, module, Options{Debug: opts.Debug, Objective: opts.Objective})
+	file, err := open(ctx, module, Options{Debug: opts.Debug, Objective: opts.Objective, Previous: opts.Previous})
 	if err != nil {
 		return nil, err
 	}
