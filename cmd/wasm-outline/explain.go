@@ -37,6 +37,9 @@ and lists the refused repeats that promised most.`,
 				return err
 			}
 			opts, err := outlining.options(args[0], module)
+			if err == nil && outlining.previous != "" {
+				opts.Previous, err = infile.Binary(outlining.previous)
+			}
 			if err != nil {
 				return err
 			}

@@ -38,7 +38,7 @@ func (f *outlineFlags) addTo(cmd *cobra.Command) {
 	flags.BoolVar(&o.Uncompressed, "uncompressed", false, "the module is stored as it is: let its compressed size grow")
 	flags.Var(&f.fit, "fit", "reach this file size at the least cost in speed, or exit 3")
 	flags.StringArrayVar(&f.profiles, "profile", nil, "leave alone the code that is hot in `FILE`; may be repeated")
-	flags.StringVar(&f.previous, "previous", "", "keep the update from `FILE`, the last release, small")
+	flags.StringVar(&f.previous, "previous", "", "make the update from `PATH`, which was shipped last, small")
 	flags.BoolVar(&o.Renumber, "renumber", false, "give the most-called functions the shortest indices")
 	flags.BoolFunc("enable-multivalue", "let helpers have several results (default: if the input does)",
 		f.setMultiValue(outline.Enabled))
@@ -101,12 +101,6 @@ func (f *outlineFlags) options(path string, module []byte) (outline.Options, err
 		p.Name = infile.Name(file)
 		o.Profiles = append(o.Profiles, p)
 	}
-	if f.previous != "" {
-		var err error
-		if o.Previous, err = infile.Symbols(f.previous); err != nil {
-			return o, err
-		}
-	}
 	return o, f.readSymbols(&o, path, module)
 }
 
@@ -121,7 +115,7 @@ func (f *outlineFlags) readSymbols(o *outline.Options, path string, module []byt
 	if err != nil {
 		return infile.Error(path, err)
 	}
-	data, err := infile.Symbols(f.symbols)
+	data, err := infile.Binary(f.symbols)
 	if err != nil {
 		return err
 	}

@@ -51,6 +51,9 @@ It exits 0 on success, 1 on an error, 2 on a bug and 3 when a check fails.`,
   # Every module of a web build
   wasm-outline dist --in-place
 
+  # The next release, as a small update to the last
+  wasm-outline dist --in-place --previous shipped
+
   # As small as it gets, in place
   wasm-outline app.wasm -o app.wasm -Oz --renumber
 
@@ -140,7 +143,7 @@ type printer interface {
 
 func (j *shrinkJob) run(cmd *cobra.Command, paths []string) error {
 	start := time.Now()
-	j.Paths, j.Side.Symbols = paths, j.outlining.symbols
+	j.Paths, j.Side.Symbols, j.Previous = paths, j.outlining.symbols, j.outlining.previous
 	j.Inputs, j.Reports = append(j.outlining.profiles, j.Side.Symbols), []string{j.json, j.functionMap}
 	plan, err := j.plan(cmd)
 	if err != nil {
@@ -169,7 +172,7 @@ func (j *shrinkJob) run(cmd *cobra.Command, paths []string) error {
 
 // oneModuleFlags name a file that describes a single module.
 var oneModuleFlags = []string{
-	"profile", "previous", "symbols", "function-map", "output-symbols",
+	"profile", "symbols", "function-map", "output-symbols",
 	"input-source-map", "output-source-map", "output-source-map-url",
 }
 
@@ -189,6 +192,9 @@ func (j *shrinkJob) plan(cmd *cobra.Command) (*site.Plan, error) {
 	}
 	for _, m := range plan.Modules {
 		m.Options = opts
+	}
+	if err := plan.ReadPrevious(cmd.Context()); err != nil {
+		return nil, err
 	}
 	if j.Side.OutSymbols != "" && opts.Debug.SymbolMap == nil {
 		return nil, errors.New("--output-symbols needs an Emscripten symbol map, from --symbols")

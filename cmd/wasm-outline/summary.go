@@ -24,6 +24,7 @@ type summary struct {
 	Output    string        `json:"output"`
 	Before    summarySizes  `json:"before"`
 	After     summarySizes  `json:"after"`
+	Update    int           `json:"update,omitempty"`
 	Reencoded int           `json:"reencoded"`
 	Helpers   int           `json:"helpers"`
 	Sites     int           `json:"sites"`
@@ -63,7 +64,7 @@ func summarize(plan *site.Plan, m *site.Module) *summary {
 	r, opts := m.Result, m.Options
 	s := &summary{
 		Schema: summarySchema, Input: m.In, Output: cmp.Or(plan.Renamed[m.Out], m.Out),
-		Before: summarySizes(r.Before), After: summarySizes(r.After), Reencoded: r.Reencoded,
+		Before: summarySizes(r.Before), After: summarySizes(r.After), Update: r.Update, Reencoded: r.Reencoded,
 		Helpers: len(r.Helpers), Sites: r.Sites, Globals: r.Globals, Host: r.Host, RAM: r.RAM, Depth: r.Depth,
 		Data:     dataSummary{Saved: r.DataSaved, Packed: r.UnpackInstructions > 0, Instructions: r.UnpackInstructions},
 		Verified: opts.Verify && m.Changed(), Wrapper: m.Wrapper, Slowdown: r.Slowdown,
@@ -105,6 +106,7 @@ func (s *summary) print(w io.Writer, firmware bool) {
 	fmt.Fprint(w, sizes.Text())
 	printLine(w, "  %s, %s, %s, %.3f s", display.Plural(s.Helpers, "helper"), display.Plural(s.Sites, "site"),
 		display.Plural(s.Globals, "new global"), s.Seconds)
+	printUpdate(w, s.Update)
 	if s.Host != "" {
 		printLine(w, "  built for %s, and within each of its limits that the input was", s.Host)
 	}
@@ -142,6 +144,12 @@ func (p *profileMatch) print(w io.Writer) {
 	if p != nil {
 		printLine(w, "  the profile matched %s of %s",
 			display.Comma(p.Matched), display.Plural(p.Functions, "function"))
+	}
+}
+
+func printUpdate(w io.Writer, bytes int) {
+	if bytes > 0 {
+		printLine(w, "  the update from the previous release takes about %s", display.Plural(bytes, "byte"))
 	}
 }
 

@@ -3,6 +3,7 @@ package main
 // The main job's account of several modules: one table, or JSON.
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -24,6 +25,7 @@ type totalSummary struct {
 	Files   []*summary        `json:"files"`
 	Before  summarySizes      `json:"before"`
 	After   summarySizes      `json:"after"`
+	Update  int               `json:"update,omitempty"`
 	Helpers int               `json:"helpers"`
 	Sites   int               `json:"sites"`
 	Written []string          `json:"sideFiles"`
@@ -43,6 +45,9 @@ func summarizeAll(plan *site.Plan, took time.Duration) *totalSummary {
 	if slices.ContainsFunc(t.Files, func(f *summary) bool { return f.After.Brotli == 0 }) {
 		t.Before.Brotli, t.After.Brotli = 0, 0 // The sum of some is no total.
 	}
+	if !slices.ContainsFunc(t.Files, func(f *summary) bool { return f.Update > 0 }) {
+		t.Update = 0 // It is a first release.
+	}
 	return t
 }
 
@@ -50,6 +55,7 @@ func (t *totalSummary) add(f *summary) {
 	t.Files = append(t.Files, f)
 	addSizes(&t.Before, f.Before)
 	addSizes(&t.After, f.After)
+	t.Update += cmp.Or(f.Update, f.After.Gzip) // A new module is sent whole.
 	t.Helpers += f.Helpers
 	t.Sites += f.Sites
 }
@@ -66,6 +72,7 @@ func (t *totalSummary) print(w io.Writer, firmware bool) {
 	fmt.Fprint(w, t.table(firmware).Text())
 	fmt.Fprintf(w, "  %s, %s, %s, %.3f s\n", display.Plural(len(t.Files), "module"),
 		display.Plural(t.Helpers, "helper"), display.Plural(t.Sites, "site"), t.Seconds)
+	printUpdate(w, t.Update)
 	if slices.ContainsFunc(t.Files, func(f *summary) bool { return f.Verified }) {
 		fmt.Fprintln(w, "  each module that changed behaved alike in the interpreter")
 	}

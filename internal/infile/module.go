@@ -27,8 +27,8 @@ func Module(path string) ([]byte, error) {
 	return AsBinary(path, data)
 }
 
-// Symbols returns a symbol map as it is, or a twin in the binary format.
-func Symbols(path string) ([]byte, error) {
+// Binary is [Module] for a file that need not be one, such as a symbol map. It returns that as it is.
+func Binary(path string) ([]byte, error) {
 	data, err := Read(path)
 	if err != nil {
 		return nil, err

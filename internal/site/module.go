@@ -41,6 +41,7 @@ type Module struct {
 	Notes   []string // beyond those of Result
 	Took    time.Duration
 
+	name               string     // its path below the folder that was searched
 	from, to           string     // In and Out or, where the module is replaced through a link, its target
 	mapLink, dwarfLink string     // as the module has them
 	sourceMap, dwarf   string     // the files that it links to, if they were found
@@ -64,7 +65,7 @@ func (m *Module) Changed() bool { return !bytes.Equal(m.Input, m.Result.Module) 
 const maxWrapperCode, minWrapperPayload = 128, 2 << 10
 
 func (p *Plan) open(e infile.Entry) (err error) {
-	m := &Module{In: e.Path, Out: p.destination(e), skimmed: new(ir.Module)}
+	m := &Module{In: e.Path, Out: p.destination(e), name: e.Name, skimmed: new(ir.Module)}
 	if m.Out == "" {
 		p.Notes = append(p.Notes, fmt.Sprintf("%s was left alone: a link leads out of %s", e.Path, e.Root))
 		return nil

@@ -28,6 +28,8 @@ type Job struct {
 	Out    string   // the output, where Paths is one module
 	OutDir string   // a folder in which the outputs get their paths below the folders given
 	Side   SideFiles
+	// Previous is the module or the folder that was shipped last, for Plan.ReadPrevious.
+	Previous string
 	// Inputs are files that the caller has read, and Reports those that it will pass to Plan.Write.
 	Inputs, Reports []string
 }
@@ -62,7 +64,7 @@ func Open(job Job) (*Plan, error) {
 	if err := p.walk(); err != nil {
 		return nil, err
 	}
-	for _, e := range infile.Modules(p.entries) {
+	for _, e := range slices.DeleteFunc(infile.Modules(p.entries), p.isShipped) {
 		if err := p.open(e); err != nil {
 			return nil, err
 		}

@@ -78,13 +78,14 @@ func outlineAsOne(ctx context.Context, twins []*Module) error {
 		if err != nil || both.ExternalDWARF == nil {
 			return infile.Error(lead.In, err)
 		}
-		opts.Debug = outline.DebugOptions{}
+		opts.Debug, opts.Previous = outline.DebugOptions{}, m.Options.Previous
 		measured, err := outline.Measure(ctx, both.ExternalDWARF, opts)
 		if err != nil {
 			return infile.Error(m.In, err)
 		}
 		twin := *both
 		twin.Module, twin.Before, twin.After = measured.Module, m.Result.Before, measured.After
+		twin.Update = measured.Update
 		lead.Result, m.Result = both, &twin
 	}
 	return nil

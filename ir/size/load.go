@@ -152,7 +152,7 @@ func (o *LoadOptions) readSymbolsFile() error {
 	if o.SymbolsFile == "" {
 		return nil
 	}
-	data, err := infile.Symbols(o.SymbolsFile)
+	data, err := infile.Binary(o.SymbolsFile)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ package size
 
 import (
 	"cmp"
+	"context"
 	"path"
 	"regexp"
 	"slices"
@@ -30,6 +31,9 @@ const (
 const (
 	// leastLikeness is the share that files with different names must have in common.
 	leastLikeness = 0.5
+	// leastOutlinedLikeness is that share where only the old file is outlined. On nine published
+	// programs, -Oz left 0.3 to 0.46 in common with the next release, and strangers had 0.1 to 0.3.
+	leastOutlinedLikeness = 0.25
 	// leastTellingCode is how many bytes of functions it takes to know a file by
 	// them alone. Wrappers around data, such as Blazor's assemblies, all have the same few.
 	leastTellingCode = 1024
@@ -37,13 +41,49 @@ const (
 	samplesPerFunction = 8
 )
 
+// A File is a module or a component, and its path within a set, with forward slashes.
+type File struct {
+	Name string
+	Data []byte
+}
+
+// Partners returns for each new file its old one, or else a zero File. It pairs as [CompareSets]
+// does, but expects the old files to be outlined. It analyses only those whose names do not settle it.
+func Partners(ctx context.Context, old, new []File) []File {
+	files := slices.Concat(old, new)
+	reports, places := make([]*Report, len(files)), map[*Report]int{}
+	for i, f := range files {
+		reports[i] = &Report{File: f.Name, Totals: Totals{Bytes: len(f.Data)}}
+		places[reports[i]] = i
+	}
+	contents := func(r *Report) fileContents {
+		if r.Sections == nil {
+			// A damaged file is like no other.
+			_ = (&builder{r: r}).addFile(ctx, files[places[r]].Data)
+		}
+		return contentsOf(r)
+	}
+	partners := make([]File, len(new))
+	p := filePairer{old: reports[:len(old)], new: reports[len(old):], contents: contents}
+	for _, c := range p.pairAll(leastOutlinedLikeness) {
+		if c.Old != nil && c.New != nil {
+			partners[places[c.New]-len(old)] = files[places[c.Old]]
+		}
+	}
+	return partners
+}
+
 // pairFiles returns a FileChange, without its Diff, for each file of either list.
 func pairFiles(old, new []*Report) []FileChange {
-	p := filePairer{old: slices.Clone(old), new: slices.Clone(new)}
+	p := filePairer{old: slices.Clone(old), new: slices.Clone(new), contents: contentsOf}
+	return p.pairAll(leastLikeness)
+}
+
+func (p *filePairer) pairAll(least float64) []FileChange {
 	p.pairAlike(samePath, func(file string) string { return file }, 0)
 	p.pairAlike(sameName, Unhashed, 0)
 	p.pairAlike(sameName, func(file string) string { return Unhashed(path.Base(file)) }, 0)
-	p.pairAlike(sameContent, func(string) string { return "" }, leastLikeness)
+	p.pairAlike(sameContent, func(string) string { return "" }, least)
 	for _, r := range p.new {
 		p.pairs = append(p.pairs, FileChange{New: r})
 	}
@@ -56,6 +96,7 @@ func pairFiles(old, new []*Report) []FileChange {
 type filePairer struct {
 	old, new []*Report // not yet paired
 	pairs    []FileChange
+	contents func(*Report) fileContents
 }
 
 // pairAlike pairs files whose paths have the same key, and that are at least so alike.
@@ -72,7 +113,7 @@ func (p *filePairer) pairAlike(by pairing, key func(file string) string, least f
 	}
 	paired := map[*Report]bool{}
 	for _, s := range byKey.Values {
-		for _, c := range candidatePairs(s.old, s.new, least) {
+		for _, c := range p.candidatePairs(s.old, s.new, least) {
 			if !paired[c.old] && !paired[c.new] {
 				paired[c.old], paired[c.new] = true, true
 				p.pairs = append(p.pairs, FileChange{Old: c.old, New: c.new, PairedBy: by})
@@ -89,17 +130,17 @@ type candidatePair struct {
 }
 
 // candidatePairs lists the pairs that are at least so alike, the best first.
-func candidatePairs(old, new []*Report, least float64) []candidatePair {
+func (p *filePairer) candidatePairs(old, new []*Report, least float64) []candidatePair {
 	if len(old) == 0 || len(new) == 0 {
 		return nil
 	}
 	if least == 0 && len(old) == 1 && len(new) == 1 {
 		return []candidatePair{{old: old[0], new: new[0]}}
 	}
-	newContents := slice.Map(new, contentsOf)
+	newContents := slice.Map(new, p.contents)
 	var pairs []candidatePair
 	for _, r := range old {
-		contents := contentsOf(r)
+		contents := p.contents(r)
 		for i, other := range newContents {
 			if likeness := contents.likeness(other); likeness >= least {
 				pairs = append(pairs, candidatePair{r, new[i], likeness})
