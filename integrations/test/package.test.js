@@ -171,3 +171,16 @@ test("the installed types suit a strict TypeScript project", () => {
   });
   assert.deepEqual(runTool("tsc", [], folder), { status: 0, output: "" });
 });
+
+test("outline takes every kind of previous release, and gives the size of the update", async () => {
+  const shipped = outlined(sample);
+  const folder = folderWith({ "sample-Bu87Kycj.wasm": shipped });
+  const { path } = only(folder, "*.wasm");
+  for (const previous of [shipped, new Uint8Array(shipped).buffer, path, pathToFileURL(path), folder]) {
+    const { module, update = Infinity } = await outline(sample, { previous });
+    assert.deepEqual(module, shipped);
+    assert.ok(update < 100, `the update takes ${update} bytes`);
+  }
+  assert.equal(outlineSync(sample).update, undefined);
+  assert.throws(() => outlineSync(sample, { previous: join(folder, "missing.wasm") }), /missing\.wasm/);
+});

@@ -192,3 +192,15 @@ export function crashLine(path) {
   assert.equal(entry.generatedColumn, crashOffset(module));
   return entry.originalLine;
 }
+
+/**
+ * Returns a module, and two releases of it. The first has a few functions left
+ * alone, so the program makes the second only by following it.
+ */
+export function releases() {
+  const module = readFileSync(samplePath);
+  const shipped = outlined(module, "--keep=40", "--keep=41", "--keep=42", "--keep=43");
+  const next = outlined(module, `--previous=${folderWith({ "app.wasm": shipped })}`);
+  assert.ok(!next.equals(outlined(module)), "the previous release makes no difference");
+  return { module, shipped, next };
+}

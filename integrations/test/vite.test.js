@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { runInChromium } from "./browser.js";
 import { checkingApp, crashLine, digestsOf, folderWith, mixOf, only, outlined } from "./project.js";
-import { repetitiveModule, runTool, withSourceMap, write } from "./project.js";
+import { releases, repetitiveModule, runTool, withSourceMap, write } from "./project.js";
 
 /** @import { Files } from "./project.js" */
 
@@ -194,4 +194,16 @@ test("a module that the program refuses fails the build by name, and can be left
   assert.deepEqual(only(excused.dist, "assets/*.wasm").data, truncated);
   assert.doesNotMatch(excused.output, /wasm-outline\]/);
   assert.deepEqual(readFileSync(join(excused.app, "app.wasm")), truncated);
+});
+
+test("the previous release may be the output folder, which Vite empties, or not exist yet", () => {
+  const { module, shipped, next } = releases();
+  const files = { ...plainApp, "app.wasm": module };
+  for (const options of [`{ previous: "dist" }`, `() => ({ previous: "dist/assets" })`]) {
+    const { dist, output } = build({ ...files, ...config(options), "dist/assets/app-Bu87Kycj.wasm": shipped });
+    assert.ok(only(dist, "assets/*.wasm").data.equals(next), output);
+  }
+  const { dist, output } = build({ ...files, ...config(`{ previous: "shipped" }`) });
+  assert.match(output, /first release/);
+  assert.ok(only(dist, "assets/*.wasm").data.equals(outlined(module)));
 });

@@ -8,7 +8,7 @@ import { promisify } from "node:util";
 import webpack from "webpack";
 import { runInChromium } from "./browser.js";
 import { checkingApp, crashLine, digestsOf, folderWith, mixOf, only, outlined } from "./project.js";
-import { repetitiveModule, requireInstalled, withSourceMap, write } from "./project.js";
+import { releases, repetitiveModule, requireInstalled, withSourceMap, write } from "./project.js";
 
 /** @import { Configuration, RuleSetRule } from "webpack" */
 
@@ -187,4 +187,24 @@ test("where no script can be updated, a module whose digest one records is left 
 test("a module that the program refuses fails the build by name", async () => {
   const errors = await build(folderWith({ ...plainApp, "lib/app.wasm": module.subarray(0, -1) }));
   assert.match(String(errors), /app\.wasm: .*offset 0x/);
+});
+
+test("a module follows the previous release, whose names are all hash", async () => {
+  const { module, shipped, next } = releases();
+  const app = folderWith({
+    ...plainApp,
+    "lib/app.wasm": module,
+    "dist/0123456789abcdef0123.wasm": shipped,
+    "dist/123456789abcdef01234.wasm": outlined(repetitiveModule(1)),
+  });
+  assert.deepEqual(await build(app, { options: { previous: join(app, "dist") } }), []);
+  assert.ok(only(app, "dist/*.wasm").data.equals(next));
+
+  const previous = folderWith({ "app.wasm": shipped });
+  write(app, { "package.json": "{}" });
+  /** @type {string[]} */
+  const folders = [];
+  const more = { addContextDependency: (/** @type {string} */ folder) => folders.push(folder) };
+  assert.ok(loadAsTurbopack(app, "lib/app.wasm", { previous }, more).output.equals(next));
+  assert.deepEqual(folders, [previous]);
 });

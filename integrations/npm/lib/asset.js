@@ -32,7 +32,9 @@ export function hash(data) {
  * @param {boolean} publishesSources  whether the build has source maps that hold its sources
  * @returns {Asset}
  */
-export function outlineAsset(bytes, path, { sourceMap, ...options }, publishesSources) {
+export function outlineAsset(bytes, path, { sourceMap, previous, ...rest }, publishesSources) {
+  // The slash tells the program that this is a folder, which the first release does not have.
+  const options = { ...rest, previous: previous && `${previous}/` };
   // In a script, the digest could not be told from the module's URL, which keeps it.
   if (digestsOf(bytes).some((digest) => basename(path).includes(digest))) {
     return leftAsItIs(bytes, "its name holds its digest");

@@ -1,6 +1,6 @@
 // The API for Node.js. ../types/index.d.ts documents it.
 
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -42,15 +42,28 @@ class OutlineJob {
    * @param {api.Input} input
    * @param {api.OutlineOptions & api.OutputOptions} options
    */
-  command(input, { name = defaultName(input), multivalue, ...options }) {
+  command(input, { name = defaultName(input), multivalue, previous, ...options }) {
     if (name !== basename(name)) {
       throw new TypeError(`the name ${JSON.stringify(name)} must have no folder in it`);
     }
-    const flags = flagsFor(options);
+    const flags = flagsFor({ ...options, previous: this.#pathOf(previous) });
     if (multivalue !== undefined) {
       flags.push(multivalue ? "--enable-multivalue" : "--disable-multivalue");
     }
     return commandFor(input, [...flags, "--quiet", "--json=-", `--output=${join(this.#folder, name)}`]);
+  }
+
+  /**
+   * Returns the path of the previous release. Bytes go into a file, as standard input may be taken.
+   * @param {api.Input | undefined} previous
+   */
+  #pathOf(previous) {
+    if (previous instanceof Uint8Array || previous instanceof ArrayBuffer) {
+      const path = join(mkdtempSync(join(this.#folder, "previous-")), "previous.wasm");
+      writeFileSync(path, new Uint8Array(previous));
+      return path;
+    }
+    return previous instanceof URL ? fileURLToPath(previous) : previous;
   }
 
   /**
@@ -59,12 +72,13 @@ class OutlineJob {
    */
   result(json) {
     /** @type {api.Summary & { output: string, sideFiles: string[] }} */
-    const { output, sideFiles, before, after, helpers, sites, notes } = JSON.parse(json);
+    const { output, sideFiles, before, after, update, helpers, sites, notes } = JSON.parse(json);
     return {
       module: readFileSync(output),
       sideFiles: sideFiles.map((path) => ({ name: basename(path), data: readFileSync(path) })),
       before,
       after,
+      update,
       helpers,
       sites,
       notes,

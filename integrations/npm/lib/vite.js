@@ -9,9 +9,10 @@
 //     asset gets the outlined bytes, and its side files go beside it.
 //   - A data: URL is replaced before its script is hashed, and so is a module's digest.
 
-import { posix, resolve } from "node:path";
+import { posix, resolve, sep } from "node:path";
 import { hash, outlineAsset, outlineBytes } from "./asset.js";
 import { StaleDigests } from "./digests.js";
+import { SavedFolder } from "./previous.js";
 import { rollupImports } from "./rollup.js";
 
 /** @import { OutputOptions, Plugin, PreRenderedAsset } from "rollup" */
@@ -37,6 +38,9 @@ export default function wasmOutline(options = {}) {
 
   const digests = new StaleDigests();
 
+  /** @type {SavedFolder | undefined} */
+  let saved;
+
   let root = process.cwd();
   let underVite = false;
 
@@ -58,7 +62,8 @@ export default function wasmOutline(options = {}) {
         return undefined;
       }
       const publishesSources = Boolean(output.sourcemap) && !output.sourcemapExcludeSources;
-      const asset = outlineAsset(source, path, chosen, publishesSources);
+      const previous = chosen.previous && (saved?.find(chosen.previous) ?? chosen.previous);
+      const asset = outlineAsset(source, path, { ...chosen, previous }, publishesSources);
       assets.set(inputHash, { ...asset, path });
       finished.add(hash(asset.module));
       digests.add(path, source, asset.module);
@@ -79,7 +84,8 @@ export default function wasmOutline(options = {}) {
       if (chosen === false || finished.has(hash(bytes))) {
         return url;
       }
-      const { module, notes } = outlineBytes(bytes, path, chosen);
+      // An inlined module was no file of the previous release.
+      const { module, notes } = outlineBytes(bytes, path, { ...chosen, previous: undefined });
       finished.add(hash(module));
       digests.add(path, bytes, module);
       notes.forEach((note) => warn(`${path}: ${note}`));
@@ -100,6 +106,11 @@ export default function wasmOutline(options = {}) {
     configResolved(config) {
       root = config.root;
       underVite = true;
+      // Vite empties its output folder before any module comes by. A function may yet name that folder.
+      const outDir = resolve(root, config.build.outDir);
+      const isEmptied = config.build.emptyOutDir ?? outDir.startsWith(resolve(root) + sep);
+      const atRisk = typeof options === "function" ? isEmptied && outDir : options.previous;
+      saved ??= atRisk ? new SavedFolder(atRisk) : undefined;
     },
 
     watchChange() {

@@ -70,6 +70,9 @@ function outlineIfSafe(loader, bytes) {
   for (const file of [options.profile ?? [], options.symbols ?? [], scripts].flat()) {
     loader.addDependency(resolve(file));
   }
+  if (options.previous) {
+    loader.addContextDependency(resolve(options.previous));
+  }
 
   const recorder = scripts.find(recordsDigest(bytes));
   if (recorder) {

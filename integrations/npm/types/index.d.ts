@@ -14,6 +14,8 @@ export interface OutlineOptions {
   fit?: Size;
   /** The paths of profiles, whose hot code is left alone. */
   profile?: string | string[];
+  /** The module that was shipped last, or a folder to find it in. The update from it will be small. */
+  previous?: Input;
   /** Give the most-called functions the shortest indices. */
   renumber?: boolean;
   /** Whether helpers may have several results. By default they may if the input has any. */
@@ -48,6 +50,8 @@ export interface OutputOptions {
 
 /** The options of the plugin and the loader. */
 export interface BundlerOptions extends OutlineOptions {
+  /** The folder that was shipped last. It need not exist for a first release. */
+  previous?: string;
   /** Whether to publish a module's source map and DWARF file. By default they are if the build has source maps with sources. */
   sourceMap?: boolean;
 }
@@ -64,6 +68,8 @@ export interface Sizes {
 export interface Summary {
   before: Sizes;
   after: Sizes;
+  /** With `previous`, about how many bytes a patch from it takes. */
+  update?: number;
   /** How many functions were made. */
   helpers: number;
   /** How many calls there are to them. */
