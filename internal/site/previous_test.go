@@ -23,7 +23,7 @@ func TestTwinsFollowThePreviousRelease(t *testing.T) {
 			require.NoError(t, p.Outline(t.Context()))
 			require.Len(t, p.Modules, 2)
 			for _, m := range p.Modules {
-				assert.True(t, code(t, first["app.wasm"]) == code(t, string(m.Result.Module)), "%s has other code", m.In)
+				assert.Equal(t, code(t, first["app.wasm"]), code(t, string(m.Result.Module)), m.In)
 				assert.Empty(t, m.Notes)
 				assert.Positive(t, m.Result.Update)
 			}
