@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -112,6 +113,31 @@ func TestEnginesUnpackTheSameMemory(t *testing.T) {
 				assert.True(t, bytes.Equal(want, got))
 			})
 		})
+	}
+}
+
+func TestAnUpdateKeepsMostPackedBytes(t *testing.T) {
+	for _, renumber := range []bool{false, true} {
+		c := packingCases(t)["embedded"]
+		c.opts.Renumber = renumber
+		c.opts.Previous = run(t, c.module, c.opts).Module
+		m, err := binary.Decode(t.Context(), c.module)
+		require.NoError(t, err)
+		m.Datas[1].Bytes = append([]byte("a new message"), m.Datas[1].Bytes...)
+		edited := binary.Encode(m)
+		update := run(t, edited, c.opts).Module
+
+		const pieceBytes = 16
+		changed := 0
+		for piece := range slices.Chunk(update, pieceBytes) {
+			if !bytes.Contains(c.opts.Previous, piece) {
+				changed += pieceBytes
+			}
+		}
+		assert.Less(t, changed, len(update)/10)
+		want, _ := c.startInWazero(t, edited)
+		got, _ := c.startInWazero(t, update)
+		assert.True(t, bytes.Equal(want, got))
 	}
 }
 

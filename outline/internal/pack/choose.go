@@ -17,12 +17,14 @@ const (
 	maxRegionBytes = 1 << 28
 	// largeRegionBytes is the size from which the adaptive coder makes up for its longer unpacker.
 	largeRegionBytes = 8 << 10
+	// firstWeight is the least weight on instructions that is worth a try.
+	firstWeight = 6
 )
 
-// findPackings returns the packings that may be the best for an image.
-func findPackings(ctx context.Context, img *image, coder Coder) ([]packing, error) {
+// findPackings returns the packings that may be the best for an image, and its texts.
+func findPackings(ctx context.Context, img *image, coder Coder) (packings []packing, texts []*text, err error) {
 	if img.written() < minWrittenBytes {
-		return nil, nil
+		return nil, nil, nil
 	}
 	// A region may take in zeros that no segment writes, but they cost time to unpack.
 	zeros := img.written() / 4
@@ -30,14 +32,18 @@ func findPackings(ctx context.Context, img *image, coder Coder) ([]packing, erro
 		zeros = 2*img.written() + 64<<10
 	}
 	regions := img.regions(img.written() + zeros)
-	texts, err := readTexts(ctx, img, regions)
-	if err != nil || len(texts) == 0 {
-		return nil, err
+	switch texts, err = readTexts(ctx, img, regions); {
+	case err != nil || len(texts) == 0:
+	case coder == Quick:
+		packings, err = packQuickly(ctx, img, texts)
+	default:
+		packings, err = packTightly(ctx, img, texts, regions)
 	}
-	if coder == Quick {
-		return packQuickly(ctx, img, texts)
-	}
+	return packings, texts, err
+}
 
+// packTightly returns the packings that may be the smallest.
+func packTightly(ctx context.Context, img *image, texts []*text, regions []span) ([]packing, error) {
 	// The adaptive coder packs only the largest region, which is usually all but a few bytes.
 	largest := slices.MaxFunc(texts, func(a, b *text) int { return cmp.Compare(len(a.data), len(b.data)) })
 	packings, streamBytes, err := packAdaptive(ctx, img, largest, img.scratchAround(regions, largest.span()))
@@ -73,19 +79,23 @@ func readTexts(ctx context.Context, img *image, regions []span) (texts []*text, 
 	return texts, nil
 }
 
+func (p packing) isQuick(img *image) bool {
+	return p.unpacker.instructions <= QuickInstrsPerByte*img.written()
+}
+
 // packQuickly returns the packing, if any, with about the least weight on instructions
 // that keeps to QuickInstrsPerByte. It raises the weight until unpacking is quick
 // enough, and then bisects.
 func packQuickly(ctx context.Context, img *image, texts []*text) (best []packing, err error) {
-	const firstWeight, weightFactor, maxWeight, bisections = 6, 3, 500, 2
+	const weightFactor, maxWeight, bisections = 3, 500, 2
 	var tooSlow, quick int32 // weights
 	for weight, bisected := int32(0), 0; weight <= maxWeight; {
 		packed, err := packGolomb(ctx, img, texts, weight)
 		if err != nil || len(packed) == 0 {
 			return best, err
 		}
-		if packed[0].unpacker.instructions <= QuickInstrsPerByte*img.written() {
-			best, quick = packed, weight
+		if packed[0].isQuick(img) {
+			best, quick, packed[0].weight = packed, weight, weight
 		} else {
 			tooSlow = weight
 		}

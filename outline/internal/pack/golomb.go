@@ -92,6 +92,11 @@ func packGolomb(ctx context.Context, img *image, texts []*text, weight int32) ([
 	if err != nil {
 		return nil, err
 	}
+	return writeGolomb(img, texts, parses, order)
+}
+
+// writeGolomb is packGolomb for texts that are parsed.
+func writeGolomb(img *image, texts []*text, parses [][]token, order int) ([]packing, error) {
 	values := map[string]int64{"order": int64(order), "bias": int64(bias(order))}
 	s := step{program: "golomb", values: values, turns: turns{}}
 	var packed []span
@@ -122,7 +127,8 @@ func packGolomb(ctx context.Context, img *image, texts []*text, weight int32) ([
 	}
 	unpacker, err := link([]step{s}, img)
 	lastByte := packed[len(packed)-1].end - 1
-	return []packing{{img.replace(packed, streams), unpacker, lastByte + wordBytes - 1}}, err
+	runs := img.replace(packed, streams)
+	return []packing{{runs: runs, unpacker: unpacker, lastAddress: lastByte + wordBytes - 1}}, err
 }
 
 // bestPrefix returns the tokens up to the match after which the most is saved, within

@@ -86,6 +86,16 @@ func readImages(m *ir.Module, opts Options) (images []image, reason string) {
 	return images, ""
 }
 
+// largestImage returns the index of the image that writes the most.
+func largestImage(images []image) (largest int) {
+	for i := range images {
+		if images[i].written() > images[largest].written() {
+			largest = i
+		}
+	}
+	return largest
+}
+
 // constant returns the value of an expression that is one integer.
 func constant(code *ir.Code) (uint64, bool) {
 	if len(code.Instrs) != 2 || code.Instrs[0].Op != ir.OpI32Const && code.Instrs[0].Op != ir.OpI64Const {

@@ -40,6 +40,11 @@ func (t *text) matchesAt(i int) []token {
 	return t.found[t.first[i]:t.first[i+1]]
 }
 
+// lengthAt returns the length of the match at a place and an offset, up to a limit.
+func (t *text) lengthAt(at int, offset int32, limit int) int32 {
+	return int32(commonPrefix(t.data[at-int(offset):], t.data[at:min(at+limit, len(t.data))]))
+}
+
 // findMatches is a binary-tree match finder, like LZMA's. For each hash of two bytes it
 // keeps a search tree of the places where they occur, ordered by the bytes that follow.
 // Each new place becomes the root. That splits the tree into the places that sort below

@@ -16,6 +16,9 @@
 //
 // Scratch space is memory beside the data that is known to be zero, and is made zero
 // again (scratch.go).
+//
+// If the previous release has Golomb streams (previous.go), the new ones keep as many of
+// their bytes as they can (follow.go).
 package pack
 
 import (
@@ -64,6 +67,8 @@ type Options struct {
 	HostNamed bool
 	// Limits are those that the module must stay within.
 	Limits host.Limits
+	// Previous is the release that was shipped last, valid and decoded, or nil. It is only a hint.
+	Previous *ir.Module
 }
 
 // A Budget says what a layout may add to the module.
@@ -96,6 +101,8 @@ type packing struct {
 	unpacker *unpacker
 	// lastAddress is the highest that the unpacker may read or write.
 	lastAddress uint64
+	// weight is that of golombPrices, where packQuickly chose one.
+	weight int32
 }
 
 // A Layout is one way to store the data. Passive segments, and those that code
@@ -133,13 +140,13 @@ func NewPlan(ctx context.Context, m *ir.Module, opts Options) (_ *Plan, err erro
 	case opts.Host != nil && opts.Host.RefusesStart:
 		p.notPacked = opts.Host.Name + " cannot run a start function"
 	default:
-		for i := range images {
-			if images[i].written() > images[p.largest].written() {
-				p.largest = i
-			}
-		}
+		p.largest = largestImage(images)
 		p.notPacked = "the unpacker would take more bytes than it saves"
-		p.packings, err = findPackings(ctx, &images[p.largest], opts.Coder)
+		var texts []*text
+		p.packings, texts, err = findPackings(ctx, &images[p.largest], opts.Coder)
+		if err == nil && len(p.packings) > 0 && opts.Previous != nil {
+			err = p.follow(ctx, m, texts)
+		}
 	}
 	return p, err
 }

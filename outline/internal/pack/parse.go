@@ -107,21 +107,16 @@ func (p *parser) block(start int, first arrival) (int, arrival) {
 	return start + size, p.places[size][0]
 }
 
-func (p *parser) lengthAt(at int, offset int32, limit int) int32 {
-	data := p.text.data
-	return int32(commonPrefix(data[at-int(offset):], data[at:min(at+limit, len(data))]))
-}
-
 // longest returns the long match at a place, and the arrival to take it from. It prefers
 // an arrival whose last offset gives as long a match for less.
 func (p *parser) longest(at int, here *arrivals, offset int32) (best token, from int) {
-	best = token{p.lengthAt(at, offset, maxLength), offset}
+	best = token{p.text.lengthAt(at, offset, maxLength), offset}
 	price := here[0].price + p.prices.offset[here[0].after()][classOf(offset)]
 	for i, a := range here {
 		if a.price == unreached || a.run == 0 || a.offset == 0 || a.price+p.prices.repeat >= price {
 			continue
 		}
-		if length := p.lengthAt(at, a.offset, maxLength); length >= best.length {
+		if length := p.text.lengthAt(at, a.offset, maxLength); length >= best.length {
 			return token{length, a.offset}, i
 		}
 	}
@@ -154,7 +149,7 @@ func (p *parser) step(at int, ahead []arrivals, matches []token) {
 		ahead[1].offer(arrival{price: price, offset: a.offset, run: a.run + 1, length: 1, from: int16(i)})
 		if a.run > 0 && a.offset > 0 && data[at] == data[at-int(a.offset)] {
 			repeat := arrival{price: a.price + prices.repeat, offset: a.offset, from: int16(i)}
-			offerLengths(repeat, 1, p.lengthAt(at, a.offset, longMatch))
+			offerLengths(repeat, 1, p.text.lengthAt(at, a.offset, longMatch))
 		}
 	}
 	least := int32(2)

@@ -119,5 +119,5 @@ func (p *placement) packing(img *image) (packing, error) {
 	p.values["unread"], p.values["table"] = int64(p.streamAt)-1, int64(p.tableAt)
 	unpacker, err := link(append([]step{p.step}, p.cleanUp...), img)
 	runs := img.replace([]span{p.unpacked}, []run{{p.streamAt, p.bytes}})
-	return packing{runs, unpacker, p.unpacked.end - 1}, err
+	return packing{runs: runs, unpacker: unpacker, lastAddress: p.unpacked.end - 1}, err
 }

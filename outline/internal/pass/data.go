@@ -87,7 +87,7 @@ func dataOptions(u *unit.Unit) pack.Options {
 	goal := &u.Model.Goal
 	opts := pack.Options{
 		Pack: goal.PackData, Coder: pack.Quick, EndsOnly: goal.Objective != cost.Raw,
-		ZeroFilledMemory: goal.ZeroFilledMemory, Host: u.Input.Host, Limits: u.Input.Limits,
+		ZeroFilledMemory: goal.ZeroFilledMemory, Host: u.Input.Host, Limits: u.Input.Limits, Previous: u.Previous(),
 	}
 	// Either flag is the user's word that the device gives the module a fresh memory.
 	opts.ReusedMemory = goal.Target.Interpreter() && !goal.ZeroFilledMemory && !goal.PackData
