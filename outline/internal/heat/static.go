@@ -7,13 +7,14 @@ package heat
 // certain with each call. That way neither recursion nor a long chain of loops can
 // make one corner of the module look like all of the work.
 //
-// Heat is then normalised, so that the module's average instruction has Mean.
+// Heat is then normalised, so that the module's average instruction has about Mean.
 //
 // The factors were chosen on 20 published parsers, codecs, interpreters and databases in
 // C, C++, Rust and Go. docs/profiles.md says how well they predict ten others.
 
 import (
 	"context"
+	"math/bits"
 	"slices"
 
 	"wasm-outline/internal/callgraph"
@@ -63,7 +64,7 @@ func static(ctx context.Context, m *ir.Module, g *callgraph.Graph) (*Map, error)
 		shares[f] = scale(work(h.funcs[f]), (unit + weight.squareRoot() + funcs[f].own).exp(), unit.exp())
 		h.work += size(h.funcs[f]) * uint64(Mean)
 	}
-	total := max(1, sum(shares))
+	total := roundedTotal(sum(shares), h.work)
 	for f, runs := range h.funcs {
 		factor := stretch(runs, scale(shares[f], h.work, total))
 		for b := range runs {
@@ -71,6 +72,15 @@ func static(ctx context.Context, m *ir.Module, g *callgraph.Graph) (*Map, error)
 		}
 	}
 	return h, nil
+}
+
+// roundedTotal moves the sum of all shares by up to 3%, so that its ratio to the work is a round number. A small
+// edit then seldom changes that ratio, which would change the heat of every function a little.
+func roundedTotal(total, work uint64) uint64 {
+	const precision, keptBits = 1 << 24, 5
+	mean := scale(total, precision, max(work, 1))
+	step := uint64(1) << max(bits.Len64(mean)-keptBits, 0)
+	return max(scale(mean/step*step+step/2, work, precision), 1)
 }
 
 // passedOn raises a caller's weight to the power 2/3.

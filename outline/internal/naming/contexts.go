@@ -15,6 +15,8 @@ import (
 	"wasm-outline/internal/scratch"
 	"wasm-outline/ir"
 	wasm "wasm-outline/ir/binary"
+	"wasm-outline/outline/internal/cost"
+	"wasm-outline/outline/internal/previous"
 )
 
 // A shape says how far a context reaches from its access's slot, in bytes, and how
@@ -77,8 +79,12 @@ type contexts struct {
 }
 
 func newContexts(
-	ctx context.Context, m *ir.Module, frames []*frame, shapes []shape, mostNeighbours int32,
+	ctx context.Context, m *ir.Module, frames []*frame, thorough bool, mostNeighbours int32,
 ) (*contexts, error) {
+	shapes, respell := shapesFor(thorough), func(in ir.Instr) ir.Instr { return in }
+	if !thorough {
+		respell = steady(m)
+	}
 	c := &contexts{
 		shapes: shapes, firstAccess: make([]int32, len(frames)+1), firstByte: make([]int32, len(frames)+1),
 		entries: make([][]entry, len(shapes)), placements: make([][]placement, len(shapes)),
@@ -94,7 +100,7 @@ func newContexts(
 		var code []byte
 		return func(i int) error {
 			own := offsets[c.firstAccess[i]:c.firstAccess[i+1]]
-			code = encodeWithoutSlots(code[:0], &m.Funcs[frames[i].index].Code, own)
+			code = encodeWithoutSlots(code[:0], &m.Funcs[frames[i].index].Code, own, respell)
 			c.firstByte[i+1] = int32(len(code) - 2*margin)
 			for s, shape := range shapes {
 				hashContexts(code, own, shape, c.placements[s][c.firstAccess[i]:])
@@ -120,17 +126,39 @@ func newContexts(
 	})
 }
 
+// steady returns a function that replaces the immediates which shift between releases. A context then changes
+// only where its code does. A callee is known by its code; addresses and globals all count as equal.
+func steady(m *ir.Module) func(ir.Instr) ir.Instr {
+	const leastAddress, someAddress, twoBytes = 1024, 100_000, 1<<14 - cost.OneByteIndices
+	callees := make([]uint16, len(m.Funcs))
+	for f := range m.Funcs {
+		hash := previous.HashStart(m.Funcs[f].Instrs)>>32 + uint64(len(m.FuncType(uint32(f)).Params))
+		callees[f] = uint16(cost.OneByteIndices + hash%twoBytes)
+	}
+	return func(in ir.Instr) ir.Instr {
+		switch {
+		case in.Op == ir.OpCall:
+			in.Imm = uint64(callees[in.Imm])
+		case in.Op == ir.OpCallIndirect || in.Op == ir.OpGlobalGet || in.Op == ir.OpGlobalSet:
+			in.Imm = 0
+		case (in.Op == ir.OpI32Const || in.Op.Info().Imm == ir.ImmMem) && int32(in.Imm) >= leastAddress:
+			in.Imm = someAddress
+		}
+		return in
+	}
+}
+
 // margin is the padding on both sides of a function's code. No shape reaches further, by a word.
 const margin = 24
 
 // encodeWithoutSlots encodes code with one fixed byte for each slot, and stores where those are.
-func encodeWithoutSlots(buf []byte, code *ir.Code, offsets []int32) []byte {
+func encodeWithoutSlots(buf []byte, code *ir.Code, offsets []int32, respell func(ir.Instr) ir.Instr) []byte {
 	const blank = 0xfd // unlike any one-byte immediate
 	buf = append(buf, make([]byte, margin)...)
 	accesses := 0
 	for _, in := range code.Instrs {
 		if !in.Op.IsLocal() {
-			buf = wasm.AppendInstr(buf, code, in)
+			buf = wasm.AppendInstr(buf, code, respell(in))
 			continue
 		}
 		buf = append(buf, byte(in.Op.Info().Code), blank)

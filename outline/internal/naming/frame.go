@@ -11,6 +11,7 @@ import (
 	"wasm-outline/ir"
 	"wasm-outline/ir/flow"
 	"wasm-outline/outline/internal/cost"
+	"wasm-outline/outline/internal/previous"
 	"wasm-outline/outline/internal/unit"
 )
 
@@ -18,6 +19,8 @@ import (
 type frame struct {
 	index  uint32
 	params int
+	// hash stands for the function, whatever its place in the module.
+	hash uint64
 	// The web of each access, and those that rely on starting at zero.
 	webOf, zeroed []int32
 	// interference is nil where it would take too much memory to keep.
@@ -101,6 +104,7 @@ func (f *framer) frame(u *unit.Unit, index uint32) *frame {
 		webOf: slices.Clone(webs.Of), zeroed: slices.Clone(webs.Zeroed),
 		mayCopy: u.Model.Naming.Thorough() && u.MayPrepend(index), slotOf: make([]int32, len(webs.Local)),
 	}
+	fr.hash = previous.HashStart(u.Module.Funcs[index].Instrs)
 	if f.follow(u, fr, webs, graph) {
 		f.colour(fr, webs, graph)
 		fr.types = slices.Clone(fr.types)

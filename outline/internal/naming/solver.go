@@ -48,7 +48,7 @@ func (s *solver) load(i int, fr *frame, sweep int) {
 	if s.interference == nil {
 		_, s.interference, _ = s.framer.findWebs(s.module, fr.index) // it has succeeded before
 	}
-	s.random = uint64(i)*0x9e3779b97f4a7c15 + uint64(sweep)*0xff51afd7ed558ccd | 1
+	s.random = fr.hash + uint64(sweep)*0xff51afd7ed558ccd | 1
 	s.accesses = scratch.Zeroed(s.accesses, len(fr.slotOf))
 	for _, w := range fr.webOf {
 		s.accesses[w]++

@@ -2,9 +2,12 @@ package naming
 
 // Sweeps over the module, on every core.
 //
-// The code is cut into lanes, and a step takes the next chunk of each. Within a step,
-// a chunk sees the others as they were when it began. So the result depends on the cut,
-// which depends only on the code, and not on the number of goroutines.
+// The code is cut into lanes, and a step takes the next chunk of each. Within a step, a chunk sees the
+// others as they were when it began. So the result depends on the cuts, and not on the number of goroutines.
+// Each cut depends only on the code near it, so an edit elsewhere does not move it.
+//
+// An edit can still rename much of the module, since each function follows those that were named before it. Lanes
+// that do not see one another halve the patch between releases, but cost a fifth of the saving after brotli.
 
 import (
 	"cmp"
@@ -18,24 +21,42 @@ import (
 	"wasm-outline/outline/internal/unit"
 )
 
-// Lanes that start at once begin different habits, so there are only as many as the time asks for.
+// Lanes that start at once begin different habits, so there are only about as many as the time asks for.
+// A lane or a chunk has at least so many bytes, and about twice as many on average.
 const (
-	laneBytes  = 64 << 10
+	leastLane  = 32 << 10
+	leastChunk = 4 << 10
 	maxLanes   = 16
-	chunkBytes = 8 << 10
 )
 
 // A chunk is a range of frames.
 type chunk struct{ from, to int }
 
-func (c *contexts) schedule(mostLanes int) (steps [][]chunk) {
-	frames := len(c.firstByte) - 1
-	total := int(c.firstByte[frames])
-	lanes := min(max(total/laneBytes, 1), mostLanes)
-	lane, step, from := 0, 0, 0
-	for to := 1; to <= frames; to++ {
-		end := int(c.firstByte[to])
-		if end-int(c.firstByte[from]) < chunkBytes && to < frames {
+// isCut reports whether the i-th frame has the greatest hash within so many bytes on both sides.
+func (s *sweeper) isCut(i int, bytes int32) bool {
+	first, own := s.contexts.firstByte, s.frames[i].hash
+	before, after := i, i
+	for before > 0 && first[i]-first[before] < bytes && s.frames[before-1].hash < own {
+		before--
+	}
+	if first[i]-first[before] < bytes {
+		return false
+	}
+	for after+1 < len(s.frames) && first[after+1]-first[i] < bytes && s.frames[after+1].hash <= own {
+		after++
+	}
+	return first[after+1]-first[i] >= bytes
+}
+
+func (s *sweeper) schedule(inLanes bool) (steps [][]chunk) {
+	c := s.contexts
+	laneBytes := int32(leastLane)
+	for laneBytes*2*maxLanes < c.firstByte[len(s.frames)] {
+		laneBytes *= 2
+	}
+	step, from := 0, 0
+	for to := 1; to <= len(s.frames); to++ {
+		if to < len(s.frames) && !s.isCut(to, leastChunk) {
 			continue
 		}
 		if step == len(steps) {
@@ -44,8 +65,8 @@ func (c *contexts) schedule(mostLanes int) (steps [][]chunk) {
 		steps[step] = append(steps[step], chunk{from, to})
 		from = to
 		step++
-		if end >= (lane+1)*total/lanes {
-			lane, step = lane+1, 0
+		if inLanes && to < len(s.frames) && s.isCut(to, laneBytes) {
+			step = 0
 		}
 	}
 	// With the largest first, the goroutines finish at about the same time.
@@ -72,10 +93,12 @@ type weights struct {
 
 // Costs are in the units of votes, in which a match of the shortest shape is worth about a thousand.
 const (
-	literalBitCost = 12
-	copyCost       = 11000 // of copying a parameter to a local
-	startNoise     = 250
-	calmSweeps     = 2 // at the end, without noise
+	literalBitCost   = 12
+	firstLiteralCost = 80
+	commonSlots      = 12
+	copyCost         = 11000 // of copying a parameter to a local
+	startNoise       = 250
+	calmSweeps       = 2 // at the end, without noise
 
 	quickNeighbours, thoroughNeighbours = 6, 10
 )
@@ -85,6 +108,10 @@ func newWeights(u *unit.Unit) *weights {
 	w := &weights{neighbours: quickNeighbours}
 	for width := 1; width < bits.Len(uint(effort.Window)); width++ {
 		w.worths[width] = int64(matchWorth - distanceBitCost*width)
+	}
+	// The first sweep counts nothing over the whole module. It takes each of the first slots to be rarer than the last.
+	for slot := range w.literal {
+		w.literal[slot] = int32(cost.Log2(min(slot, commonSlots)+2) * firstLiteralCost / cost.LogScale)
 	}
 	if effort.Thorough() {
 		w.neighbours = thoroughNeighbours
@@ -120,7 +147,7 @@ type sweeper struct {
 func search(ctx context.Context, u *unit.Unit, frames []*frame) error {
 	sweeps := u.Model.Naming.Sweeps
 	weights := newWeights(u)
-	c, err := newContexts(ctx, u.Module, frames, shapesFor(u.Model.Naming.Thorough()), weights.neighbours)
+	c, err := newContexts(ctx, u.Module, frames, u.Model.Naming.Thorough(), weights.neighbours)
 	if err != nil {
 		return err
 	}
@@ -131,11 +158,11 @@ func search(ctx context.Context, u *unit.Unit, frames []*frame) error {
 	}
 	for sweep := 0; sweep < sweeps && err == nil; sweep++ {
 		u.Progress(float64(sweep) / float64(sweeps))
-		steps := c.schedule(maxLanes)
-		if sweep == 0 && u.Model.Naming.Thorough() {
-			steps = c.schedule(1) // so that the whole module has one set of habits
+		// A thorough search begins in one lane, so that the whole module has one set of habits.
+		steps := s.schedule(sweep > 0 || !u.Model.Naming.Thorough())
+		if sweep > 0 {
+			s.weights.priceLiterals(frames)
 		}
-		s.weights.priceLiterals(frames)
 		s.weights.noise = int32(startNoise * max(sweeps-calmSweeps-sweep, 0) / sweeps)
 		for i := 0; i < len(steps) && err == nil; i++ {
 			err = s.step(ctx, steps[i], sweep)

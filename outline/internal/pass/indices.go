@@ -9,7 +9,6 @@ import (
 	"math/bits"
 	"slices"
 
-	"wasm-outline/ir"
 	"wasm-outline/outline/internal/previous"
 )
 
@@ -48,7 +47,7 @@ func scatter(things []uint32, first int, uses []int, hashOf func(thing uint32) u
 		hash := hashOf(thing)
 		for {
 			asked[hash]++
-			wish := mix(mix(hash, asked[hash]), 0) >> 32
+			wish := previous.Mix(previous.Mix(hash, asked[hash]), 0) >> 32
 			if i := (wish - uint64(first)) % modulus; i < uint64(len(things)) && !taken[i] {
 				things[i], taken[i] = thing, true
 				break
@@ -56,17 +55,3 @@ func scatter(things []uint32, first int, uses []int, hashOf func(thing uint32) u
 		}
 	}
 }
-
-// hashCode leaves out what shifts between releases: indices, addresses and other large numbers.
-func hashCode(instrs []ir.Instr) (hash uint64) {
-	const small = 256
-	for _, in := range instrs {
-		hash = mix(hash, uint64(in.Op))
-		if (in.Op.IsNumberConst() || in.Op.Info().Imm == ir.ImmMem) && in.Imm < small {
-			hash = mix(hash, in.Imm)
-		}
-	}
-	return hash
-}
-
-func mix(hash, value uint64) uint64 { return (hash ^ hash>>29 + value) * 0x9e3779b97f4a7c15 }

@@ -39,7 +39,7 @@ func Order(ctx context.Context, u *unit.Unit) error {
 		}
 	default:
 		for _, class := range classes {
-			scatter(class, first, uses, func(f uint32) uint64 { return hashCode(u.Module.Funcs[f].Instrs) })
+			scatter(class, first, uses, func(f uint32) uint64 { return previous.Hash(u.Module.Funcs[f].Instrs) })
 			first += len(class)
 		}
 	}
@@ -86,7 +86,7 @@ func orderGlobals(u *unit.Unit) {
 	eachAccess(func(index uint32, instrs []ir.Instr, at int) {
 		global := instrs[at].Index()
 		uses[global]++
-		hashes[global] = max(hashes[global], hashCode(instrs[max(at-around, 0):min(at+around, len(instrs))]))
+		hashes[global] = max(hashes[global], previous.Hash(instrs[max(at-around, 0):min(at+around, len(instrs))]))
 		if was, found := u.Advice.OldInstr(index, at); found && isGlobalAccess(was) {
 			old[previous.Pair{New: global, Old: was.Index()}]++
 		}

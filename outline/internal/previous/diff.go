@@ -135,7 +135,7 @@ func runs(tokens []token, length int) iter.Seq2[int, uint64] {
 
 func hashOf(tokens []token) (hash uint64) {
 	for _, t := range tokens {
-		hash = (hash ^ hash>>29 + uint64(t) + 1) * 0x9e3779b97f4a7c15
+		hash = Mix(hash, uint64(t))
 	}
 	return hash
 }
