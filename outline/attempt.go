@@ -29,7 +29,7 @@ func (f *inputFile) attempt(ctx context.Context, goal cost.Goal) (*draft, error)
 			return same, err
 		}
 		if !d.improvesOn(same) {
-			same.NotPacked = d.NotPacked
+			same.NotPacked, same.unrelated = d.NotPacked, d.unrelated
 			return same, nil
 		}
 		left = left.Minus(d.spent)

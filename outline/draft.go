@@ -84,6 +84,10 @@ func (d *draft) AddedTime() (thousandths int, weight int64) {
 	return thousandths, weight
 }
 
+func (d *draft) IsUnrelated() bool {
+	return !slices.ContainsFunc(d.modules, func(m *moduleDraft) bool { return !m.unrelated })
+}
+
 func (d *draft) NumHelpers() int { return len(d.Helpers) }
 
 func (d *draft) HoldBack(note string) {

@@ -104,6 +104,8 @@ type Round struct {
 	// SavedLater is the percentage of a site's code that shorter repeats are
 	// expected to save anyway, if this one is passed over.
 	SavedLater int
+	// OldHelperBonus, in bytes, keeps a helper of the previous release that no longer quite pays.
+	OldHelperBonus int
 }
 
 // Runs returns the heat that the target counts for a place, which has this heat by the estimate or the profile.

@@ -25,6 +25,9 @@ func New(goal Goal, module *ir.Module, limits *host.Limits) *Model {
 	if goal.MaxDepth != nil {
 		m.MaxDepth = *goal.MaxDepth
 	}
+	if goal.Previous == KeepSites { // the old helpers may come in another order, and then take a round more
+		m.Rounds = append(m.Rounds, Round{OldHelperBonus: 32})
+	}
 	if goal.Exhaustive {
 		m.MinSites = 1
 	}
@@ -73,9 +76,11 @@ func (g *Goal) rounds() []Round {
 	case g.Weight == nil && g.Objective != Raw:
 		return make([]Round, 2)
 	case g.weight() == 0:
-		return []Round{{80, 25}, {25, 20}, {6, 10}, {}}
+		return []Round{
+			{HelperCharge: 80, SavedLater: 25}, {HelperCharge: 25, SavedLater: 20}, {HelperCharge: 6, SavedLater: 10}, {},
+		}
 	case g.Weight != nil || g.Profiled:
-		return []Round{{10, 15}, {3, 5}, {}}
+		return []Round{{HelperCharge: 10, SavedLater: 15}, {HelperCharge: 3, SavedLater: 5}, {}}
 	}
 	return make([]Round, 2)
 }

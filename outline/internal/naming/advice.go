@@ -5,13 +5,17 @@ package naming
 import (
 	"slices"
 
+	"github.com/hashicorp/go-set/v3"
+
+	"wasm-outline/internal/scratch"
 	"wasm-outline/ir"
 	"wasm-outline/ir/flow"
+	"wasm-outline/outline/internal/cost"
 	"wasm-outline/outline/internal/unit"
 )
 
-// follow gives a frame the slots of its function in the previous release, and each web the slot
-// that its accesses had, where that is free. Those webs are then fixed. It reports false if there is no advice.
+// follow gives a frame the slots of its function in the previous release, and each web the slot that its
+// accesses had, where that is free. Those webs are then fixed. It reports false if there is no advice.
 func (f *framer) follow(u *unit.Unit, fr *frame, webs *flow.Webs, graph *flow.Interference) bool {
 	advice := u.Advice.Of(fr.index)
 	if advice.Instrs == nil {
@@ -19,18 +23,21 @@ func (f *framer) follow(u *unit.Unit, fr *frame, webs *flow.Webs, graph *flow.In
 	}
 	old := &u.Advice.Old.Funcs[advice.Old]
 	oldParams := len(u.Advice.Old.Types[old.Type].Params)
+	if u.Advice.Old.NumLocals(old) > min(len(f.locals)+cost.OneByteIndices, ir.MaxLocals-2*len(f.locals)) {
+		return false // it is hardly the same function
+	}
 	// The parameters are what they are now, and the other locals come after them.
 	types := slices.Concat(f.locals[:fr.params], u.Advice.Old.LocalTypes(old, nil)[oldParams:])
-	for slot, t := range types[fr.params:] {
-		if t.IsRef() && !slices.Contains(f.locals, t) {
-			types[fr.params+slot] = ir.I32 // its type index may mean nothing now
+	used := set.From(f.locals)
+	for slot, t := range types {
+		if !used.Contains(t) {
+			types[slot] = ir.I32 // another type might need a feature, or not exist
 		}
 	}
 	f.begin(fr, types)
-	fr.fixed = make([]bool, len(fr.slotOf))
-	isZeroed := make([]bool, len(fr.slotOf))
+	fr.fixed, f.isZeroed = make([]bool, len(fr.slotOf)), scratch.Zeroed(f.isZeroed, len(fr.slotOf))
 	for _, w := range fr.zeroed {
-		isZeroed[w] = true
+		f.isZeroed[w] = true
 	}
 	for w, slot := range oldSlots(u, fr) {
 		if int(slot) >= oldParams {
@@ -39,7 +46,7 @@ func (f *framer) follow(u *unit.Unit, fr *frame, webs *flow.Webs, graph *flow.In
 		switch isParam := w < fr.params; {
 		case slot < 0 || int(slot) >= len(types) || types[slot] != f.locals[webs.Local[w]]:
 		// Only its own value is in a parameter at the start, even if that is copied away.
-		case int(slot) < fr.params && int(slot) != w && (isParam || isZeroed[w]):
+		case int(slot) < fr.params && int(slot) != w && (isParam || f.isZeroed[w]):
 		case isParam && int(slot) != w && !u.MayPrepend(fr.index):
 		case !slices.ContainsFunc(graph.Of(int32(w)), func(other int32) bool { return fr.slotOf[other] == slot }):
 			fr.slotOf[w], fr.fixed[w] = slot, true

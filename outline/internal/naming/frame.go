@@ -59,11 +59,12 @@ func (fr *frame) isSearched(u *unit.Unit) bool {
 
 // A framer lays out one frame after another.
 type framer struct {
-	room   *atomic.Int64 // for interference, shared with the other framers
-	finder flow.WebFinder
-	locals []ir.ValType // of the function as it is
-	uses   []int32      // by web
-	order  []int32
+	room     *atomic.Int64 // for interference, shared with the other framers
+	finder   flow.WebFinder
+	locals   []ir.ValType // of the function as it is
+	uses     []int32      // by web
+	order    []int32
+	isZeroed []bool // by web, in a frame that follows advice
 
 	// By slot:
 	types      []ir.ValType
@@ -162,7 +163,7 @@ func (f *framer) colour(fr *frame, webs *flow.Webs, graph *flow.Interference) {
 		for _, other := range graph.Of(w) {
 			f.takenFor[fr.slotOf[other]+1] = w + 1
 		}
-		if fr.fixed != nil && slices.Contains(fr.zeroed, w) { // a parameter that is copied away is not zero either
+		if fr.fixed != nil && f.isZeroed[w] { // a parameter that is copied away is not zero either
 			for param := range fr.params {
 				f.takenFor[param+1] = w + 1
 			}

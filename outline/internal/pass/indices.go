@@ -44,7 +44,7 @@ func scatter(things []uint32, first int, uses []int, hashOf func(thing uint32) u
 	modulus := uint64(1) << bits.Len(uint(len(things)))
 	asked := map[uint64]uint64{} // equal things go on where the last one stopped
 	for _, thing := range choosers {
-		hash := hashOf(thing)
+		hash := previous.Mix(hashOf(thing), 0)
 		for {
 			asked[hash]++
 			wish := previous.Mix(previous.Mix(hash, asked[hash]), 0) >> 32

@@ -28,6 +28,11 @@ func Order(ctx context.Context, u *unit.Unit) error {
 			}
 		}
 		keepPlaces(order[first:], first, old)
+		// What does not fit in the gaps is new code, all in one place.
+		end := min(max(first, len(u.Advice.Old.Funcs)), len(order))
+		if err := likeness.Arrange(ctx, u.Module, order[:end], [][]uint32{order[end:]}, thorough); err != nil {
+			return err
+		}
 	case u.Model.Goal.Renumber || thorough:
 		// Among indices of one width, like functions stand together, where a compressor finds one in the other.
 		if u.Model.AnyIndex {

@@ -6,7 +6,6 @@ package pass
 
 import (
 	"context"
-	"slices"
 
 	"wasm-outline/outline/internal/choose"
 	"wasm-outline/outline/internal/cost"
@@ -19,17 +18,13 @@ import (
 func Outline(ctx context.Context, u *unit.Unit) error {
 	var changes *repeat.Changes
 	exhausted := !u.Allowance.Covers(cost.Helper(0))
-	rounds := u.Model.Rounds
-	if u.KeepsSites() { // the old helpers may come in another order, and then take a round more
-		rounds = append(slices.Clip(rounds), cost.Round{})
-	}
-	for i, round := range rounds {
+	for i, round := range u.Model.Rounds {
 		if exhausted {
 			break
 		}
-		u.Progress(float64(i) / float64(len(rounds)))
+		u.Progress(float64(i) / float64(len(u.Model.Rounds)))
 		terms, number := repeat.NewTerms(u, round), i+1
-		terms.IsLast = number == len(rounds)
+		terms.IsLast = number == len(u.Model.Rounds)
 		code, candidates, err := repeat.Find(ctx, u, searched(u, number), changes, terms, nil)
 		if err != nil {
 			return err

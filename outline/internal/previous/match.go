@@ -26,12 +26,18 @@ func Match(ctx context.Context, m, old *ir.Module) (*Advice, error) {
 	if err := parallel.Each(ctx, len(m.Funcs), func(f int) { current.read(uint32(f), 0) }); err != nil {
 		return nil, err
 	}
-	x := match(current, readOld(old, current, nil))
-	if known, surprising := x.judgeHelpers(); surprising {
-		x = match(current, readOld(old, current, known))
+	const mostTries = 5 // each mends one more level of nested helpers
+	var x *matcher
+	for tries, known := 0, map[uint32]bool{}; tries < mostTries && ctx.Err() == nil; tries++ {
+		if x = match(current, readOld(old, current, known)); !x.judgeHelpers(known) {
+			break
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
 	}
 	x.findSites()
-	return x.Advice, ctx.Err()
+	return x.Advice, nil
 }
 
 func match(new, old *side) *matcher {
@@ -50,9 +56,10 @@ func match(new, old *side) *matcher {
 	return x
 }
 
-// judgeHelpers says which old functions are helpers, by their callers. A guess was right if the calls, or the
-// expansions, are mostly found in the new code. One is often wrong where a helper is all of some function.
-func (x *matcher) judgeHelpers() (isHelper map[uint32]bool, surprising bool) {
+// judgeHelpers notes which old functions are helpers, by their callers, and reports whether any guess was wrong.
+// A guess was right if the calls, or the expansions, are mostly found in the new code. One is often wrong where
+// a helper is all of some function.
+func (x *matcher) judgeHelpers(isHelper map[uint32]bool) (surprising bool) {
 	support := map[uint32]int{}
 	for index, f := range x.Funcs {
 		if f.Old == None {
@@ -76,12 +83,11 @@ func (x *matcher) judgeHelpers() (isHelper map[uint32]bool, surprising bool) {
 			}
 		}
 	}
-	isHelper = map[uint32]bool{}
 	for f, votes := range support {
 		isHelper[f] = (x.old.skeletons[f].helper != nil) != (votes < 0)
-		surprising = surprising || votes < 0
+		surprising = surprising || votes < -1 // one call that an edit removed is no surprise
 	}
-	return isHelper, surprising
+	return surprising
 }
 
 // canPair reports whether two defined functions are free. Of the old ones, Align pairs the helpers.

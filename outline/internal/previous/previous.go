@@ -26,11 +26,16 @@ type Advice struct {
 	Old *ir.Module
 	// Funcs has what is known of each function. Those that were added last may have no entry.
 	Funcs []Func
+	// Found is how many of the new skeletons' Tokens the old module has.
+	Found, Tokens int
 
 	taken  []bool // by old function: it has a counterpart
 	sites  map[Span][]*Helper
 	starts map[int32]bool
 }
+
+// IsUnrelated reports whether the old module has so little of the code that it is another program.
+func (a *Advice) IsUnrelated() bool { return a != nil && a.Found < a.Tokens/4 }
 
 // A Func is the advice on one function.
 type Func struct {

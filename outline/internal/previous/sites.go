@@ -70,21 +70,25 @@ func (a *Advice) BeganSite(s Span) bool { return a.starts[s.From] }
 // Helpers returns the old helpers that stood for just these tokens, and have not been made again there.
 func (a *Advice) Helpers(s Span) []*Helper { return a.sites[s] }
 
+// findSites numbers the old tokens, and gives each new instruction its span.
 func (x *matcher) findSites() {
 	x.sites, x.starts = map[Span][]*Helper{}, map[int32]bool{}
 	start := int32(1)
 	for index := range x.Funcs {
 		f, instrs, same := &x.Funcs[index], x.new.Funcs[index].Instrs, x.same[index]
+		x.Tokens += len(x.new.skeletons[index].tokens)
 		f.Spans = slices.Repeat([]Span{edited()}, len(instrs))
 		if f.Old == None {
 			continue
 		}
 		last := Span{start, start}
 		for i, in := range instrs {
-			if last.From = last.To; isBone(in.Op) {
+			last.From = last.To
+			if isBone(in.Op) {
 				last = edited()
 				if same[0] != None {
 					last = Span{start + same[0], start + same[0] + 1}
+					x.Found++
 				}
 				same = same[1:]
 			}
@@ -123,7 +127,8 @@ func (a *Advice) Rewrite(index uint32, instrs []ir.Instr, edits []stringify.Edit
 		whole := Join(old[e.At:][:e.Old])
 		span := Span{whole.From, whole.From}
 		for _, in := range instrs[len(spans):][:e.New] {
-			if span.From = span.To; in.Op == ir.OpCall {
+			span.From = span.To
+			if in.Op == ir.OpCall {
 				span = whole
 			}
 			spans = append(spans, span)

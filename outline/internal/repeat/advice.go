@@ -9,9 +9,6 @@ import (
 	"wasm-outline/outline/internal/previous"
 )
 
-// oldHelperBonus, in bytes, keeps a helper of the previous release that only just paid.
-const oldHelperBonus = 32
-
 // oldCodeDiscount divides the price that an old site must at least pay. An edit moves the
 // estimate of heat far and wide, and that alone should not take a site away.
 const oldCodeDiscount = 8

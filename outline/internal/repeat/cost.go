@@ -217,7 +217,7 @@ func (p *Planner) addSites(l *layout, w *window, sites []int32) {
 	}
 	l.score -= p.terms.Model.Charges.Leftovers(int(w.bytes), min(l.sites, len(sites)-l.sites))
 	if p.code.advice != nil && !wasHelper {
-		l.score -= cost.Bytes(oldHelperBonus)
+		l.score -= cost.Bytes(p.terms.Round.OldHelperBonus)
 	}
 	if l.sites < p.terms.Model.MinSites {
 		l.score = 0

@@ -36,9 +36,7 @@ type Terms struct {
 // NewTerms returns the terms of a round that begins now.
 func NewTerms(u *unit.Unit, round cost.Round) Terms {
 	const numberTypes = 4 // each has scratch globals of its own
-	if u.KeepsSites() {
-		round.HelperCharge -= oldHelperBonus
-	}
+	round.HelperCharge -= round.OldHelperBonus
 	return Terms{
 		Model: u.Model, Round: round, Indices: cost.NewIndices(u.Uses(), u.FirstMovable()),
 		NameBytes: u.NameBytes(0), MaxSpills: min(u.Allowance.Globals/numberTypes, cost.MaxSpills),

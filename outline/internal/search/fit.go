@@ -48,11 +48,17 @@ const (
 // Fit returns the fastest draft that is no larger than wanted, by the goal's
 // objective. If there is none, it returns the smallest that it found.
 func (s *Search[D]) Fit(ctx context.Context, goal cost.Goal, wanted int) (D, error) {
-	for ; ; goal.Previous-- { // a file that fits matters more than a small update
+	for followed := goal.Previous; ; goal.Previous-- { // a file that fits matters more than a small update
 		d, err := s.fit(ctx, goal, wanted, true)
-		if err != nil || d.Size(goal.Objective) <= wanted || goal.Previous == cost.IgnorePrevious {
+		switch {
+		case err != nil:
 			return d, err
+		case goal.Previous != cost.IgnorePrevious && (d.Size(goal.Objective) > wanted || d.IsUnrelated()):
+			continue
+		case goal.Previous == cost.IgnorePrevious && followed != goal.Previous:
+			d.Note(notFollowed + "it has little of this code, or the file would not fit")
 		}
+		return d, nil
 	}
 }
 

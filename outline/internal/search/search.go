@@ -19,6 +19,8 @@ type Draft[D any] interface {
 	LosesTo(other D, by cost.Metric) bool
 	// AddedTime returns how much slower it is expected to run, in thousandths, and the weight that it was made with.
 	AddedTime() (thousandths int, weight int64)
+	// IsUnrelated reports whether the previous release that it followed is of another program.
+	IsUnrelated() bool
 	// NumHelpers counts its helpers.
 	NumHelpers() int
 	// Note adds a remark for the user, unless it is empty.

@@ -24,6 +24,7 @@ type draft struct {
 func (d *draft) Size(cost.Metric) int                     { return d.size }
 func (d *draft) Grows(cost.Metric) bool                   { return d.grows }
 func (d *draft) LosesTo(other *draft, _ cost.Metric) bool { return other.size < d.size }
+func (d *draft) IsUnrelated() bool                        { return false }
 func (d *draft) NumHelpers() int                          { return 0 }
 func (d *draft) HoldBack(note string)                     { d.Note(note) }
 func (d *draft) Check(context.Context) error              { return nil }

@@ -8,8 +8,10 @@ import (
 	"wasm-outline/outline/internal/cost"
 )
 
-// update returns such a draft, unless its size is far from a fresh one's. Then the previous release
-// was not outlined, or was made with other options, and following it would pass that on for ever.
+const notFollowed = "the previous release was not followed, since "
+
+// update returns such a draft, unless the previous release does not suit. If that was not outlined,
+// or was made with other options, following it would pass that on for ever. Its size gives it away.
 func (s *Search[D]) update(ctx context.Context, goal cost.Goal) (D, error) {
 	followed, err := s.best(ctx, goal)
 	if err != nil {
@@ -19,24 +21,27 @@ func (s *Search[D]) update(ctx context.Context, goal cost.Goal) (D, error) {
 	if err != nil {
 		return same, err
 	}
-	isCloseTo := func(fresh D) bool {
+	suits := func(fresh D) bool {
 		size, saving := fresh.Size(cost.Raw), same.Size(cost.Raw)-fresh.Size(cost.Raw)
 		gap := max(followed.Size(cost.Raw)-size, size-followed.Size(cost.Raw))
-		return gap <= min(size*maxDriftPercent/100, saving/2)
+		return gap <= min(size*maxDriftPercent/100, saving/2) && !followed.IsUnrelated()
 	}
 	goal.Previous = cost.IgnorePrevious
 	quick := goal
 	quick.OnlyRawSize = true
 	fresh, err := s.Attempt(ctx, quick)
-	if err != nil || isCloseTo(fresh) {
+	if err != nil || suits(fresh) {
 		return followed, err
 	}
 	// The best draft may be another than the first, as where that one compresses badly.
-	if fresh, err = s.best(ctx, goal); err != nil || isCloseTo(fresh) {
+	if fresh, err = s.best(ctx, goal); err != nil || suits(fresh) {
 		return followed, err
 	}
-	fresh.Note("the previous release was not followed, since that gives quite another size; " +
-		"it seems to have been made with other options, or not to be outlined")
+	if followed.IsUnrelated() {
+		fresh.Note(notFollowed + "it has little of this code")
+	} else {
+		fresh.Note(notFollowed + "that gives quite another size; it seems not to be outlined, or to have had other options")
+	}
 	return fresh, nil
 }
 
