@@ -77,7 +77,8 @@ func (g *Goal) rounds() []Round {
 		return make([]Round, 2)
 	case g.weight() == 0:
 		return []Round{
-			{HelperCharge: 80, SavedLater: 25}, {HelperCharge: 25, SavedLater: 20}, {HelperCharge: 6, SavedLater: 10}, {},
+			{HelperCharge: 80, SavedLater: 25}, {HelperCharge: 25, SavedLater: 20},
+			{HelperCharge: 6, SavedLater: 10}, {},
 		}
 	case g.Weight != nil || g.Profiled:
 		return []Round{{HelperCharge: 10, SavedLater: 15}, {HelperCharge: 3, SavedLater: 5}, {}}

@@ -82,10 +82,11 @@ func declare(u *unit.Unit, designs []*repeat.Design, round, layer int) []helper 
 		h := &helpers[i]
 		h.design, h.scratch = d, make([]uint32, len(d.Outputs))
 		record := &unit.Helper{Round: round, Layer: layer, Sites: len(d.Sites), Saving: d.Saving}
+		signature := previous.Signature{Params: len(d.Params), Results: len(d.Results)}
 		for _, s := range d.Sites {
 			record.AddedTime += u.Runs(s.Start) * int64(d.SiteCost)
 			if u.Advice != nil {
-				u.Advice.Made(s.Start.Func, s.Start.At, d.Length, previous.Signature{Params: len(d.Params), Results: len(d.Results)})
+				u.Advice.Made(s.Start.Func, s.Start.At, d.Length, signature)
 			}
 		}
 		h.index = u.AddFunc(d.Params, d.Results, record)

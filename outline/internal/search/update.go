@@ -40,7 +40,7 @@ func (s *Search[D]) update(ctx context.Context, goal cost.Goal) (D, error) {
 	if followed.IsUnrelated() {
 		fresh.Note(notFollowed + "it has little of this code")
 	} else {
-		fresh.Note(notFollowed + "that gives quite another size; it seems not to be outlined, or to have had other options")
+		fresh.Note(notFollowed + "it seems not to be outlined, or to have been made with other options")
 	}
 	return fresh, nil
 }

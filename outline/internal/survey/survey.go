@@ -51,9 +51,8 @@ func (s *Survey) Refused(sites []int32, length int32, saving int, reason repeat.
 	r := Refusal{place: slices.Min(sites), Length: length, Sites: len(sites), Saving: saving, Reason: reason}
 	old := &s.refusals[r.place]
 	// Ties are broken in full, since refusals come in no fixed order.
-	better := cmp.Or(r.Saving-old.Saving, int(r.Length-old.Length), int(r.Reason)-int(old.Reason),
-		r.Sites-old.Sites) > 0
-	if better && reason != repeat.TooShort {
+	lead := cmp.Or(r.Saving-old.Saving, int(r.Length-old.Length), int(r.Reason)-int(old.Reason), r.Sites-old.Sites)
+	if lead > 0 && reason != repeat.TooShort {
 		*old = r
 	}
 }
