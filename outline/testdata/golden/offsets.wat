@@ -39,44 +39,54 @@
 ;;   (export "d" (func 3))
 ;;   (export "e" (func 4))
 ;;   (func (;0;) (type 0) (param i32 i32)
-;;     (call 5
+;;     (call 6
 ;;       (local.get 0)
 ;;       (local.get 1)
 ;;       (i32.const 0)
 ;;       (i32.const 0)))
 ;;   (func (;1;) (type 0) (param i32 i32)
-;;     (call 5
+;;     (call 6
 ;;       (local.get 0)
 ;;       (local.get 1)
 ;;       (i32.const 16)
 ;;       (i32.const 48)))
 ;;   (func (;2;) (type 0) (param i32 i32)
-;;     (call 5
+;;     (call 6
 ;;       (local.get 0)
 ;;       (local.get 1)
 ;;       (i32.const 32)
 ;;       (i32.const 8)))
 ;;   (func (;3;) (type 0) (param i32 i32)
-;;     (call 5
+;;     (call 6
 ;;       (local.get 0)
 ;;       (local.get 1)
 ;;       (i32.const 200)
 ;;       (i32.const 24)))
 ;;   (func (;4;) (type 0) (param i32 i32)
-;;     (call 5
+;;     (call 6
 ;;       (local.get 0)
 ;;       (local.get 1)
 ;;       (i32.const 40)
 ;;       (i32.const 56)))
-;;   (func (;5;) (type 1) (param i32 i32 i32 i32)
+;;   (func (;5;) (type 2) (param i32 i32) (result i32)
+;;     (select
+;;       (local.tee 0
+;;         (i32.add
+;;           (local.get 0)
+;;           (local.get 1)))
+;;       (i32.const -1)
+;;       (i32.ge_u
+;;         (local.get 0)
+;;         (local.get 1))))
+;;   (func (;6;) (type 1) (param i32 i32 i32 i32)
 ;;     (i64.store
 ;;       (local.tee 0
-;;         (call 6
+;;         (call 5
 ;;           (local.get 0)
 ;;           (local.get 2)))
 ;;       (i64.load
 ;;         (local.tee 1
-;;           (call 6
+;;           (call 5
 ;;             (local.get 1)
 ;;             (local.get 3)))))
 ;;     (i64.store offset=8
@@ -90,14 +100,4 @@
 ;;     (i32.store offset=24
 ;;       (local.get 0)
 ;;       (i32.load offset=24
-;;         (local.get 1))))
-;;   (func (;6;) (type 2) (param i32 i32) (result i32)
-;;     (select
-;;       (local.tee 0
-;;         (i32.add
-;;           (local.get 0)
-;;           (local.get 1)))
-;;       (i32.const -1)
-;;       (i32.ge_u
-;;         (local.get 0)
 ;;         (local.get 1)))))
