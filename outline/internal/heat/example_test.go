@@ -22,5 +22,5 @@ func ExampleEstimate() {
 	// Output:
 	// local.get: 79% of the average
 	// unreachable: 1% of the average
-	// br_if: 159% of the average
+	// br_if: 158% of the average
 }

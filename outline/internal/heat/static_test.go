@@ -132,7 +132,9 @@ func meanHeat(m *ir.Module, h *heat.Map) float64 {
 	return sum / n
 }
 
+// The scale is rounded to five bits, so one module may be off by a part in 32. The rounding has no bias.
 func TestTheAverageIsMean(t *testing.T) {
+	var sum float64
 	for seed := range uint64(100) {
 		p := decode(t, binary.Encode(gen.Module(seed, gen.All)))
 		h, err := p.estimate(t)
@@ -140,8 +142,10 @@ func TestTheAverageIsMean(t *testing.T) {
 		for f := range p.Funcs {
 			require.Len(t, h.Func(uint32(f)), len(p.Funcs[f].Instrs))
 		}
-		require.InEpsilon(t, float64(heat.Mean), meanHeat(p.Module, h), 0.001, "seed %d", seed)
+		require.InEpsilon(t, float64(heat.Mean), meanHeat(p.Module, h), 1.0/32, "seed %d", seed)
+		sum += meanHeat(p.Module, h)
 	}
+	require.InEpsilon(t, float64(heat.Mean), sum/100, 0.005)
 }
 
 func TestNothingToEstimate(t *testing.T) {
