@@ -78,11 +78,14 @@ func TestOthersAcceptTheCorpusAsPublished(t *testing.T) {
 	for _, name := range append(testenv.CorpusNames(t, "main"), testenv.CorpusNames(t, "large")...) {
 		t.Run(name, func(t *testing.T) {
 			module := testenv.Corpus(t, name)
-			if testing.Short() && len(module) > 10<<20 {
+			large := len(module) > 10<<20
+			if testing.Short() && large {
 				t.Skip("large")
 			}
 			for _, level := range []outline.Level{outline.Small, outline.Smallest} {
-				r, path := run(t, module, outline.Options{Level: level}), filepath.Join(t.TempDir(), "out.wasm")
+				// Guarding a large download is slow. The benchmarks' tests do that, and run the output.
+				r := run(t, module, outline.Options{Level: level, Uncompressed: large})
+				path := filepath.Join(t.TempDir(), "out.wasm")
 				assert.Less(t, r.After.File, r.Before.File)
 				require.NoError(t, os.WriteFile(path, r.Module, 0o644))
 				for _, cmd := range []*exec.Cmd{

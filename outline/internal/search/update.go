@@ -40,7 +40,8 @@ func (s *Search[D]) update(ctx context.Context, goal cost.Goal) (D, error) {
 	if followed.IsUnrelated() {
 		fresh.Note(notFollowed + "it has little of this code")
 	} else {
-		fresh.Note(notFollowed + "it seems not to be outlined, or to have been made with other options")
+		fresh.Note(notFollowed + "that would give quite another size: it is not outlined, " +
+			"was made with other options, or differs too much")
 	}
 	return fresh, nil
 }
