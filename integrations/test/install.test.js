@@ -71,7 +71,8 @@ async function setUp(t, { script, settings }) {
   const registry = await serveRegistry(t);
   const HOME = join(top, "home");
   const PATH = [dirname(process.execPath), "/usr/bin", "/bin"].join(delimiter);
-  const env = { PATH, HOME, ...registry.env, ...settings?.(registry.url) };
+  // For root, Yarn 1 would use a cache outside HOME, and find another build of this version there.
+  const env = { PATH, HOME, YARN_CACHE_FOLDER: join(HOME, "cache"), ...registry.env, ...settings?.(registry.url) };
   const run = (/** @type {string} */ args) =>
     promisify(execFile)(process.execPath, [script, ...args.split(" ")], { cwd: app, env });
   const uninstall = () => {
