@@ -62,7 +62,10 @@ func output(t *testing.T, args ...string) string {
 
 func TestWorkloadsGiveTheSameOutputAtBothLevels(t *testing.T) {
 	needCorpus(t)
-	table := output(t, "check")
+	// For esbuild, the default would spend most of a minute on compressing.
+	others := slices.DeleteFunc(slices.Clone(mainWorkloads), func(name string) bool { return name == "esbuild" })
+	table := output(t, "check", "-only", strings.Join(others, ",")) +
+		output(t, "check", "-only", "esbuild", "-flags", "--uncompressed", "-flags", "-Oz")
 	for _, name := range mainWorkloads {
 		assert.Regexp(t, `\| `+name+`.*( same output, with [1-9][\d,]* helpers +\|.*){2}`, table)
 	}

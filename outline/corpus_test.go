@@ -74,18 +74,20 @@ func TestSavingsOfSmallRealModules(t *testing.T) {
 }
 
 func TestOthersAcceptTheCorpusAsPublished(t *testing.T) {
+	t.Parallel()
 	node, wasmValidate := testenv.Node(t), testenv.Tool(t, "wasm-validate")
 	for _, name := range append(testenv.CorpusNames(t, "main"), testenv.CorpusNames(t, "large")...) {
 		t.Run(name, func(t *testing.T) {
 			module := testenv.Corpus(t, name)
-			large := len(module) > 10<<20
-			if testing.Short() && large {
-				t.Skip("large")
+			levels := []outline.Level{outline.Small, outline.Smallest}
+			if len(module) > 10<<20 {
+				if testing.Short() {
+					t.Skip("large")
+				}
+				levels = levels[1:] // the default would spend most of a minute on compressing
 			}
-			for _, level := range []outline.Level{outline.Small, outline.Smallest} {
-				// Guarding a large download is slow. The benchmarks' tests do that, and run the output.
-				r := run(t, module, outline.Options{Level: level, Uncompressed: large})
-				path := filepath.Join(t.TempDir(), "out.wasm")
+			for _, level := range levels {
+				r, path := run(t, module, outline.Options{Level: level}), filepath.Join(t.TempDir(), "out.wasm")
 				assert.Less(t, r.After.File, r.Before.File)
 				require.NoError(t, os.WriteFile(path, r.Module, 0o644))
 				for _, cmd := range []*exec.Cmd{

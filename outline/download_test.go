@@ -101,6 +101,7 @@ func compressedBy(t *testing.T, data []byte, tool string, args ...string) int {
 
 // Sizes are the same on every machine, so a test can hold them.
 func TestCorpusDownloads(t *testing.T) {
+	t.Parallel()
 	var gzipSum, brotliSum float64
 	names := slices.Sorted(maps.Keys(baseline))
 	for _, name := range names {
