@@ -132,7 +132,7 @@ func TestAPreviousReleaseThatDoesNotSuitGivesANoteAndAFreshOutput(t *testing.T) 
 	for want, previous := range map[string][]byte{
 		"was not used":            fresh[:len(fresh)/2],
 		"has little of this code": run(t, assemble(t, families()), opts).Module,
-		"not to be outlined":      module,
+		"it is not outlined":      module,
 		"other options":           run(t, module, outline.Options{MaxHelpers: new(1)}).Module,
 	} {
 		opts.Previous = previous
