@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/internal/testing/testenv"
 )
 
@@ -103,7 +104,7 @@ func TestHeldOutSetIsApartAndHasWorkloads(t *testing.T) {
 	b := newBench(t)
 	usual, err := b.chosen(corpus())
 	require.NoError(t, err)
-	assert.Equal(t, testenv.CorpusNames(t, ""), each(usual, func(m module) string { return m.Name }))
+	assert.Equal(t, testenv.CorpusNames(t, ""), slice.Map(usual, func(m module) string { return m.Name }))
 
 	b.sets = []string{heldOutSet}
 	heldOut, err := b.chosen(corpus())
@@ -187,7 +188,7 @@ func TestBareProgramsHashWhatTheCommandsPrint(t *testing.T) {
 	interpreters, err := b.interpreters(t.Context())
 	require.NoError(t, err)
 	for _, name := range programNames {
-		printed := each(interpreters[:2], func(i interpreter) string {
+		printed := slice.Map(interpreters[:2], func(i interpreter) string {
 			module, err := b.compile(t.Context(), name, i.bare)
 			require.NoError(t, err)
 			p, err := i.run(t.Context(), module.path)

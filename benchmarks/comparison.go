@@ -1,6 +1,10 @@
 package main
 
-import "context"
+import (
+	"context"
+
+	"wasm-outline/internal/slice"
+)
 
 // A comparison is some modules, each outlined under some settings.
 type comparison struct {
@@ -47,5 +51,5 @@ func (b *bench) compare(ctx context.Context, from source, usual ...setting) (c c
 
 // savings returns what each output saves, as a share of the input's code.
 func (r result) savings() []float64 {
-	return each(r.outputs, func(o outlined) float64 { return saving(r.input, o.wasmFile) })
+	return slice.Map(r.outputs, func(o outlined) float64 { return saving(r.input, o.wasmFile) })
 }

@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"strings"
+
+	"wasm-outline/internal/slice"
 )
 
 // A compressor is a command that writes the file named after it, compressed, to
@@ -36,5 +38,5 @@ func (b *bench) fileSavings(ctx context.Context, c compressor, input wasmFile, o
 			return float64(len(p.stdout)), err
 		})
 	})
-	return each(sizes[1:], func(size float64) float64 { return 1 - size/sizes[0] }), err
+	return slice.Map(sizes[1:], func(size float64) float64 { return 1 - size/sizes[0] }), err
 }

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 
+	"wasm-outline/internal/slice"
+
 	"github.com/natefinch/atomic"
 	"golang.org/x/sync/errgroup"
 )
@@ -76,7 +78,7 @@ var ozFlags = []string{
 }
 
 func (m module) ozFlags() []string {
-	return slices.Concat(ozFlags, each(m.Features, func(feature string) string { return "--enable-" + feature }))
+	return slices.Concat(ozFlags, slice.Map(m.Features, func(feature string) string { return "--enable-" + feature }))
 }
 
 func (b *bench) packageDir(name string) string { return filepath.Join(b.cache, "corpus", name) }

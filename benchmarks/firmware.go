@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"wasm-outline/internal/slice"
 )
 
 // The firmware table runs the C programs of programs/ on interpreters, where
@@ -122,7 +124,7 @@ func (b *bench) timeInterpreted(ctx context.Context, i interpreter, modules []st
 	if err != nil {
 		return nil, err
 	}
-	return b.race(each(modules, func(module string) contender {
+	return b.race(slice.Map(modules, func(module string) contender {
 		return func() (process, error) {
 			p, err := i.run(ctx, module)
 			if err == nil && p.stdout != original.stdout {

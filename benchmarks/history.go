@@ -12,6 +12,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"wasm-outline/internal/slice"
 )
 
 //go:embed releases.json
@@ -74,11 +76,13 @@ func (b *bench) histories(ctx context.Context, p project) ([]history, error) {
 		second, err := measureFile(filepath.Join(folder, "gateway-2.wasm"))
 		return []history{{{wasmFile: first}, {second, "gateway (Rust)"}}}, err
 	}
-	modules := each(p.Releases, func(r release) module {
+	modules := slice.Map(p.Releases, func(r release) module {
 		return module{Name: p.Name + "-" + r.Version, NPM: p.Package + "@" + r.Version, File: p.File, SHA256: r.SHA256}
 	})
 	published, err := b.fetch(ctx, modules, func(module) bool { return true })
-	releases := each(published, func(s subject) version { return version{s.input, s.NPM + " (" + p.Language + ")"} })
+	releases := slice.Map(published, func(s subject) version {
+		return version{s.input, s.NPM + " (" + p.Language + ")"}
+	})
 	return []history{releases}, err
 }
 

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"wasm-outline/internal/slice"
 )
 
 // An estimate is a ratio of two times, with its 95% confidence interval. Both
@@ -15,9 +17,9 @@ type estimate struct {
 
 // estimateOf takes two or more independent measurements of one ratio.
 func estimateOf(ratios []float64) estimate {
-	logs := each(ratios, math.Log)
+	logs := slice.Map(ratios, math.Log)
 	centre, n := mean(logs), float64(len(logs))
-	variance := sum(each(logs, func(x float64) float64 { return (x - centre) * (x - centre) })) / (n - 1)
+	variance := sum(slice.Map(logs, func(x float64) float64 { return (x - centre) * (x - centre) })) / (n - 1)
 	return estimate{centre, studentT(len(logs)-1) * math.Sqrt(variance/n)}
 }
 
@@ -34,9 +36,9 @@ func studentT(degreesOfFreedom int) float64 {
 
 // geometricMeanOf combines the independent estimates of several workloads.
 func geometricMeanOf(estimates []estimate) estimate {
-	squares := each(estimates, func(e estimate) float64 { return e.halfWidth * e.halfWidth })
+	squares := slice.Map(estimates, func(e estimate) float64 { return e.halfWidth * e.halfWidth })
 	return estimate{
-		logRatio:  mean(each(estimates, func(e estimate) float64 { return e.logRatio })),
+		logRatio:  mean(slice.Map(estimates, func(e estimate) float64 { return e.logRatio })),
 		halfWidth: math.Sqrt(sum(squares)) / float64(len(estimates)),
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
+
+	"wasm-outline/internal/slice"
 )
 
 func (b *bench) sizeCommand(ctx context.Context) error {
@@ -13,7 +15,7 @@ func (b *bench) sizeCommand(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	t := newSavingsTable([]string{"Module", "Language", "Code bytes"}, each(c.settings, setting.heading))
+	t := newSavingsTable([]string{"Module", "Language", "Code bytes"}, slice.Map(c.settings, setting.heading))
 	t.Left = []int{0, 1}
 	for _, r := range c.results {
 		t.add(r.Set, r.savings(), r.Name, r.Language, count(r.input.code))
@@ -33,7 +35,8 @@ func (b *bench) downloadCommand(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	gzipHeadings, brotliHeadings := each(gzip.settings, setting.heading), each(brotli.settings, setting.heading)
+	gzipHeadings := slice.Map(gzip.settings, setting.heading)
+	brotliHeadings := slice.Map(brotli.settings, setting.heading)
 	gzipHeadings[0], brotliHeadings[0] = "gzip: "+gzipHeadings[0], "brotli: "+brotliHeadings[0]
 	t := newSavingsTable([]string{"Module"}, slices.Concat(gzipHeadings, brotliHeadings))
 	for i, r := range gzip.results {

@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+
+	"wasm-outline/internal/slice"
 )
 
 // speedCommand shows each slowdown with its interval, and in brackets the saving that it buys.
@@ -17,13 +19,13 @@ func (b *bench) speedCommand(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	t := newTable(append([]string{"Workload"}, each(c.settings, setting.heading)...)...)
+	t := newTable(append([]string{"Workload"}, slice.Map(c.settings, setting.heading)...)...)
 	for i, r := range c.results {
 		t.Add(append([]string{r.Name}, tradeoffs(slowdowns[i], r.savings())...)...)
 	}
-	meanSlowdowns := each(columns(slowdowns), geometricMeanOf)
-	meanSavings := each(columns(each(c.results, result.savings)), mean)
-	t.Add(each(append([]string{"Mean"}, tradeoffs(meanSlowdowns, meanSavings)...), bold)...)
+	meanSlowdowns := slice.Map(columns(slowdowns), geometricMeanOf)
+	meanSavings := slice.Map(columns(slice.Map(c.results, result.savings)), mean)
+	t.Add(slice.Map(append([]string{"Mean"}, tradeoffs(meanSlowdowns, meanSavings)...), bold)...)
 	b.print(t)
 	fmt.Fprintln(b.out, "The inputs against themselves:", meanSlowdowns[len(c.settings)])
 	return nil

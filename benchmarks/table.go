@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"wasm-outline/internal/display"
+	"wasm-outline/internal/slice"
 )
 
 // newTable returns a table whose first column names the rows.
@@ -32,7 +33,7 @@ func (t *savingsTable) add(set string, savings []float64, labels ...string) {
 		t.finish()
 	}
 	t.set, t.savings = set, append(t.savings, savings)
-	t.Add(append(labels, each(savings, percent)...)...)
+	t.Add(append(labels, slice.Map(savings, percent)...)...)
 }
 
 // finish adds the means of the latest set.
@@ -53,17 +54,9 @@ func (t *savingsTable) finish() *display.Table {
 func columns[T any](rows [][]T) [][]T {
 	transposed := make([][]T, len(rows[0]))
 	for i := range transposed {
-		transposed[i] = each(rows, func(row []T) T { return row[i] })
+		transposed[i] = slice.Map(rows, func(row []T) T { return row[i] })
 	}
 	return transposed
-}
-
-func each[T, U any](items []T, convert func(T) U) []U {
-	converted := make([]U, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
 }
 
 func sum(figures []float64) float64 {

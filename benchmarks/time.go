@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"log"
 	"slices"
+
+	"wasm-outline/internal/slice"
 )
 
 // toolRun is the main job as a user runs it, check and summary included.
@@ -26,7 +28,7 @@ func (b *bench) timeCommand(ctx context.Context) error {
 		return err
 	}
 	log.Print(version.stdout)
-	headings := each(c.settings, setting.heading)
+	headings := slice.Map(c.settings, setting.heading)
 	t := newTable(slices.Concat([]string{"Module", "Seconds: `wasm-opt`"}, headings,
 		[]string{"MB: `wasm-opt`"}, headings)...)
 	output := b.temp("out.wasm")
@@ -46,8 +48,8 @@ func (b *bench) timeCommand(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		took := each(results, func(r best) string { return seconds(r.time) })
-		peaks := each(results, func(r best) string { return megabytes(r.peak) })
+		took := slice.Map(results, func(r best) string { return seconds(r.time) })
+		peaks := slice.Map(results, func(r best) string { return megabytes(r.peak) })
 		t.Add(slices.Concat([]string{m.Name}, took, peaks)...)
 	}
 	b.print(t)

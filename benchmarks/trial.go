@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"time"
+
+	"wasm-outline/internal/slice"
 )
 
 // A trial is one Node process, in which the input and its variants do the same
@@ -40,7 +42,7 @@ type timeSheet struct {
 }
 
 // total returns the time of a usual pass.
-func (s timeSheet) total() float64 { return sum(each(s.Times, median)) }
+func (s timeSheet) total() float64 { return sum(slice.Map(s.Times, median)) }
 
 // over returns how many times as long as the base's a pass takes. The median of
 // each job's ratios drops a pass that was disturbed, and jobs weigh by their length.
@@ -60,7 +62,7 @@ func (s timeSheet) over(base timeSheet) float64 {
 func (b *bench) trial(ctx context.Context, s schedule, m subject, modules []string) ([]timeSheet, error) {
 	// No module is always the first to be instantiated.
 	order := rand.Perm(len(modules))
-	r := b.request(m, timeInput, each(order, func(i int) string { return modules[i] })...)
+	r := b.request(m, timeInput, slice.Map(order, func(i int) string { return modules[i] })...)
 	r.WarmUps, r.Passes = s.warmUps, s.passes
 	// The clock is the process's, so no other thread may work for one module during another's job.
 	shuffled, err := ask[[]timeSheet](ctx, b.script("trial.js"), r, s.tierFlag, "--single-threaded", "--expose-gc")
@@ -84,9 +86,9 @@ func (b *bench) timeWorkload(ctx context.Context, r result) ([]estimate, error) 
 	if b.liftoff {
 		s = liftoffOnly
 	}
-	variants := append(each(r.outputs, func(o outlined) string { return o.path }), r.input.path)
+	variants := append(slice.Map(r.outputs, func(o outlined) string { return o.path }), r.input.path)
 	return b.repeatTrials(len(variants), func(open []int) ([]timeSheet, error) {
-		paths := each(open, func(i int) string { return variants[i] })
+		paths := slice.Map(open, func(i int) string { return variants[i] })
 		return b.trial(ctx, s, r.subject, append([]string{r.input.path}, paths...))
 	})
 }
@@ -116,5 +118,5 @@ func (b *bench) repeatTrials(variants int, trial func(open []int) ([]timeSheet, 
 		}
 		open = slices.DeleteFunc(open, isSettled)
 	}
-	return each(ratios, estimateOf), nil
+	return slice.Map(ratios, estimateOf), nil
 }

@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"wasm-outline/internal/slice"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -54,7 +56,7 @@ func TestTrialsGoOnOnlyForWideIntervals(t *testing.T) {
 	slowdowns, err := (&bench{within: 1.5, budget: time.Hour}).repeatTrials(2, trial)
 	require.NoError(t, err)
 	assert.Equal(t, [][]int{{0, 1}, {0, 1}, {0, 1}, {1}, {1}}, asked)
-	assert.Equal(t, []string{"+10.0% ±0.0", "+1.2% ±1.4"}, each(slowdowns, estimate.String))
+	assert.Equal(t, []string{"+10.0% ±0.0", "+1.2% ±1.4"}, slice.Map(slowdowns, estimate.String))
 
 	asked = nil
 	_, err = (&bench{within: 1.5}).repeatTrials(2, trial)

@@ -10,6 +10,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"wasm-outline/internal/slice"
 )
 
 // In a setting, this flag has no value: it stands for the output that the setting gave for the version before.
@@ -133,7 +135,9 @@ type figure struct {
 	format  func(float64) string
 }
 
-func (f figure) cell(numbers []float64) string { return strings.Join(each(numbers, f.format), " / ") }
+func (f figure) cell(numbers []float64) string {
+	return strings.Join(slice.Map(numbers, f.format), " / ")
+}
 
 type column struct {
 	heading string
@@ -145,15 +149,15 @@ func (b *bench) printColumns(ctx context.Context, caption string, all []column) 
 	if len(all) == 0 {
 		return nil
 	}
-	labels := each(all[0].updates, func(u update) string { return u.to.label })
+	labels := slice.Map(all[0].updates, func(u update) string { return u.to.label })
 	cells := [][]string{slices.Concat([]string{"Update"}, labels, []string{bold("Geometric mean")})}
 	for _, c := range all {
 		rows, err := inParallel(ctx, c.updates, c.measure)
 		if err != nil {
 			return err
 		}
-		means := c.cell(each(columns(rows), geometricMean))
-		cells = append(cells, slices.Concat([]string{c.heading}, each(rows, c.cell), []string{bold(means)}))
+		means := c.cell(slice.Map(columns(rows), geometricMean))
+		cells = append(cells, slices.Concat([]string{c.heading}, slice.Map(rows, c.cell), []string{bold(means)}))
 	}
 	fmt.Fprintf(b.out, "%s\n\n", caption)
 	t := newTable()
@@ -162,7 +166,7 @@ func (b *bench) printColumns(ctx context.Context, caption string, all []column) 
 	return nil
 }
 
-func geometricMean(numbers []float64) float64 { return math.Exp(mean(each(numbers, math.Log))) }
+func geometricMean(numbers []float64) float64 { return math.Exp(mean(slice.Map(numbers, math.Log))) }
 func wholeNumber(number float64) string       { return count(int(math.Round(number))) }
 
 // patches returns the bytes of the patch between two files, by zstd and by bsdiff.

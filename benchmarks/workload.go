@@ -7,6 +7,8 @@ import (
 	"log"
 	"path/filepath"
 	"slices"
+
+	"wasm-outline/internal/slice"
 )
 
 // A workload drives one module under Node, through its package's own JavaScript
@@ -134,7 +136,7 @@ func (b *bench) checkCommand(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	t := newTable(append([]string{"Workload"}, each(c.settings, setting.heading)...)...)
+	t := newTable(append([]string{"Workload"}, slice.Map(c.settings, setting.heading)...)...)
 	t.Rows = append(t.Rows, rows...)
 	b.print(t)
 	return nil

@@ -7,7 +7,6 @@ import (
 	"context"
 	"maps"
 	"math/rand/v2"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -91,14 +90,6 @@ func TestTheDefaultSaysWhenItHeldBack(t *testing.T) {
 	assert.Less(t, run(t, module, outline.Options{Uncompressed: true}).After.File, e.After.File)
 }
 
-func compressedBy(t *testing.T, data []byte, tool string, args ...string) int {
-	cmd := exec.Command(testenv.Tool(t, tool), args...)
-	cmd.Stdin = bytes.NewReader(data)
-	out, err := cmd.Output()
-	require.NoError(t, err)
-	return len(out)
-}
-
 // Sizes are the same on every machine, so a test can hold them.
 func TestCorpusDownloads(t *testing.T) {
 	t.Parallel()
@@ -108,8 +99,8 @@ func TestCorpusDownloads(t *testing.T) {
 		module := testenv.Corpus(t, name+".oz")
 		output := run(t, module, outline.Options{}).Module
 		saving := func(tool string, args ...string) float64 {
-			percent := 100 - 100*float64(compressedBy(t, output, tool, args...))/float64(compressedBy(t, module, tool,
-				args...))
+			before := testenv.CompressedSize(t, module, tool, args...)
+			percent := 100 - 100*float64(testenv.CompressedSize(t, output, tool, args...))/float64(before)
 			assert.Positive(t, percent, "%s under %s %v", name, tool, args)
 			return percent
 		}

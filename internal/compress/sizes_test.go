@@ -1,10 +1,8 @@
 package compress_test
 
 import (
-	"bytes"
 	"context"
 	"os"
-	"os/exec"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -20,19 +18,11 @@ func sample(t *testing.T) []byte {
 	return data
 }
 
-func compressedBy(t *testing.T, data []byte, tool string, args ...string) int {
-	cmd := exec.Command(testenv.Tool(t, tool), args...)
-	cmd.Stdin = bytes.NewReader(data)
-	out, err := cmd.Output()
-	require.NoError(t, err)
-	return len(out)
-}
-
 // The margin for brotli rests on this.
 func TestSizesAreThoseOfTheRealCompressors(t *testing.T) {
 	for _, data := range [][]byte{sample(t), testenv.Corpus(t, "rabin.oz"), testenv.Corpus(t, "yoga.oz")} {
-		assert.InDelta(t, compressedBy(t, data, "brotli", "-q", "11"), brotliSize(data), 2)
-		assert.InEpsilon(t, compressedBy(t, data, "gzip", "-6", "-n"), gzipSize(data), 0.05)
+		assert.InDelta(t, testenv.CompressedSize(t, data, "brotli", "-q", "11"), brotliSize(data), 2)
+		assert.InEpsilon(t, testenv.CompressedSize(t, data, "gzip", "-6", "-n"), gzipSize(data), 0.05)
 	}
 }
 

@@ -10,6 +10,7 @@
 package testenv
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -58,6 +59,18 @@ func Tool(t testing.TB, name string) string {
 		Missing(t, "%s is not on PATH: install %s", name, provider(name))
 	}
 	return path
+}
+
+// CompressedSize returns the size of what a compressor, such as gzip, makes of data.
+func CompressedSize(t testing.TB, data []byte, tool string, args ...string) int {
+	t.Helper()
+	cmd := exec.Command(Tool(t, tool), args...)
+	cmd.Stdin = bytes.NewReader(data)
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%s: %v", tool, err)
+	}
+	return len(out)
 }
 
 // provider names the package that holds a program.

@@ -5,10 +5,10 @@ package pass
 // of things that are to have the indices from first on.
 
 import (
-	"cmp"
 	"math/bits"
 	"slices"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/outline/internal/previous"
 )
 
@@ -37,8 +37,7 @@ func keepPlaces(things []uint32, first int, old previous.Votes) {
 // scatter needs no previous release. Each thing asks for indices in an order that a hash of its contents
 // gives, and takes the first that is free. The most used choose first, so a newcomer moves only a few others.
 func scatter(things []uint32, first int, uses []int, hashOf func(thing uint32) uint64) {
-	choosers := slices.Clone(things)
-	slices.SortStableFunc(choosers, func(a, b uint32) int { return cmp.Compare(uses[b], uses[a]) })
+	choosers := slice.SortBy(slices.Clone(things), func(thing uint32) int { return -uses[thing] })
 	taken := make([]bool, len(things))
 	// A wish is an index modulo a power of two, so it stays the same when first or the length changes a little.
 	modulus := uint64(1) << bits.Len(uint(len(things)))

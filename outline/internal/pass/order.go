@@ -1,10 +1,10 @@
 package pass
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/outline/internal/cost"
 	"wasm-outline/outline/internal/likeness"
@@ -64,7 +64,7 @@ func orderTypes(u *unit.Unit) {
 		}
 	}
 	order := cost.Identity(len(m.Types))
-	slices.SortStableFunc(order[first:], func(a, b uint32) int { return cmp.Compare(uses[b], uses[a]) })
+	slice.SortBy(order[first:], func(t uint32) int { return -uses[t] })
 	keepPlaces(order[first:], first, old)
 	newIndex := unit.Permute(&m.Types, order)
 	for i := range m.Funcs {
