@@ -30,6 +30,7 @@ type inputFile struct {
 }
 
 func open(ctx context.Context, data []byte, opts Options) (*inputFile, error) {
+	opts = opts.Implied()
 	if err := opts.validate(); err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package outline
 
 import (
+	"cmp"
 	"errors"
 
 	"wasm-outline/internal/debuginfo"
@@ -32,7 +33,8 @@ type Options struct {
 	// MaxDepth bounds how many helpers may be on the stack in a row. Nil leaves it to the target.
 	MaxDepth *int
 
-	// PackData stores the data compressed, with a start function that unpacks it.
+	// PackData stores the data compressed, with a start function that unpacks it. With an
+	// Objective, it only stores tables in a form that suits that compressor.
 	PackData bool
 	// ZeroFilledMemory says that memory starts at zero, so that runs of zeros can go.
 	// An imported memory needs that, and so does any memory under the target Embedded.
@@ -93,6 +95,7 @@ const (
 	Embedded               // an interpreter with little RAM and stack
 	WASM4                  // the WASM-4 console, whose memory starts at zero; it packs data
 	Contract               // a blockchain, which charges gas for each instruction
+	Web                    // Compiler, for the least download: see [Options.Implied]
 )
 
 // An Objective is the size to minimise.
@@ -115,15 +118,32 @@ const (
 	Disabled
 )
 
+// Implied returns the options with those that their target implies, as [Run] takes them.
+// Web implies Renumber, and the objective Brotli unless it is Gzip. Like PackData, it lets
+// a start function restore tables, but never for a blockchain or a console.
+func (o Options) Implied() Options {
+	if o.Target == Web {
+		o.Objective, o.Renumber = cmp.Or(o.Objective, Brotli), true
+	}
+	return o
+}
+
 func (o *Options) goal() cost.Goal {
 	target := cost.Target(o.Target)
+	if o.Target == Web {
+		target = cost.Compiler
+	}
 	goal := cost.Goal{
 		Smallest: o.Level == Smallest, Exhaustive: o.Exhaustive, Target: target, Objective: cost.Metric(o.Objective),
 		Profiled: len(o.Profiles) > 0, Renumber: o.Renumber, Uncompressed: o.Uncompressed,
 		MultiValue: o.MultiValue == Enabled, MultiValueIfUsed: o.MultiValue == IfUsed,
 		HelperCharge: o.HelperCost, MaxDepth: o.MaxDepth, MaxHelpers: o.MaxHelpers, MaxRAM: o.MaxRAM,
-		PackData: o.PackData || target.PacksData(), ZeroFilledMemory: o.ZeroFilledMemory,
-		RanksByRAM: o.MaxRAM != nil,
+		ZeroFilledMemory: o.ZeroFilledMemory, RanksByRAM: o.MaxRAM != nil,
+	}
+	if packs := o.PackData || target.PacksData(); o.Objective == Raw {
+		goal.PackData = packs
+	} else {
+		goal.TransformTables = packs || o.Target == Web
 	}
 	if o.Previous != nil {
 		goal.Previous = cost.KeepSites
@@ -135,7 +155,7 @@ func (o *Options) goal() cost.Goal {
 }
 
 func (o *Options) validate() error {
-	if o.Level > Smallest || o.Target > Contract || o.Objective > Brotli || o.MultiValue > Disabled {
+	if o.Level > Smallest || o.Target > Web || o.Objective > Brotli || o.MultiValue > Disabled {
 		return errors.New("the options hold a level, target, objective or permission that does not exist")
 	}
 	if o.Uncompressed && o.Objective != Raw {

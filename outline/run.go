@@ -18,6 +18,7 @@ import (
 // input, and may be called from several goroutines at once. It returns nothing
 // that it has not proved to behave as the input does.
 func Run(ctx context.Context, module []byte, opts Options) (*Result, error) {
+	opts = opts.Implied()
 	if IsWrapper(module) {
 		return Measure(ctx, module, Options{Objective: opts.Objective, Fit: opts.Fit, Previous: opts.Previous})
 	}

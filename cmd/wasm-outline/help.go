@@ -10,9 +10,9 @@ import (
 )
 
 var flagGroups = []struct{ title, names string }{
-	{"Common flags", "output in-place out-dir level objective profile previous strip-debug quiet"},
+	{"Common flags", "output in-place out-dir target level objective profile previous strip-debug quiet"},
 	{"What to outline", "renumber uncompressed fit keep symbols enable-multivalue disable-multivalue"},
-	{"Firmware and contracts", "target pack-data zero-filled-memory helper-cost max-helpers max-ram max-depth"},
+	{"Firmware and contracts", "pack-data zero-filled-memory helper-cost max-helpers max-ram max-depth"},
 	{"Debugging", "strip-dwarf input-source-map output-source-map output-source-map-url output-symbols debuginfo"},
 	{"Checks and reports", "verify json function-map"},
 }

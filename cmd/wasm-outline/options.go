@@ -46,7 +46,8 @@ func (f *outlineFlags) addTo(cmd *cobra.Command) {
 	flags.StringArrayVar(&o.Keep, "keep", nil, "leave alone the functions with this `GLOB|INDEX`; may be repeated")
 	flags.StringVar(&f.symbols, "symbols", "", "take names from `FILE`: an unstripped twin or an Emscripten symbol map")
 
-	addChoiceFlag(cmd, &o.Target, "target", "", "the kind of engine that will run the module", targetNames()...)
+	addChoiceFlag(cmd, &o.Target, "target", "", "where the module will run; web gives the least download",
+		targetNames()...)
 	flags.BoolVar(&o.PackData, "pack-data", false, "store the data compressed, and unpack it at the start")
 	flags.BoolVar(&o.ZeroFilledMemory, "zero-filled-memory", false, "memory starts at zero: drop zeros from data")
 	flags.Var(&f.helperCost, "helper-cost", "charge N bytes for each helper, beyond its own")
@@ -59,7 +60,7 @@ func (f *outlineFlags) addTo(cmd *cobra.Command) {
 }
 
 // targetNames returns the word for each outline.Target.
-func targetNames() []string { return []string{"compiler", "embedded", "wasm4", "contract"} }
+func targetNames() []string { return []string{"compiler", "embedded", "wasm4", "contract", "web"} }
 
 // setMultiValue lets the last of the two flags win, as in wasm-opt.
 func (f *outlineFlags) setMultiValue(p outline.Permission) func(string) error {
@@ -80,7 +81,7 @@ func (f *outlineFlags) forFirmware() bool {
 
 // options returns the options for a module that was read from path.
 func (f *outlineFlags) options(path string, module []byte) (outline.Options, error) {
-	o := f.opts
+	o := f.opts.Implied()
 	o.HelperCost, o.MaxHelpers = f.helperCost.value, f.maxHelpers.value
 	o.MaxDepth, o.MaxRAM = f.maxDepth.value, f.maxRAM.value
 	if fit := f.fit.value; fit != nil {

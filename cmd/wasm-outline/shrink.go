@@ -48,11 +48,11 @@ It exits 0 on success, 1 on an error, 2 on a bug and 3 when a check fails.`,
 		Example: `  # Smaller, and about as fast as before
   wasm-outline app.wasm -o app.small.wasm
 
-  # Every module of a web build
-  wasm-outline dist --in-place
+  # Every module of a web build, for the least download
+  wasm-outline dist --in-place --target web
 
   # The next release, as a small update to the last
-  wasm-outline dist --in-place --previous shipped
+  wasm-outline dist --in-place --target web --previous shipped
 
   # As small as it gets, in place
   wasm-outline app.wasm -o app.wasm -Oz --renumber

@@ -78,7 +78,7 @@ func summarize(plan *site.Plan, m *site.Module) *summary {
 	if r.NotPacked != "" {
 		s.Notes = append(s.Notes, "the data was not packed: "+r.NotPacked)
 	}
-	if r.Host != "" && opts.Target == outline.Compiler {
+	if r.Host != "" && (opts.Target == outline.Compiler || opts.Target == outline.Web) {
 		s.Notes = append(s.Notes, fmt.Sprintf("for %s, consider --target %s", r.Host, targetNames()[r.HostTarget]))
 	}
 	if len(opts.Profiles) > 0 && !m.Wrapper {

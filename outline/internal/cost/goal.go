@@ -36,8 +36,10 @@ type Goal struct {
 	// Uncompressed says that the module is stored as it is, whatever the target.
 	Uncompressed bool
 
-	PackData, ZeroFilledMemory bool
-	Previous                   Following
+	// PackData compresses the data. TransformTables only makes it easier for the objective to compress.
+	PackData, TransformTables bool
+	ZeroFilledMemory          bool
+	Previous                  Following
 
 	// Only the search sets the rest.
 

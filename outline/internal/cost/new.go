@@ -141,7 +141,7 @@ func (g *Goal) zerosPercent() int {
 	switch {
 	case g.Retreat == FewerRepeats || g.Retreat == LongestRepeats:
 		return 50
-	case g.Objective != Raw && !g.PackData:
+	case g.Objective != Raw:
 		return 90
 	case g.ForDownload():
 		return 2
