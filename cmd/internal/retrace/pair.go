@@ -106,7 +106,7 @@ func isLike(p *pairing.Pairing, in, out *module, f, g uint32) bool {
 	const foldedShare = 4 // at most one operation in so many
 	left, total := map[ir.Opcode]int{}, 0
 	for _, instr := range in.code(f) {
-		if op := operation(instr.Op); op != ir.OpNop {
+		if op := pairing.Operation(instr.Op); op != ir.OpNop {
 			left[op]++
 			total++
 		}
@@ -118,13 +118,13 @@ func isLike(p *pairing.Pairing, in, out *module, f, g uint32) bool {
 		code := out.code(slice.Pop(&work))
 		steps -= len(code)
 		for _, instr := range code {
-			if op := operation(instr.Op); op != ir.OpNop {
+			if op := pairing.Operation(instr.Op); op != ir.OpNop {
 				left[op]--
 				missing--
-			} else if callsHelper(p, instr) && !isAdder(out.code(instr.Index())) {
+			} else if callsHelper(p, instr) && !pairing.IsAdder(out.code(instr.Index())) {
 				work = append(work, instr.Index())
 			}
-			if steps < 0 || left[operation(instr.Op)] < 0 {
+			if steps < 0 || left[pairing.Operation(instr.Op)] < 0 {
 				return false
 			}
 		}
@@ -132,31 +132,9 @@ func isLike(p *pairing.Pairing, in, out *module, f, g uint32) bool {
 	return missing*foldedShare <= total
 }
 
-// isAdder reports whether a helper only adds a displacement to an address, which the input had in an offset.
-func isAdder(code []ir.Instr) bool {
-	return slices.EqualFunc(code, []ir.Opcode{
-		ir.OpLocalGet, ir.OpLocalGet, ir.OpI32Add, ir.OpLocalTee,
-		ir.OpI32Const, ir.OpLocalGet, ir.OpLocalGet, ir.OpI32GeU, ir.OpSelect, ir.OpEnd,
-	}, func(in ir.Instr, op ir.Opcode) bool { return in.Op == op })
-}
-
 // maxExpansion bounds a function with its helpers expanded, as a multiple of the input's.
 const maxExpansion = 64
 
 func callsHelper(p *pairing.Pairing, in ir.Instr) bool {
 	return in.Op.IsDirectCall() && p.Back[in.Index()] == pairing.Helper
-}
-
-// operation returns OpNop for an opcode that a rewrite may add or drop, and one
-// opcode for all comparisons, which it may mirror or negate.
-func operation(op ir.Opcode) ir.Opcode {
-	switch {
-	case op.IsLocal(), op.IsNumberConst(), op == ir.OpGlobalGet, op == ir.OpGlobalSet,
-		op == ir.OpDrop, op == ir.OpCall, op == ir.OpI32Eqz,
-		op.Has(ir.EffectStructure | ir.EffectBranch | ir.EffectEnds):
-		return ir.OpNop
-	case ir.OpI32Eqz <= op && op <= ir.OpF64Ge:
-		return ir.OpI32Eq
-	}
-	return op
 }

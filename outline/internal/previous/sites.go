@@ -6,6 +6,7 @@ package previous
 import (
 	"slices"
 
+	"wasm-outline/internal/pairing"
 	"wasm-outline/ir"
 	"wasm-outline/stringify"
 )
@@ -84,7 +85,7 @@ func (x *matcher) findSites() {
 		last := Span{start, start}
 		for i, in := range instrs {
 			last.From = last.To
-			if isBone(in.Op) {
+			if pairing.InSkeleton(in.Op) {
 				last = edited()
 				if same[0] != None {
 					last = Span{start + same[0], start + same[0] + 1}

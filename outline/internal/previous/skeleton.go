@@ -1,15 +1,12 @@
 package previous
 
-// A function's skeleton is the opcodes of what it computes. It leaves out all that outlining adds, moves or
-// respells, and all that shifts between releases. So with the helpers expanded, it is the same in an input and
-// in its output.
-//
-//	local.get 0  i32.const 1024  i32.add  local.tee 1  br_if 0  call 7      is      i32.add  call
+// Each function's skeleton, as package pairing defines it, with the old module's helpers expanded.
 
 import (
 	"slices"
 
 	"wasm-outline/internal/callgraph"
+	"wasm-outline/internal/pairing"
 	"wasm-outline/ir"
 )
 
@@ -23,15 +20,6 @@ type skeleton struct {
 	sites []site
 	// helper is nil unless it is one.
 	helper *Helper
-}
-
-func isBone(op ir.Opcode) bool {
-	switch op {
-	case ir.OpBlock, ir.OpEnd, ir.OpBr, ir.OpBrIf, ir.OpReturn, ir.OpUnreachable,
-		ir.OpDrop, ir.OpGlobalGet, ir.OpGlobalSet:
-		return false
-	}
-	return !op.IsLocal() && !op.IsNumberConst()
 }
 
 func (t token) isCall() bool { return ir.Opcode(t) == ir.OpCall }
@@ -69,9 +57,10 @@ func (s *side) read(index uint32, room int) *skeleton {
 	k := &s.skeletons[index]
 	for _, in := range s.Funcs[index].Instrs {
 		switch {
-		case !isBone(in.Op):
+		case !pairing.InSkeleton(in.Op):
 		case in.Op != ir.OpCall:
 			k.tokens, k.callees = append(k.tokens, token(in.Op)), append(k.callees, 0)
+		case s.skeletons[in.Imm].helper != nil && pairing.IsAdder(s.Funcs[in.Imm].Instrs):
 		case s.skeletons[in.Imm].helper != nil && k.size()+s.skeletons[in.Imm].size() < room:
 			k.expand(&s.skeletons[in.Imm])
 		default:
@@ -86,10 +75,6 @@ func (s *side) read(index uint32, room int) *skeleton {
 func (k *skeleton) size() int { return len(k.tokens) + len(k.sites) }
 
 func (k *skeleton) expand(callee *skeleton) {
-	// The function that adds a displacement stands for no code of the input.
-	if slices.Equal(callee.tokens, []token{token(ir.OpI32Add), token(ir.OpI32GeU), token(ir.OpSelect)}) {
-		return
-	}
 	start := int32(len(k.tokens))
 	k.tokens, k.callees = append(k.tokens, callee.tokens...), append(k.callees, callee.callees...)
 	for _, inner := range callee.sites {
