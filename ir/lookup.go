@@ -3,6 +3,7 @@ package ir
 // What can be looked up in a module, or added to it.
 
 import (
+	"encoding/binary"
 	"iter"
 	"slices"
 	"sort"
@@ -106,6 +107,17 @@ func (m *Module) PlainFuncTypes() iter.Seq2[uint32, *Type] {
 			}
 		}
 	}
+}
+
+// AppendSignatureKey appends bytes that are equal exactly for equal signatures, to key a map by.
+func AppendSignatureKey(key []byte, params, results []ValType) []byte {
+	key = binary.AppendUvarint(key, uint64(len(params)))
+	for _, list := range [...][]ValType{params, results} {
+		for _, t := range list {
+			key = binary.AppendUvarint(key, uint64(t))
+		}
+	}
+	return key
 }
 
 // AddFuncType returns the index of a plain function type, appending it if the

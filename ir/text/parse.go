@@ -121,7 +121,7 @@ func (p *parser) module(types []ir.Type) {
 		p.m.Types = types
 	}
 	for index, t := range p.m.PlainFuncTypes() {
-		if key := signatureKey(t.Params, t.Results); p.signatures[key] == 0 {
+		if key := string(ir.AppendSignatureKey(nil, t.Params, t.Results)); p.signatures[key] == 0 {
 			p.signatures[key] = index + 1
 		}
 	}

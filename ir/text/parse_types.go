@@ -4,7 +4,6 @@ package text
 // https://webassembly.github.io/spec/core/text/types.html
 
 import (
-	"encoding/binary"
 	"math/bits"
 	"sync"
 
@@ -204,23 +203,13 @@ func (p *parser) typeUse(params *space) uint32 {
 
 // implicitType returns the first plain type with t's signature, appending t if there is none.
 func (p *parser) implicitType(pos int, t ir.Type) uint32 {
-	key := signatureKey(t.Params, t.Results)
+	key := string(ir.AppendSignatureKey(nil, t.Params, t.Results))
 	if p.signatures[key] == 0 {
 		p.mark(ir.TypeSection, pos)
 		p.m.Types = append(p.m.Types, t)
 		p.signatures[key] = uint32(len(p.m.Types))
 	}
 	return p.signatures[key] - 1
-}
-
-func signatureKey(params, results []ir.ValType) string {
-	key := binary.AppendUvarint(make([]byte, 0, 32), uint64(len(params)))
-	for _, list := range [...][]ir.ValType{params, results} {
-		for _, t := range list {
-			key = binary.AppendUvarint(key, uint64(t))
-		}
-	}
-	return string(key)
 }
 
 func (p *parser) blockType() ir.BlockType {

@@ -16,16 +16,19 @@ import (
 type way struct {
 	goal cost.Goal
 	note string
+	// onlyToFit says that more speed is not worth what this way gives up.
+	onlyToFit bool
 }
 
-// ways returns those to try. Each gives up more RAM or stack than the one before.
+// ways returns those to try. Each gives up more RAM or stack than the one before. Speed is
+// worth more RAM, but not more stack.
 func ways(goal cost.Goal) (all []way) {
 	goal.EstimatesTime, goal.RanksByRAM = true, goal.Target.Interpreter()
 	if !goal.Target.Interpreter() {
 		all = append(all, way{goal: goal})
 		if !goal.Smallest {
 			goal.Smallest = true
-			all = append(all, way{goal, moreStack})
+			all = append(all, way{goal: goal, note: moreStack, onlyToFit: true})
 		}
 		return all
 	}
@@ -86,8 +89,7 @@ func (s *Search[D]) fit(ctx context.Context, goal cost.Goal, wanted int, fastest
 	f := fitting[D]{Search: s, by: goal.Objective, wanted: wanted, inputSize: same.Size(goal.Objective), best: same}
 	var w way
 	for _, w = range ways(goal) {
-		// Speed is worth more RAM, but not more stack.
-		if f.fits(f.best) && (!fastest || slowdown(f.best) == 0 || w.note == moreStack) {
+		if f.fits(f.best) && (!fastest || slowdown(f.best) == 0 || w.onlyToFit) {
 			break
 		}
 		w.goal.Weight = new(int64(0))

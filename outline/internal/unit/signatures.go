@@ -1,7 +1,6 @@
 package unit
 
 import (
-	"encoding/binary"
 	"maps"
 	"slices"
 
@@ -20,7 +19,7 @@ func newSignatures(m *ir.Module) *Signatures {
 	s := &Signatures{indices: map[string]uint32{}, types: uint32(len(m.Types))}
 	for index, t := range m.PlainFuncTypes() {
 		if _, found := s.Find(t.Params, t.Results); !found {
-			s.indices[string(signatureKey(nil, t.Params, t.Results))] = index
+			s.indices[string(ir.AppendSignatureKey(nil, t.Params, t.Results))] = index
 		}
 	}
 	s.typedRefs = slices.ContainsFunc(m.Types, func(t ir.Type) bool {
@@ -38,7 +37,7 @@ func (s *Signatures) clone() *Signatures {
 // Find returns the index that a type has, or else the one that it would get.
 func (s *Signatures) Find(params, results []ir.ValType) (index uint32, found bool) {
 	var buf [64]byte
-	if index, found := s.indices[string(signatureKey(buf[:0], params, results))]; found {
+	if index, found := s.indices[string(ir.AppendSignatureKey(buf[:0], params, results))]; found {
 		return index, true
 	}
 	return s.types, false
@@ -48,7 +47,7 @@ func (s *Signatures) Find(params, results []ir.ValType) (index uint32, found boo
 func (s *Signatures) Add(params, results []ir.ValType) (index uint32, isNew bool) {
 	index, found := s.Find(params, results)
 	if !found {
-		s.indices[string(signatureKey(nil, params, results))] = index
+		s.indices[string(ir.AppendSignatureKey(nil, params, results))] = index
 		s.types++
 	}
 	return index, !found
@@ -63,14 +62,4 @@ func (s *Signatures) NeedsFeature(params, results []ir.ValType) bool {
 func hasTypedRef(params, results []ir.ValType) bool {
 	typed := func(t ir.ValType) bool { return t.IsRef() && (!t.Nullable() || t.Heap().IsIndex()) }
 	return slices.ContainsFunc(params, typed) || slices.ContainsFunc(results, typed)
-}
-
-func signatureKey(key []byte, params, results []ir.ValType) []byte {
-	key = binary.AppendUvarint(key, uint64(len(params)))
-	for _, list := range [...][]ir.ValType{params, results} {
-		for _, t := range list {
-			key = binary.AppendUvarint(key, uint64(t))
-		}
-	}
-	return key
 }
