@@ -5,6 +5,7 @@ package infile
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -28,8 +29,8 @@ type Entry struct {
 	Name string // the path below Root, with slashes, or the last part of a file that was given
 	// Place is where it lies, and Real where it leads, as [fspath.RealPlace] and [fspath.Real] spell them.
 	Place, Real string
-	Size        int64
-	Linked      bool // the search came to it by a link
+	Info        fs.FileInfo // nil for standard input
+	Linked      bool        // the search came to it by a link
 }
 
 // Walk returns the files under paths: in the order of the paths, and by name
@@ -68,7 +69,9 @@ func (w *walker) visit(e Entry) error {
 	if isLink || e.Name == "" {
 		e.Real = fspath.Real(e.Path)
 	}
-	switch info, err := os.Stat(e.Path); {
+	info, err := os.Stat(e.Path)
+	e.Info = info
+	switch {
 	case w.earlier[e.Place]:
 	case e.Root == "":
 		w.found = append(w.found, e)
@@ -77,7 +80,6 @@ func (w *walker) visit(e Entry) error {
 		return fmt.Errorf("%s: the link is broken: %s", e.Path, Cause(err).Error())
 	case err != nil:
 	case info.Mode().IsRegular():
-		e.Size = info.Size()
 		w.found = append(w.found, e)
 	case !info.IsDir(), path.Base(e.Name) == ".git":
 	case !isLink:

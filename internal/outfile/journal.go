@@ -99,6 +99,7 @@ func (j *journal) enter(s step) (err error) {
 		if j.file, err = os.OpenFile(j.path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err != nil {
 			return err
 		}
+		lock(j.file)
 	}
 	// A relative path still holds after the folder has been moved or copied.
 	s.temp = fspath.RealPlace(s.temp)
@@ -121,6 +122,10 @@ func Recover(path string) error {
 	}
 	if !fspath.IsFile(path) {
 		return nil
+	}
+	if file, err := os.Open(path); err == nil {
+		lock(file) // This waits for a run that is still writing.
+		file.Close()
 	}
 	text, err := os.ReadFile(path)
 	var steps []step

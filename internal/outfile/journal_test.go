@@ -3,6 +3,7 @@ package outfile
 import (
 	"os"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -62,4 +63,23 @@ func TestRefusedRenameIsUndoneAtOnce(t *testing.T) {
 	last.Moves = "absent"
 	require.Error(t, Write(t.Context(), nil, newFile("old"), newFile("a/file"), last))
 	assert.Equal(t, map[string]string{"old": "old"}, tree(t))
+}
+
+func TestRunThatIsStillWritingIsNotUndone(t *testing.T) {
+	workIn(t)
+	var b batch
+	require.NoError(t, b.stage([]File{newFile("old"), newFile("last")}))
+	require.NoError(t, b.files[0].seal())
+	recovered := make(chan error)
+	go func() { recovered <- Recover("last") }()
+	// If the other run does not wait, it is done long before this.
+	select {
+	case err := <-recovered:
+		require.Fail(t, "it did not wait", "%v", err)
+	case <-time.After(100 * time.Millisecond):
+	}
+	require.NoError(t, b.commit())
+	require.NoError(t, b.cleanUp())
+	require.NoError(t, <-recovered)
+	assert.Equal(t, map[string]string{"old": "new", "last": "new"}, tree(t))
 }

@@ -11,6 +11,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"io/fs"
 	"os"
 	"os/signal"
 	"syscall"
@@ -27,6 +28,9 @@ type File struct {
 	Binary bool
 	// Replaces is the one input that the file may overwrite, if any.
 	Replaces string
+	// Read is that input as it was when it was read, if that is known. It is then replaced
+	// only if it is still so: a build or another run may have written it meanwhile.
+	Read fs.FileInfo
 	// Moves is a file in the same folder that goes when this one comes, if any.
 	Moves string
 	// KeepTarget says that a symbolic link at Path gives way to the file.

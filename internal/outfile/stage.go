@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -89,6 +90,12 @@ func (s *stagedFile) seal() (err error) {
 
 // backUp lets a commit be undone.
 func (s *stagedFile) backUp() (err error) {
+	if was := s.output.Read; was != nil {
+		now, err := os.Stat(s.output.Replaces)
+		if err != nil || now.Size() != was.Size() || !now.ModTime().Equal(was.ModTime()) {
+			return fmt.Errorf("another program changed %s during this run; nothing was written", s.output.Replaces)
+		}
+	}
 	if old, absent := os.Lstat(s.target); absent != nil {
 		err = os.WriteFile(s.temp+noneSuffix, nil, 0o666)
 	} else if os.Link(s.target, s.temp+oldSuffix) != nil { // Not every volume has hard links.

@@ -125,7 +125,7 @@ func (p *Plan) account() {
 	replaced := map[string]*file{}
 	for _, f := range p.files {
 		mirrored := f.module != nil && !f.inPlace()
-		f.stays = f.from != "" && !f.changed() && !mirrored
+		f.stays = f.from != "" && !f.changed() && !mirrored && f.renamed == ""
 		if !f.stays {
 			replaced[fspath.RealPlace(f.to)] = f
 		}
@@ -173,6 +173,9 @@ func (p *Plan) transfer() (inputs []string, outputs []outfile.File) {
 		}
 		if f.inPlace() {
 			out.Replaces = f.from
+			if found := p.byReal[fspath.Real(f.from)]; found != nil {
+				out.Read = found[0].Info
+			}
 		}
 		if f.renamed != "" {
 			out.Path, out.Moves = f.path(), out.Replaces

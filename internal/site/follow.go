@@ -36,6 +36,8 @@ import (
 // maxTextBytes is more than any page, script or source map. A larger file is checked, and not mended.
 const maxTextBytes = 256 << 20
 
+const outlineSooner = "nothing was written, so outline before the files are hashed"
+
 // follow adds to the plan what records its files, and checks the outcome.
 func (p *Plan) follow(ctx context.Context) error {
 	inFolder := func(e infile.Entry) bool { return e.Root != "" }
@@ -48,9 +50,11 @@ func (p *Plan) follow(ctx context.Context) error {
 	for {
 		t, count := newTable(known, p.files), len(p.files)
 		if recorded {
-			p.rename(t)
+			if err := p.rename(t); err != nil {
+				return err
+			}
 		}
-		changed, err := p.mendAll(ctx, t.next.Finder())
+		changed, err := p.mendAll(ctx, t)
 		recorded = recorded || changed
 		if err == nil && !changed { // Compressing is slow, so it waits until the texts have settled.
 			changed, err = p.compressAll(ctx)
@@ -58,9 +62,13 @@ func (p *Plan) follow(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if !changed && count == len(p.files) {
-			return p.check(ctx, t.remains.Finder())
+		if changed || count != len(p.files) {
+			continue
 		}
+		if recorded {
+			err = p.checkFolders()
+		}
+		return cmp.Or(err, p.check(ctx, t.remains.Finder()))
 	}
 }
 
@@ -77,7 +85,7 @@ func (p *Plan) addTheRest() {
 		}
 		p.planned[f.route()] = true
 		// One that equals a planned file shares its digests, and will not follow it.
-		if e.Size > 0 && sizes.Contains(e.Size) {
+		if size := e.Info.Size(); size > 0 && sizes.Contains(size) {
 			f.old, _ = infile.Read(e.Path)
 			f.made, f.new = f.old, f.old
 		}
@@ -95,10 +103,11 @@ func (p *Plan) places() *set.Set[string] {
 }
 
 // mendAll reports whether any file came out otherwise than in the round before.
-func (p *Plan) mendAll(ctx context.Context, r *needle.Finder) (bool, error) {
+func (p *Plan) mendAll(ctx context.Context, t table) (bool, error) {
 	var changed atomic.Bool
+	next := t.next.Finder()
 	err := parallel.Each(ctx, len(p.files), func(i int) {
-		if p.files[i].mend(r) {
+		if p.files[i].mend(t, next) {
 			changed.Store(true)
 		}
 	})
@@ -106,7 +115,7 @@ func (p *Plan) mendAll(ctx context.Context, r *needle.Finder) (bool, error) {
 }
 
 // mend keeps a file's contents in memory only if they change.
-func (f *file) mend(r *needle.Finder) (changed bool) {
+func (f *file) mend(t table, r *needle.Finder) (changed bool) {
 	old, made, last := f.old, f.made, f.new
 	if made == nil && !f.binary && f.to != "" {
 		old = readText(f.from)
@@ -118,7 +127,7 @@ func (f *file) mend(r *needle.Finder) (changed bool) {
 	case f.module != nil && infile.IsBinary(made):
 		next = relinked(made, r)
 	case isText(made):
-		next = r.Replace(made)
+		next = r.Replace(t.withNewQueries(made))
 	}
 	if bytes.Equal(next, last) {
 		return false
@@ -175,8 +184,7 @@ func (p *Plan) check(ctx context.Context, remains *needle.Finder) error {
 		if f.to == "" {
 			why = "and is a link to a file outside the folder"
 		}
-		return fmt.Errorf("%s records %s %s; nothing was written, so outline before the files are hashed",
-			cmp.Or(f.from, f.to), found[0], why)
+		return fmt.Errorf("%s records %s %s; %s", cmp.Or(f.from, f.to), found[0], why, outlineSooner)
 	})
 }
 

@@ -202,3 +202,18 @@ func TestDigestThatMayBeBase64URLIsNotGuessed(t *testing.T) {
 	require.ErrorContains(t, err, "RECORD records a digest of")
 	assert.Equal(t, files, read(t, "."))
 }
+
+func TestFileThatChangedMeanwhileIsNotOverwritten(t *testing.T) {
+	before, _ := modules(t, 7)
+	for _, name := range []string{"app.wasm", "page"} {
+		files := tree{"app.wasm": before, "page": sri256(before)}
+		workIn(t, files)
+		p, err := Open(here())
+		require.NoError(t, err)
+		require.NoError(t, p.Outline(t.Context()))
+		files[name] = "rebuilt"
+		write(t, tree{name: files[name]})
+		require.ErrorContains(t, p.Write(t.Context()), name+" during this run")
+		assert.Equal(t, files, read(t, "."))
+	}
+}

@@ -135,3 +135,24 @@ func TestSymbolMapsAgreeWithTheNameSection(t *testing.T) {
 		assert.Equal(t, namesIn(got["app.wasm"]), after, name)
 	}
 }
+
+func TestSourcesOfAMovedMapStayWhereTheyWere(t *testing.T) {
+	before, _ := modules(t, 7)
+	before = withSection(before, "sourceMappingURL", "maps/of/this/site/app.map")
+	const way = "maps/of/this/site/"
+	for old, want := range map[string]string{
+		`"sources":["../a.c","/b.c","file:///c.c"]`: `"sources":["` + way + `../a.c","/b.c","file:///c.c"]`,
+		`"sourceRoot":"src","sources":["a.c"]`:      `"sourceRoot":"` + way + `src","sources":["a.c"]`,
+	} {
+		text := strings.Replace(sourceMap, `"sources":["a.c"]`, old, 1)
+		got := outlined(t, tree{"app.wasm": before, way + "app.map": text})
+		assert.Contains(t, got["app.wasm.map"], want)
+	}
+
+	before, _ = modules(t, 7)
+	workIn(t, tree{"app.wasm": withSection(before, "sourceMappingURL", "app.map"), "app.map": sourceMap, "a/b/c": ""})
+	mustRun(t, Job{Paths: []string{"app.wasm"}, Out: "a/app.wasm"})
+	mustRun(t, Job{Paths: []string{"app.wasm"}, Out: "a/app.wasm", Side: SideFiles{OutSourceMap: "a/b/app.map"}})
+	assert.Contains(t, read(t, "a")["app.wasm.map"], `["a.c"]`)
+	assert.Contains(t, read(t, "a")["b/app.map"], `["../a.c"]`)
+}

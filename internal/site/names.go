@@ -8,14 +8,19 @@ package site
 // or the check refuses. Taking a hash for a word locks visitors out.
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"crypto/sha512"
 	"fmt"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"wasm-outline/internal/infile"
+	"wasm-outline/internal/slice"
 
 	"github.com/hashicorp/go-set/v3"
 )
@@ -23,15 +28,19 @@ import (
 var (
 	// Rollup's hashes have eight characters, which may include - and _.
 	hashSized = regexp.MustCompile(`-([\w-]{8})\.|([[:alnum:]]{8,128})`)
+	queryHash = regexp.MustCompile(`\?(?:\w+=)?([\w-]{8,128})`)
 	pageName  = regexp.MustCompile(`(?i)\.(x?html?|php)(\.|$)`)
 	hexHash   = regexp.MustCompile(`^(\d*[a-f][\da-f]*|\d{16,})$`)
 	words     = regexp.MustCompile(`^([A-Z]?[a-z]*([A-Z][a-z]{3,})*\d*([-_]|$))+$`)
 )
 
+// isHash reports whether a text is no word, number or version.
+func isHash(text string) bool { return hexHash.MatchString(text) || !words.MatchString(text) }
+
 // A part is a stretch of a file's name that is long enough for a hash.
 type part struct {
 	text  string
-	sure  bool // it is no word, number or version
+	sure  bool // it is a hash, whatever the other files are called
 	first bool // the name begins with it
 	// Parts have one shape if they lie in one folder, follow the same character, are as long,
 	// and are both hexadecimal or both not.
@@ -48,7 +57,7 @@ func partsOf(path string) (parts []part) {
 		text := name[start:end]
 		// The first part is more often a name such as secp256k1, so it has to mix its cases too.
 		mixed := text != strings.ToLower(text) && strings.ContainsAny(text, "0123456789")
-		sure := hexHash.MatchString(text) || !words.MatchString(text) && (start > 0 || mixed)
+		sure := hexHash.MatchString(text) || isHash(text) && (start > 0 || mixed)
 		isHex := strings.Trim(text, "0123456789abcdef") == ""
 		shape := fmt.Sprint(folder, name[max(0, start-1):start], len(text), isHex)
 		parts = append(parts, part{text, sure, start == 0, shape})
@@ -73,42 +82,91 @@ func hashesOf(files []*file) map[*file]string {
 	return hashes
 }
 
-// rename gives another hash to each changed file that has one in its name, and enters the names in t.
-//
-// Scripts may name each other, so the new hash cannot come from the mended contents.
-// It comes from what decides those: the old hash and the new modules.
-func (p *Plan) rename(t table) {
-	all, sums := sha256.New(), map[*Module][sha256.Size]byte{}
+// causes returns, for each changed file of the folders, what decides its new contents.
+// Scripts may name each other, so a new hash cannot come from the mended contents.
+// It comes from this: a module's own output, and for any other file all the outputs.
+func (p *Plan) causes() map[*file]string {
+	all, sums := sha256.New(), map[*Module]string{}
+	for _, m := range slice.Filter(p.Modules, (*Module).Changed) {
+		sum := sha256.Sum256(m.Result.Module)
+		sums[m] = string(sum[:])
+		all.Write(sum[:])
+	}
+	causes := map[*file]string{}
 	for _, f := range p.files {
-		if _, seen := sums[f.module]; !seen && f.module != nil && f.module.Changed() {
-			sum := sha256.Sum256(f.module.Result.Module)
-			sums[f.module] = sum
-			all.Write(sum[:])
+		if f.changed() && (f.module == nil || !f.module.alone) {
+			causes[f] = cmp.Or(sums[f.module], string(all.Sum(nil)))
 		}
 	}
-	sums[nil] = [sha256.Size]byte(all.Sum(nil))
+	return causes
+}
 
+// newHash returns one as long as the old. It starts with a letter, so that a later run knows it for a hash.
+func (t table) newHash(old string, causes []string) string {
+	made := fmt.Sprintf("f%x", sha512.Sum512(fmt.Append(nil, old, slice.Distinct(slices.Clone(causes)))))
+	return cmp.Or(t.next[old], made[:len(old)]) // It may be a digest.
+}
+
+// rename gives another hash to each changed file that has one in its name, and enters the names in t.
+// Files that share a hash go on sharing one: wasm-bindgen's script finds its module by its own URL.
+func (p *Plan) rename(t table) (err error) {
+	hashes, causes := hashesOf(p.files), map[string][]string{}
+	for f, cause := range p.causes() {
+		causes[hashes[f]] = append(causes[hashes[f]], cause)
+		name := filepath.Base(f.path())
+		t.causes[name] = append(t.causes[name], cause)
+	}
 	newPaths := set.New[string](0)
-	hashes := hashesOf(p.files)
 	for f, hash := range hashes {
 		path := cmp.Or(f.from, f.to)
 		name := filepath.Base(path)
 		f.renamed = ""
-		if f.changed() && (f.module == nil || !f.module.alone) {
-			// It starts with a letter, so that a later run knows it for a hash.
-			made := fmt.Sprintf("f%x", sha512.Sum512(fmt.Append(nil, hash, sums[f.module])))[:len(hash)]
-			f.renamed = strings.ReplaceAll(name, hash, cmp.Or(t.next[hash], made)) // It may be a digest.
-			t.remains[hash] = "the name of " + path
-			newPaths.Insert(f.path())
+		if causes[hash] == nil || f.to == "" || f.module != nil && f.module.alone {
+			continue
 		}
-		t.add(name, cmp.Or(f.renamed, name))
-	}
-	// Files may share a hash, as Trunk's script and module do.
-	for f := range hashes {
-		if name := t.next[filepath.Base(cmp.Or(f.from, f.to))]; name != "" {
-			t.remains[name] = ""
+		if f.new == nil {
+			if f.old, err = infile.Read(path); err != nil {
+				return err
+			}
+			f.made, f.new = f.old, f.old
 		}
+		f.renamed = strings.ReplaceAll(name, hash, t.newHash(hash, causes[hash]))
+		t.add(name, f.renamed)
+		t.remains[hash], t.remains[f.renamed] = "the name of "+path, ""
+		newPaths.Insert(f.path())
 	}
 	// A build that does not empty its folder leaves an earlier run's outputs there. They are overwritten.
 	p.files = slices.DeleteFunc(p.files, func(f *file) bool { return newPaths.Contains(f.to) })
+	return nil
+}
+
+// withNewQueries gives another hash to each mention of a changed file such as app.wasm?v=1f3a9c0e.
+func (t table) withNewQueries(text []byte) []byte {
+	const longestName = 255
+	mended := slices.Clone(text)
+	for _, match := range queryHash.FindAllSubmatchIndex(text, -1) {
+		before, hash := text[max(0, match[0]-longestName):match[0]], string(text[match[2]:match[3]])
+		name := before[bytes.LastIndexAny(before, "/\"'`=( \t\n")+1:]
+		if causes := t.causes[string(name)]; causes != nil && isHash(hash) {
+			copy(mended[match[2]:], t.newHash(hash, causes))
+		}
+	}
+	return mended
+}
+
+// checkFolders refuses to change a file whose only hash is in the name of a folder above it.
+func (p *Plan) checkFolders() error {
+	keepsName := map[string]bool{}
+	for _, f := range p.files {
+		keepsName[f.from] = f.changed() && f.renamed == "" && !pageName.MatchString(f.from)
+	}
+	for _, e := range slice.Filter(p.entries, func(e infile.Entry) bool { return keepsName[e.Path] }) {
+		for folder := range strings.SplitSeq(path.Dir(e.Name), "/") {
+			if slices.ContainsFunc(partsOf(folder+"."), func(p part) bool { return p.sure }) {
+				return fmt.Errorf("%s would change, but browsers may keep it for good by the hash in %s; %s",
+					e.Path, folder, outlineSooner)
+			}
+		}
+	}
+	return nil
 }

@@ -49,13 +49,15 @@ func TestNamesStayWhereNoDigestIsRecorded(t *testing.T) {
 	assert.Equal(t, site(after), outlined(t, site(before)))
 }
 
-// hashedSite has two scripts that name each other, and one that shares the module's hash and does not change.
+// hashedSite has two scripts that name each other, and one that does not change, but
+// finds the module by its own URL.
 func hashedSite(t *testing.T, module, wasm, a, b string) tree {
+	glue := strings.Replace(wasm, "_bg.wasm", ".js", 1)
 	scriptA, scriptB := "import './"+b+"'; load('"+wasm+"', '"+sri256(module)+"')", "import './"+a+"'"
 	return tree{
 		wasm: module, wasm + ".gz": packed(t, infile.Gzip, module), "alias.wasm": linkTo + wasm,
-		a: scriptA, b: scriptB, b + ".br": packed(t, infile.Brotli, scriptB), "app-1a2b3c4d5e6f7a8b.js": "glue",
-		"index.html": "app-1a2b3c4d5e6f7a8b.js " + b + " " + sri384(scriptB),
+		a: scriptA, b: scriptB, b + ".br": packed(t, infile.Brotli, scriptB),
+		glue: `fetch(import.meta.url.replace(/\.js$/, "_bg.wasm"))`, "index.html": glue + " " + b + " " + sri384(scriptB),
 	}
 }
 
@@ -118,7 +120,7 @@ func TestNewSideFileOverwritesNothingInASite(t *testing.T) {
 	assert.Equal(t, name+".outlined.map", link)
 	assert.Contains(t, got[link], "a.c")
 	assert.Equal(t, sourceMap, got[old])
-	assert.Equal(t, "a linker's map", got["app-Bu87Kycj.wasm.map"])
+	assert.Equal(t, "a linker's map", got[name+".map"])
 }
 
 func TestPagesKeepTheirAddresses(t *testing.T) {
@@ -135,5 +137,33 @@ func TestHexadecimalHashMakesNoHashOfAWord(t *testing.T) {
 	site := func(m string) tree {
 		return tree{"app.wasm": m, "workbox-1a2b3c4d.js": "precache", "sw-precache.js": hexMD5(m)}
 	}
+	assert.Equal(t, site(after), outlined(t, site(before)))
+}
+
+func TestHashInAQueryChanges(t *testing.T) {
+	before, after := modules(t, 7)
+	const kept = ` "other.wasm?v=1f3a9c0e" "app.wasm?v=1.2.3" "app.wasm?download"`
+	for _, query := range []string{"?v=" + hexSHA1(before)[:10], "?Bu87Kycj", "?id=" + hexMD5(before)} {
+		script := `fetch("/lib/app.wasm` + query + `")`
+		got := outlined(t, tree{"lib/app.wasm": before, "a.js": script + kept, "page": sri256(before)})
+		assert.NotContains(t, got["a.js"], query)
+		assert.Len(t, got["a.js"], len(script+kept))
+		assert.True(t, strings.HasSuffix(got["a.js"], `")`+kept), got["a.js"])
+		assert.Equal(t, strings.HasPrefix(query, "?id="), strings.Contains(got["a.js"], hexMD5(after)))
+	}
+	unrecorded := func(m string) tree { return tree{"app.wasm": m, "a.js": `"app.wasm?v=1f3a9c0e"`} }
+	assert.Equal(t, unrecorded(after), outlined(t, unrecorded(before)))
+}
+
+func TestHashInAFolderIsRefusedWhereADigestIsRecorded(t *testing.T) {
+	before, after := modules(t, 7)
+	files := tree{"static/1f3a9c0e/lib/app.wasm": before, "index.html": sri256(before)}
+	workIn(t, files)
+	_, err := run(t, here())
+	require.ErrorContains(t, err, "by the hash in 1f3a9c0e; nothing was written")
+	assert.Equal(t, files, read(t, "."))
+
+	assert.Equal(t, tree{"1f3a9c0e/app.wasm": after}, outlined(t, tree{"1f3a9c0e/app.wasm": before}))
+	site := func(m string) tree { return tree{"webassembly/v20240101/app.wasm": m, "index.html": sri256(m)} }
 	assert.Equal(t, site(after), outlined(t, site(before)))
 }

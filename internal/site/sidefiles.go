@@ -8,6 +8,7 @@ package site
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"net/url"
 	"path/filepath"
@@ -21,6 +22,8 @@ import (
 	"wasm-outline/internal/debuginfo"
 	"wasm-outline/internal/fspath"
 	"wasm-outline/internal/infile"
+	"wasm-outline/internal/slice"
+	"wasm-outline/ir"
 )
 
 // SideFiles say where the side files of a single module are, and where they go.
@@ -89,11 +92,43 @@ func (p *Plan) planSourceMap(m *Module) (err error) {
 	}
 	if to := p.place(m, f, mapSuffix); to != "" {
 		debug.SourceMap = f.old
+		// A map that the user names, by path or URL, may be served from anywhere.
+		if side.SourceMap+side.SourceMapURL == "" {
+			debug.SourceMap = m.rebased(f.old, to)
+		}
 		if !unlinked {
 			debug.SourceMapURL = cmp.Or(side.SourceMapURL, m.linkTo(to, m.mapLink))
 		}
 	}
 	return nil
+}
+
+// rebased returns a source map for another folder. Seen from the module, its relative sources stay where
+// they were. Where a module and its map move together nothing changes, since the output usually takes the
+// input's place in the end.
+func (m *Module) rebased(sourceMap []byte, to string) []byte {
+	folder := func(path string) string { return filepath.Dir(fspath.Absolute(path)) }
+	fromModule, _ := filepath.Rel(folder(m.from), folder(m.sourceMap))
+	way, _ := filepath.Rel(folder(to), filepath.Join(folder(m.to), fromModule))
+	var members map[string]json.RawMessage
+	if way == "." || way == "" || json.Unmarshal(ir.Text(sourceMap), &members) != nil {
+		return sourceMap
+	}
+	rebase := func(source string) string {
+		if source == "" || strings.HasPrefix(source, "/") || strings.Contains(source, ":") {
+			return source
+		}
+		return filepath.ToSlash(way) + "/" + source
+	}
+	var root string
+	var sources []string
+	if json.Unmarshal(members["sourceRoot"], &root) == nil && root != "" {
+		members["sourceRoot"], _ = json.Marshal(rebase(root))
+	} else if json.Unmarshal(members["sources"], &sources) == nil {
+		members["sources"], _ = json.Marshal(slice.Map(sources, rebase))
+	}
+	sourceMap, _ = json.Marshal(members)
+	return sourceMap
 }
 
 // hasUnlinkedMap reports whether IN.map is the module's source map. A linker's map file has that name too.

@@ -1,0 +1,7 @@
+//go:build (!unix && !windows) || aix
+
+package outfile
+
+import "os"
+
+func lock(*os.File) {}
