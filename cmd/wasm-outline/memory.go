@@ -34,7 +34,9 @@ func limitMemory(modules []*site.Module) (stop func()) {
 	}
 	code := 0
 	for _, m := range modules {
-		code = max(code, codeBytes(m.Input)+codeBytes(m.Options.Previous))
+		for _, module := range m.Inner() {
+			code = max(code, codeBytes(module)+codeBytes(m.Options.Previous))
+		}
 	}
 	l := &memoryLimit{heap: baseHeap + heapPerCodeByte*int64(code)}
 	oldLimit, oldPercent := debug.SetMemoryLimit(-1), debug.SetGCPercent(-1)

@@ -7,6 +7,7 @@ package main
 //	needs TOOL...              skips the script unless the programs are installed
 //	corpus NAME FILE           copies a corpus module to FILE, or skips the script
 //	unhex FILE HEX...          writes bytes
+//	embed MODULE FILE          writes a script that holds a module in base64
 //	link FILE SECTION URL      appends to a module a custom section that holds a URL
 //	packed FILE PLAIN          requires that FILE is PLAIN, compressed as its name or its gzip header says
 //	pack PLAIN FILE            writes PLAIN to FILE, under brotli if that ends in .br and otherwise gzip
@@ -18,6 +19,7 @@ package main
 import (
 	"bytes"
 	"compress/gzip"
+	"encoding/base64"
 	"encoding/hex"
 	"errors"
 	"flag"
@@ -72,6 +74,7 @@ func TestScripts(t *testing.T) {
 			"needs":   scriptCommand(1, scriptNeeds),
 			"corpus":  scriptCommand(2, scriptCorpus),
 			"unhex":   scriptCommand(1, scriptUnhex),
+			"embed":   scriptCommand(2, scriptEmbed),
 			"link":    scriptCommand(3, scriptLink),
 			"pack":    scriptCommand(2, scriptPack),
 			"packed":  scriptCommand(2, scriptPacked),
@@ -117,6 +120,11 @@ func scriptUnhex(ts *testscript.TestScript, args []string) {
 	data, err := hex.DecodeString(strings.Join(args[1:], ""))
 	ts.Check(err)
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), data, 0o644))
+}
+
+func scriptEmbed(ts *testscript.TestScript, args []string) {
+	url := "data:application/wasm;base64," + base64.StdEncoding.EncodeToString([]byte(ts.ReadFile(args[0])))
+	ts.Check(os.WriteFile(ts.MkAbs(args[1]), []byte(`(() => fetch("`+url+`"))();`), 0o644))
 }
 
 func scriptLink(ts *testscript.TestScript, args []string) {

@@ -42,7 +42,8 @@ standard input or output. A name that ends in .gz, .br or .zst is compressed.
 
 With --in-place or --out-dir it takes several files, or folders to search. In a
 folder it also updates the digests, hashed names and compressed copies of what
-it changes. If anything fails, nothing is written.
+it changes. If anything fails, nothing is written. A script or page that is
+named has the modules in its strings outlined.
 
 It exits 0 on success, 1 on an error, 2 on a bug and 3 when a check fails.`,
 		Example: `  # Smaller, and about as fast as before
@@ -153,6 +154,7 @@ func (j *shrinkJob) run(cmd *cobra.Command, paths []string) error {
 	if !j.takesMany() {
 		one := summarize(plan, plan.Modules[0])
 		one.Notes, one.Seconds = append(one.Notes, plan.Notes...), seconds(time.Since(start))
+		one.Dependencies = plan.Dependencies(plan.Modules[0])
 		account = one
 	}
 	// Numbers and strings cannot fail to be marshalled.
@@ -177,7 +179,7 @@ var oneModuleFlags = []string{
 }
 
 func (j *shrinkJob) plan(cmd *cobra.Command) (*site.Plan, error) {
-	plan, err := site.Open(j.Job)
+	plan, err := site.Open(cmd.Context(), j.Job)
 	if err != nil {
 		return nil, err
 	}

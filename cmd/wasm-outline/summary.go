@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"wasm-outline/internal/display"
@@ -19,27 +20,30 @@ import (
 const summarySchema = 1
 
 type summary struct {
-	Schema    int           `json:"schema"`
-	Input     string        `json:"input"`
-	Output    string        `json:"output"`
-	Before    summarySizes  `json:"before"`
-	After     summarySizes  `json:"after"`
-	Update    int           `json:"update,omitempty"`
-	Reencoded int           `json:"reencoded"`
-	Helpers   int           `json:"helpers"`
-	Sites     int           `json:"sites"`
-	Globals   int           `json:"globals"`
-	Host      string        `json:"host,omitempty"`
-	RAM       int           `json:"ram"`
-	Depth     int           `json:"depth"`
-	Data      dataSummary   `json:"data"`
-	Slowdown  float64       `json:"slowdown,omitempty"`
-	Profile   *profileMatch `json:"profile,omitempty"`
-	Verified  bool          `json:"verified"`
-	Wrapper   bool          `json:"wrapper"`
-	Written   []string      `json:"sideFiles"`
-	Notes     []string      `json:"notes"`
-	Seconds   float64       `json:"seconds"`
+	Schema       int               `json:"schema"`
+	Input        string            `json:"input"`
+	Output       string            `json:"output"`
+	Before       summarySizes      `json:"before"`
+	After        summarySizes      `json:"after"`
+	Update       int               `json:"update,omitempty"`
+	Reencoded    int               `json:"reencoded"`
+	Helpers      int               `json:"helpers"`
+	Sites        int               `json:"sites"`
+	Globals      int               `json:"globals"`
+	Host         string            `json:"host,omitempty"`
+	RAM          int               `json:"ram"`
+	Depth        int               `json:"depth"`
+	Data         dataSummary       `json:"data"`
+	Slowdown     float64           `json:"slowdown,omitempty"`
+	Profile      *profileMatch     `json:"profile,omitempty"`
+	Verified     bool              `json:"verified"`
+	Wrapper      bool              `json:"wrapper"`
+	Written      []string          `json:"sideFiles"`
+	Dependencies []string          `json:"dependencies,omitempty"`
+	Padding      int               `json:"padding,omitempty"`
+	Digests      map[string]string `json:"digests,omitempty"`
+	Notes        []string          `json:"notes"`
+	Seconds      float64           `json:"seconds"`
 }
 
 type summarySizes struct {
@@ -68,6 +72,7 @@ func summarize(plan *site.Plan, m *site.Module) *summary {
 		Helpers: len(r.Helpers), Sites: r.Sites, Globals: r.Globals, Host: r.Host, RAM: r.RAM, Depth: r.Depth,
 		Data:     dataSummary{Saved: r.DataSaved, Packed: r.UnpackInstructions > 0, Instructions: r.UnpackInstructions},
 		Verified: opts.Verify && m.Changed(), Wrapper: m.Wrapper, Slowdown: r.Slowdown,
+		Padding: m.Padding, Digests: m.Digests(),
 		Written: append([]string{}, m.Written...),
 		Notes:   append(append([]string{}, m.Notes...), r.Notes...),
 		Seconds: seconds(m.Took),
@@ -137,7 +142,15 @@ func (s *summary) print(w io.Writer, firmware bool) {
 		printLine(w, "  both modules behaved alike in the interpreter")
 	}
 	printWritten(w, s.Written)
-	printNotes(w, s.Notes)
+	printNotes(w, s.notesForPeople())
+}
+
+func (s *summary) notesForPeople() []string {
+	if s.Padding == 0 {
+		return s.Notes
+	}
+	padding := display.Plural(s.Padding, "space")
+	return append(slices.Clip(s.Notes), padding+" keep the script's source map true, and compress to almost nothing")
 }
 
 func (p *profileMatch) print(w io.Writer) {

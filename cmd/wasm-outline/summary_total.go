@@ -82,7 +82,7 @@ func (t *totalSummary) print(w io.Writer, firmware bool) {
 		if !f.Wrapper {
 			printWritten(w, f.Written)
 		}
-		for _, note := range f.Notes {
+		for _, note := range f.notesForPeople() {
 			notes = append(notes, f.Input+": "+note)
 		}
 	}

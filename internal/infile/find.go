@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"wasm-outline/internal/fspath"
+	"wasm-outline/internal/script"
 	"wasm-outline/internal/slice"
 )
 
@@ -106,10 +107,11 @@ func (w *walker) search(folder Entry) error {
 	return nil
 }
 
-// FindModules returns the [Modules] under paths. Where there is none, the error wraps [ErrNoModules].
+// FindModules returns the [Modules] under paths, with the scripts that hold any.
+// Where there is none, the error wraps [ErrNoModules].
 func FindModules(paths ...string) ([]Entry, error) {
 	entries, err := Walk(paths...)
-	modules := Modules(entries)
+	modules := Modules(entries, true)
 	if err == nil && len(modules) == 0 {
 		err = Error(strings.Join(paths, ", "), ErrNoModules)
 	}
@@ -117,13 +119,13 @@ func FindModules(paths ...string) ([]Entry, error) {
 }
 
 // Modules picks the modules among some entries: the files that were given, those
-// named .wasm, and the side modules named .so. It lists each file once, by its
-// own name rather than a link's. It leaves out those that are named as another's
-// compressed copy or external DWARF.
-func Modules(entries []Entry) []Entry {
+// named .wasm, the side modules named .so and, if asked, the scripts that hold one.
+// It lists each file once, by its own name rather than a link's. It leaves out those
+// that are named as another's compressed copy or external DWARF.
+func Modules(entries []Entry, scripts bool) []Entry {
 	modules := slice.Filter(entries, func(e Entry) bool {
 		isSideModule := path.Ext(PlainName(e.Name)) == ".so" && HoldsModule(e.Path)
-		return e.Root == "" || HasModuleName(e.Name) || isSideModule
+		return e.Root == "" || HasModuleName(e.Name) || isSideModule || scripts && embedsModule(e.Path)
 	})
 	companions, best := map[string]bool{}, map[string]Entry{}
 	for _, e := range modules {
@@ -143,6 +145,17 @@ func Modules(entries []Entry) []Entry {
 // app.wasm on a foreign volume or in an archive.
 func HasModuleName(name string) bool {
 	return strings.EqualFold(path.Ext(PlainName(name)), ".wasm") && !strings.HasPrefix(path.Base(name), "._")
+}
+
+// HasScriptName reports whether a path is that of a script or a page, compressed or not.
+func HasScriptName(path string) bool { return script.HasName(PlainName(path)) }
+
+func embedsModule(path string) bool {
+	if !HasScriptName(path) {
+		return false
+	}
+	text, _ := Read(path) // One that cannot be read is no more a module than any other such file.
+	return script.Modules(text) != nil
 }
 
 // HoldsModule reports whether a plain file begins as a binary module does, once decompressed.

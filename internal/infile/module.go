@@ -60,7 +60,7 @@ func HasTextName(path string) bool { return strings.EqualFold(filepath.Ext(Plain
 func IsText(path string, data []byte) bool {
 	head := bytes.TrimSpace(ir.Text(data[:min(len(data), headSize)]))
 	first, _ := utf8.DecodeRune(head) // an error if there is none
-	if first == utf8.RuneError || IsBinary(data) {
+	if first == utf8.RuneError || IsBinary(data) || HasScriptName(path) {
 		return false
 	}
 	return HasTextName(path) || first == '(' || first == ';'
@@ -84,14 +84,24 @@ func Links(module []byte) (sourceMap, dwarf string) {
 	return debuginfo.Links(m)
 }
 
-// FollowLink returns the file beside a module that one of its links leads to, or "".
+// FollowLink returns the first of the [LinkTargets] that is a plain file, or "".
+func FollowLink(module, link string) string {
+	for _, file := range LinkTargets(module, link) {
+		if fspath.IsFile(file) && !fspath.Same(file, module) {
+			return file
+		}
+	}
+	return ""
+}
+
+// LinkTargets returns the paths that one of a module's links may mean.
 //
 // The link is text from an untrusted file, so it is never fetched, and leads only
-// to a plain file in the module's folder or below. Of a link to elsewhere, such
+// to the module's folder or below. Of a link to elsewhere, such
 // as the server that will hold the file, only the last part counts.
-func FollowLink(module, link string) string {
+func LinkTargets(module, link string) (files []string) {
 	if link == "" || fspath.IsStream(module) {
-		return ""
+		return nil
 	}
 	// Toolchains write paths as often as URLs.
 	spellings := []string{strings.ReplaceAll(link, `\`, "/")}
@@ -100,11 +110,10 @@ func FollowLink(module, link string) string {
 	}
 	for _, spelling := range spellings {
 		for _, name := range []string{spelling, path.Base(spelling)} {
-			file := fspath.Sibling(module, filepath.FromSlash(path.Clean(name)))
-			if filepath.IsLocal(name) && fspath.IsFile(file) && !fspath.Same(file, module) {
-				return file
+			if filepath.IsLocal(name) {
+				files = append(files, fspath.Sibling(module, filepath.FromSlash(path.Clean(name))))
 			}
 		}
 	}
-	return ""
+	return files
 }

@@ -13,23 +13,33 @@ import (
 	"regexp"
 	"strings"
 
+	"wasm-outline/internal/infile"
+	"wasm-outline/internal/script"
 	"wasm-outline/internal/site/internal/needle"
+	"wasm-outline/internal/slice"
 )
+
+// sums returns the digests of data by each algorithm.
+func sums(data []byte) [][]byte {
+	hashes := []hash.Hash{md5.New(), sha1.New(), sha256.New224(), sha256.New(), sha512.New384(), sha512.New()}
+	return slice.Map(hashes, func(h hash.Hash) []byte {
+		h.Write(data)
+		return h.Sum(nil)
+	})
+}
 
 // digests remembers those of each slice, since copies share theirs and every round asks again.
 type digests map[*byte][]string
 
-// of returns the digests of data by each algorithm: in hex, in capital hex and in
+// of returns the digests of data: in hex, in capital hex and in
 // base64. The last has no padding, which browsers do not insist on.
 func (d digests) of(data []byte) []string {
 	if len(data) == 0 {
 		return nil
 	}
 	if d[&data[0]] == nil {
-		hashes := []hash.Hash{md5.New(), sha1.New(), sha256.New224(), sha256.New(), sha512.New384(), sha512.New()}
-		for _, h := range hashes {
-			h.Write(data)
-			digits, text := hex.EncodeToString(h.Sum(nil)), base64.RawStdEncoding.EncodeToString(h.Sum(nil))
+		for _, sum := range sums(data) {
+			digits, text := hex.EncodeToString(sum), base64.RawStdEncoding.EncodeToString(sum)
 			d[&data[0]] = append(d[&data[0]], digits, strings.ToUpper(digits), text)
 		}
 	}
@@ -50,9 +60,8 @@ func newTable(known digests, files []*file) table {
 	t := table{needle.Set{}, needle.Set{}, map[string][]string{}}
 	for _, f := range files {
 		versions := [][2][]byte{{f.old, f.new}, {f.oldStored, f.newStored}}
-		if f.changed() && isText(f.old) {
-			// A Content-Security-Policy allows an inline script by its digest.
-			old, new := inlineScripts(f.old), inlineScripts(f.new)
+		if f.changed() {
+			old, new := recordable(f.old), recordable(f.new)
 			for i := range min(len(old), len(new)) {
 				versions = append(versions, [2][]byte{old[i], new[i]})
 			}
@@ -62,6 +71,15 @@ func newTable(known digests, files []*file) table {
 		}
 	}
 	return t
+}
+
+// recordable returns the parts of a text that have digests of their own: the modules in
+// its strings, and its inline scripts, which a Content-Security-Policy allows by digest.
+func recordable(contents []byte) [][]byte {
+	if infile.IsBinary(contents) {
+		return nil
+	}
+	return append(script.Modules(contents), inlineScripts(contents)...)
 }
 
 var inlineScript = regexp.MustCompile(

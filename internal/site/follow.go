@@ -204,7 +204,7 @@ func (p *Plan) spareRecorded(ctx context.Context) error {
 	for _, f := range p.files {
 		if m := f.module; m != nil && m.alone && !m.Wrapper && f.inPlace() {
 			stored, _ := os.ReadFile(f.from)
-			for _, digest := range slices.Concat(known.of(f.old), known.of(stored)) {
+			for _, digest := range slices.Concat(known.of(f.old), known.of(stored), m.innerDigests()) {
 				addNeedles(old, digest, f.from)
 			}
 			owners[f.from], folders[fspath.Sibling(f.from, ".")] = m, f.from

@@ -208,7 +208,7 @@ func TestFileThatChangedMeanwhileIsNotOverwritten(t *testing.T) {
 	for _, name := range []string{"app.wasm", "page"} {
 		files := tree{"app.wasm": before, "page": sri256(before)}
 		workIn(t, files)
-		p, err := Open(here())
+		p, err := Open(t.Context(), here())
 		require.NoError(t, err)
 		require.NoError(t, p.Outline(t.Context()))
 		files[name] = "rebuilt"

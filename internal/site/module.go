@@ -26,10 +26,11 @@ import (
 	"wasm-outline/outline"
 )
 
-// A Module is a core module or a component, and what became of it.
+// A Module is a core module, a component or a script that holds modules, and what became of it.
 type Module struct {
 	In, Out string // Plan.Renamed may give Out another name
-	Input   []byte // in the binary format
+	Input   []byte // in the binary format, unless it is a script
+	Script  bool
 	// Wrapper says that it only carries a payload, which its loader may read by offset. It keeps its bytes.
 	Wrapper bool
 	// Options are the caller's to set, before Plan.Outline. That adds the side files.
@@ -39,6 +40,7 @@ type Module struct {
 	Result  *outline.Result
 	Written []string // its side files, copies and links
 	Notes   []string // beyond those of Result
+	Padding int      // the spaces that keep a script's source map true
 	Took    time.Duration
 
 	name               string     // its path below the folder that was searched
@@ -74,6 +76,12 @@ func (p *Plan) open(e infile.Entry) (err error) {
 	if m.inPlace() {
 		m.from, m.to = fspath.Target(m.In), fspath.Target(m.Out)
 	}
+	m.alone = e.Root == "" && !slices.ContainsFunc(p.job.Paths, func(path string) bool {
+		return fspath.IsFolder(path) && fspath.IsWithin(m.In, path)
+	})
+	if m.Script = infile.HasScriptName(m.In); m.Script {
+		return p.openScript(m)
+	}
 	if m.source, err = infile.ReadChecked(m.In, infile.BeginsModule); err != nil {
 		return err
 	}
@@ -97,21 +105,19 @@ func (p *Plan) open(e infile.Entry) (err error) {
 	code, data := m.skimmed.Section(ir.CodeSection), m.skimmed.Section(ir.DataSection)
 	shaped := code.Len() <= maxWrapperCode && data.Len() >= minWrapperPayload
 	m.Wrapper = outline.IsWrapper(m.Input) || e.Root != "" && shaped
-	m.alone = e.Root == "" && !slices.ContainsFunc(p.job.Paths, func(path string) bool {
-		return fspath.IsFolder(path) && fspath.IsWithin(m.In, path)
-	})
 	p.Modules = append(p.Modules, m)
 	return nil
 }
 
 // planModule adds the module's files to the plan, still without their contents.
 func (p *Plan) planModule(m *Module) error {
-	if !m.Wrapper {
+	if !m.Wrapper && !m.Script {
 		if err := p.planSideFiles(m); err != nil {
 			return err
 		}
 	}
-	f := file{module: m, from: m.from, to: m.to, old: m.source, binary: true, result: func() []byte { return m.output }}
+	f := file{module: m, from: m.from, to: m.to, old: m.source, binary: true}
+	f.result = func() []byte { return m.output }
 	if !p.succeeds(m) {
 		p.job.Inputs = append(p.job.Inputs, m.In)
 		f.from, f.through = "", true
@@ -164,6 +170,9 @@ func (p *Plan) outlineAll(ctx context.Context) error {
 func (p *Plan) outline(ctx context.Context, m *Module) (err error) {
 	start := time.Now()
 	defer func() { m.Took = time.Since(start) }()
+	if m.Script {
+		return infile.Error(m.In, m.outlineScript(ctx))
+	}
 	if m.Wrapper || m.spared {
 		return m.leave(ctx, outline.DebugOptions{})
 	}

@@ -89,8 +89,10 @@ func (p *Plan) causes() map[*file]string {
 	all, sums := sha256.New(), map[*Module]string{}
 	for _, m := range slice.Filter(p.Modules, (*Module).Changed) {
 		sum := sha256.Sum256(m.Result.Module)
-		sums[m] = string(sum[:])
 		all.Write(sum[:])
+		if !m.Script { // A script may be mended too.
+			sums[m] = string(sum[:])
+		}
 	}
 	causes := map[*file]string{}
 	for _, f := range p.files {

@@ -29,7 +29,8 @@ func (p *Plan) ReadPrevious(ctx context.Context) error {
 		return err
 	}
 	var shipped, current []size.File
-	for _, e := range infile.Modules(entries) {
+	hasScripts := slices.ContainsFunc(p.Modules, func(m *Module) bool { return m.Script })
+	for _, e := range infile.Modules(entries, hasScripts) {
 		data, err := infile.Binary(e.Path)
 		if err != nil {
 			return err

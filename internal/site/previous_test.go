@@ -17,7 +17,7 @@ func TestTwinsFollowThePreviousRelease(t *testing.T) {
 				files["shipped/"+path] = first[path]
 			}
 			workIn(t, files)
-			p, err := Open(Job{Paths: []string{"dist"}, Previous: "shipped"})
+			p, err := Open(t.Context(), Job{Paths: []string{"dist"}, Previous: "shipped"})
 			require.NoError(t, err)
 			require.NoError(t, p.ReadPrevious(t.Context()))
 			require.NoError(t, p.Outline(t.Context()))

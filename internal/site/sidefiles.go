@@ -49,6 +49,16 @@ func (m *Module) linked(link string) string {
 	return cmp.Or(infile.FollowLink(fspath.Target(m.In), link), infile.FollowLink(m.In, link))
 }
 
+// Dependencies returns the paths of what else decides a module's output under Job.Out: the files that
+// were named, and those that its links may mean, whether or not they exist.
+func (p *Plan) Dependencies(m *Module) []string {
+	paths := slices.Concat(p.named, []string{p.job.Side.SourceMap, p.job.Previous})
+	for _, link := range []string{m.mapLink, m.dwarfLink} {
+		paths = slices.Concat(paths, infile.LinkTargets(fspath.Target(m.In), link), infile.LinkTargets(m.In, link))
+	}
+	return slice.Filter(slice.Distinct(paths), func(path string) bool { return path != "" })
+}
+
 // planSideFiles reads a module's side files into its options, and plans their successors.
 func (p *Plan) planSideFiles(m *Module) (err error) {
 	debug := &m.Options.Debug

@@ -44,6 +44,7 @@ type Plan struct {
 	Notes   []string
 
 	job     Job
+	named   []string                  // the job's Inputs, before the plan adds to them
 	entries []infile.Entry            // all files under the paths
 	byReal  map[string][]infile.Entry // those, by where they lead
 	files   []*file                   // in the order of writing
@@ -53,21 +54,28 @@ type Plan struct {
 
 func newPlan(job Job) *Plan {
 	return &Plan{
-		job: job, Renamed: map[string]string{},
+		job: job, named: slices.Clone(job.Inputs), Renamed: map[string]string{},
 		byReal: map[string][]infile.Entry{}, planned: map[route]bool{}, linkers: linkers{},
 	}
 }
 
 // Open undoes any earlier job that was killed, and reads the modules.
-func Open(job Job) (*Plan, error) {
+func Open(ctx context.Context, job Job) (*Plan, error) {
 	p := newPlan(job)
 	if err := p.walk(); err != nil {
 		return nil, err
 	}
-	for _, e := range slices.DeleteFunc(infile.Modules(p.entries), p.isShipped) {
-		if err := p.open(e); err != nil {
+	var scripts []infile.Entry
+	for _, e := range slices.DeleteFunc(infile.Modules(p.entries, true), p.isShipped) {
+		isNamed := func(path string) bool { return fspath.Same(path, e.Path) }
+		if infile.HasScriptName(e.Path) && !slices.ContainsFunc(job.Paths, isNamed) {
+			scripts = append(scripts, e)
+		} else if err := p.open(e); err != nil {
 			return nil, err
 		}
+	}
+	if err := p.noteScripts(ctx, scripts); err != nil {
+		return nil, err
 	}
 	// A module's external DWARF looks like a module too.
 	dwarf := set.FromFunc(p.Modules, func(m *Module) string { return fspath.Real(m.dwarf) })

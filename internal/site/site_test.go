@@ -105,7 +105,7 @@ func read(t *testing.T, folder string) tree {
 func run(t *testing.T, job Job) (*Plan, error) { return runWith(t, job, outline.Options{}) }
 
 func runWith(t *testing.T, job Job, opts outline.Options) (*Plan, error) {
-	p, err := Open(job)
+	p, err := Open(t.Context(), job)
 	if err == nil {
 		for _, m := range p.Modules {
 			m.Options = opts

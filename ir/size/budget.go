@@ -128,9 +128,8 @@ func metricNamed(name string) (Metric, bool) {
 
 // isFilePattern tells a pattern from a group, whose name has a star only inside brackets.
 func isFilePattern(term string) bool {
-	extension := strings.ToLower(path.Ext(Unhashed(term)))
 	hasWildcard := strings.ContainsAny(term, "*?") && !strings.ContainsAny(term, "(<")
-	return extension == ".wasm" || extension == ".wat" || hasWildcard
+	return moduleExtension.MatchString(Unhashed(term)) || hasWildcard
 }
 
 // matches reports whether the budget's pattern matches the end of a file's

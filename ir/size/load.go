@@ -19,6 +19,7 @@ import (
 	"wasm-outline/internal/fspath"
 	"wasm-outline/internal/infile"
 	"wasm-outline/internal/parallel"
+	"wasm-outline/internal/script"
 	"wasm-outline/internal/slice"
 	"wasm-outline/ir/binary"
 )
@@ -96,6 +97,9 @@ func isSaved(path string, data []byte) bool {
 
 // loadFile returns the set that a file has saved, or that of the module in it.
 func loadFile(ctx context.Context, path, name string, opts LoadOptions) (*Set, error) {
+	if infile.HasScriptName(path) {
+		return loadScript(ctx, path, name, opts)
+	}
 	data, err := infile.ReadChecked(path, func(path string, head []byte) error {
 		if isSaved(path, head) {
 			return nil
@@ -127,6 +131,33 @@ func loadFile(ctx context.Context, path, name string, opts LoadOptions) (*Set, e
 	}
 	r.File = name
 	return SetOf(r), nil
+}
+
+// loadScript returns the set of the modules inside a script. They go by app.js, app.js#2 and so on.
+func loadScript(ctx context.Context, path, name string, opts LoadOptions) (*Set, error) {
+	text, err := infile.Read(path)
+	if err = cmp.Or(err, opts.readSymbolsFile()); err != nil {
+		return nil, err
+	}
+	modules := script.Modules(text)
+	switch {
+	case len(modules) == 0:
+		return nil, infile.Error(path, errors.New("it is a script, and holds no module in a string"))
+	case len(modules) > 1 && opts.namesOneModule():
+		return nil, infile.Error(path, errors.New("symbols and function maps belong to one module, and it holds several"))
+	}
+	set := &Set{Name: name, Single: len(modules) == 1}
+	for i, module := range modules {
+		r, err := analyzeWithSavings(ctx, path, module, opts)
+		if err != nil {
+			return nil, infile.Error(path, fmt.Errorf("module %d inside it: %w", i+1, err))
+		}
+		if r.File = name; i > 0 {
+			r.File = fmt.Sprint(name, "#", i+1)
+		}
+		set.Reports = append(set.Reports, r)
+	}
+	return set, nil
 }
 
 func analyzeWithSavings(ctx context.Context, path string, module []byte, opts LoadOptions) (r *Report, _ error) {

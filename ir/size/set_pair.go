@@ -223,7 +223,7 @@ func commonBytes(a, b []keyedBytes) (sum int) {
 }
 
 var (
-	moduleExtension = regexp.MustCompile(`(?i)(\.module)?\.(wasm|wat)$`)
+	moduleExtension = regexp.MustCompile(`(?i)(\.module)?\.(wasm|wat|[cm]?js|html?)(#\d+)?$`)
 	// The hashes that bundlers put in names.
 	base64Hash = regexp.MustCompile(`[-.][\w-]{8}$`) // Vite, Rollup and esbuild
 	plainWords = regexp.MustCompile(`^[-.]([A-Z]?[a-z]*[-_]?)([-_][A-Z]?[a-z]*)*$`)
