@@ -56,7 +56,7 @@ func alignCode(new, old []ir.Instr) []int32 {
 	newTokens, newOwners := spell(new)
 	oldTokens, oldOwners := spell(old)
 	instrs := slices.Repeat([]int32{None}, len(new))
-	for i, j := range diff(newTokens, oldTokens) {
+	for i, j := range withoutScraps(diff(newTokens, oldTokens)) {
 		if j != None && instrs[newOwners[i]] == None {
 			instrs[newOwners[i]] = oldOwners[j]
 		}

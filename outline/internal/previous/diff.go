@@ -19,6 +19,22 @@ func diff(a, b []token) []int32 {
 	return d.same
 }
 
+// withoutScraps takes the short stretches out of a diff. In code that was rewritten, they agree
+// by chance. To follow them would make the file larger, and the patch no smaller.
+func withoutScraps(same []int32) []int32 {
+	leastStretch, from := min(64, len(same)/3), 0
+	for to := 1; to <= len(same); to++ {
+		if to < len(same) && same[to-1] != None && same[to] == same[to-1]+1 {
+			continue
+		}
+		for i := from; i < to && to-from < leastStretch; i++ {
+			same[i] = None
+		}
+		from = to
+	}
+	return same
+}
+
 type differ struct {
 	a, b []token
 	same []int32

@@ -41,3 +41,18 @@ func TestSpansJoinOnlyWhereTheyMeet(t *testing.T) {
 	assert.False(t, Join([]Span{{1, 2}, {3, 4}}).IsOld(), "a token was deleted")
 	assert.False(t, Join([]Span{{1, 2}, edited(), {2, 3}}).IsOld(), "a token was inserted")
 }
+
+func TestOnlyLongStretchesOfRewrittenCodeCountAsUnchanged(t *testing.T) {
+	stretch := func(from, length int32) (same []int32) {
+		for i := range length {
+			same = append(same, from+i)
+		}
+		return same
+	}
+	none := func(length int) []int32 { return slices.Repeat([]int32{None}, length) }
+	assert.Equal(t,
+		slices.Concat(none(40), stretch(100, 200), none(30)),
+		withoutScraps(slices.Concat(stretch(0, 20), none(20), stretch(100, 200), stretch(400, 30))))
+	short := slices.Concat(stretch(0, 5), none(1), stretch(5, 5))
+	assert.Equal(t, short, withoutScraps(slices.Clone(short)), "a short function has no long stretch")
+}

@@ -82,6 +82,12 @@ func (x *matcher) findSites() {
 		if f.Old == None {
 			continue
 		}
+		for _, j := range same {
+			if j != None {
+				x.Found++
+			}
+		}
+		same = withoutScraps(same)
 		last := Span{start, start}
 		for i, in := range instrs {
 			last.From = last.To
@@ -89,7 +95,6 @@ func (x *matcher) findSites() {
 				last = edited()
 				if same[0] != None {
 					last = Span{start + same[0], start + same[0] + 1}
-					x.Found++
 				}
 				same = same[1:]
 			}
