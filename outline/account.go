@@ -14,6 +14,7 @@ import (
 	"wasm-outline/outline/internal/equivalence"
 	"wasm-outline/outline/internal/input"
 	"wasm-outline/outline/internal/pass"
+	"wasm-outline/outline/internal/previous"
 	"wasm-outline/outline/internal/unit"
 )
 
@@ -25,8 +26,8 @@ type moduleDraft struct {
 	witness      equivalence.Witness
 	model        *cost.Model
 	spent        cost.Resources
-	addedTime    int  // in thousandths, if the goal asks for that estimate
-	unrelated    bool // to the previous release
+	addedTime    int // in thousandths, if the goal asks for that estimate
+	kinship      previous.Kinship
 	dataWantsRAM bool
 	payload      int // the file's bytes but for DWARF and links to side files
 }
@@ -56,7 +57,7 @@ func encode(ctx context.Context, u *unit.Unit, data *pass.Data) (*moduleDraft, *
 		return nil, nil, internalError(ctx, err)
 	}
 	d.model, d.spent, d.addedTime = u.Model, u.Spent, u.AddedTime()
-	d.unrelated = u.Advice.IsUnrelated()
+	d.kinship = u.Advice.Kinship()
 	d.Globals, d.RAM = u.Spent.Globals, u.Spent.RAM
 	d.Reencoded, d.ConstantsSaved = u.Input.Reencoded, u.ConstantsSaved()
 	d.NotPacked, d.dataWantsRAM = data.NotPacked, data.WantsRAM

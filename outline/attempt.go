@@ -29,7 +29,7 @@ func (f *inputFile) attempt(ctx context.Context, goal cost.Goal) (*draft, error)
 			return same, err
 		}
 		if !d.improvesOn(same) {
-			same.NotPacked, same.unrelated = d.NotPacked, d.unrelated
+			same.NotPacked, same.kinship = d.NotPacked, d.kinship
 			return same, nil
 		}
 		left = left.Minus(d.spent)

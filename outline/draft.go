@@ -14,6 +14,7 @@ import (
 	"wasm-outline/outline/internal/cost"
 	"wasm-outline/outline/internal/equivalence"
 	"wasm-outline/outline/internal/input"
+	"wasm-outline/outline/internal/previous"
 )
 
 // measures has the compressed sizes of a file.
@@ -84,8 +85,12 @@ func (d *draft) AddedTime() (thousandths int, weight int64) {
 	return thousandths, weight
 }
 
-func (d *draft) IsUnrelated() bool {
-	return !slices.ContainsFunc(d.modules, func(m *moduleDraft) bool { return !m.unrelated })
+func (d *draft) Kinship() previous.Kinship {
+	closest := previous.Unrelated
+	for _, m := range d.modules {
+		closest = min(closest, m.kinship)
+	}
+	return closest
 }
 
 func (d *draft) NumHelpers() int { return len(d.Helpers) }

@@ -26,16 +26,36 @@ type Advice struct {
 	Old *ir.Module
 	// Funcs has what is known of each function. Those that were added last may have no entry.
 	Funcs []Func
-	// Found is how many of the new skeletons' Tokens the old module has.
-	Found, Tokens int
 
-	taken  []bool // by old function: it has a counterpart
-	sites  map[Span][]*Helper
-	starts map[int32]bool
+	// found is how many of the new skeletons' tokens the old module has.
+	found, tokens int
+	taken         []bool // by old function: it has a counterpart
+	sites         map[Span][]*Helper
+	starts        map[int32]bool
 }
 
-// IsUnrelated reports whether the old module has so little of the code that it is another program.
-func (a *Advice) IsUnrelated() bool { return a != nil && a.Found < a.Tokens/4 }
+// A Kinship says how much an old module has to teach.
+type Kinship uint8
+
+// The kinships, from the closest on.
+const (
+	Outlined Kinship = iota
+	// Plain has the code, and no sites.
+	Plain
+	// Unrelated has so little of the code that it is another program.
+	Unrelated
+)
+
+// Kinship returns that of the old module. Where no advice was read, nothing speaks against it.
+func (a *Advice) Kinship() Kinship {
+	switch {
+	case a != nil && a.found < a.tokens/4:
+		return Unrelated
+	case a != nil && len(a.starts) <= a.tokens/1000: // a few of its own functions may pass for helpers
+		return Plain
+	}
+	return Outlined
+}
 
 // A Func is the advice on one function.
 type Func struct {

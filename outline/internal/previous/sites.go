@@ -77,14 +77,14 @@ func (x *matcher) findSites() {
 	start := int32(1)
 	for index := range x.Funcs {
 		f, instrs, same := &x.Funcs[index], x.new.Funcs[index].Instrs, x.same[index]
-		x.Tokens += len(x.new.skeletons[index].tokens)
+		x.tokens += len(x.new.skeletons[index].tokens)
 		f.Spans = slices.Repeat([]Span{edited()}, len(instrs))
 		if f.Old == None {
 			continue
 		}
 		for _, j := range same {
 			if j != None {
-				x.Found++
+				x.found++
 			}
 		}
 		same = withoutScraps(same)

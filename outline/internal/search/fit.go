@@ -10,6 +10,7 @@ import (
 	"context"
 
 	"wasm-outline/outline/internal/cost"
+	"wasm-outline/outline/internal/previous"
 )
 
 // A way is a goal under which to fit, and what the user is told if it takes that.
@@ -56,12 +57,14 @@ func (s *Search[D]) Fit(ctx context.Context, goal cost.Goal, wanted int) (D, err
 		switch {
 		case err != nil:
 			return d, err
-		case goal.Previous != cost.IgnorePrevious && (d.Size(goal.Objective) > wanted || d.IsUnrelated()):
-			continue
-		case goal.Previous == cost.IgnorePrevious && followed != goal.Previous:
-			d.Note(notFollowed + "it has little of this code, or the file would not fit")
+		case goal.Previous == cost.IgnorePrevious:
+			if followed != goal.Previous {
+				d.Note(notFollowed + "it has little of this code, or the file would not fit")
+			}
+			return d, nil
+		case d.Size(goal.Objective) <= wanted && d.Kinship() != previous.Unrelated:
+			return d, nil
 		}
-		return d, nil
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"context"
 
 	"wasm-outline/outline/internal/cost"
+	"wasm-outline/outline/internal/previous"
 )
 
 // A Draft is the output of one attempt, not yet checked.
@@ -19,8 +20,8 @@ type Draft[D any] interface {
 	LosesTo(other D, by cost.Metric) bool
 	// AddedTime returns how much slower it is expected to run, in thousandths, and the weight that it was made with.
 	AddedTime() (thousandths int, weight int64)
-	// IsUnrelated reports whether the previous release that it followed is of another program.
-	IsUnrelated() bool
+	// Kinship returns that of the previous release which it followed.
+	Kinship() previous.Kinship
 	// NumHelpers counts its helpers.
 	NumHelpers() int
 	// Note adds a remark for the user, unless it is empty.

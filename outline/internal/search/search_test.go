@@ -9,6 +9,7 @@ import (
 
 	"wasm-outline/ir"
 	"wasm-outline/outline/internal/cost"
+	"wasm-outline/outline/internal/previous"
 	"wasm-outline/outline/internal/search"
 )
 
@@ -24,7 +25,7 @@ type draft struct {
 func (d *draft) Size(cost.Metric) int                     { return d.size }
 func (d *draft) Grows(cost.Metric) bool                   { return d.grows }
 func (d *draft) LosesTo(other *draft, _ cost.Metric) bool { return other.size < d.size }
-func (d *draft) IsUnrelated() bool                        { return false }
+func (d *draft) Kinship() previous.Kinship                { return previous.Outlined }
 func (d *draft) NumHelpers() int                          { return 0 }
 func (d *draft) HoldBack(note string)                     { d.Note(note) }
 func (d *draft) Check(context.Context) error              { return nil }

@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"wasm-outline/outline/internal/cost"
+	"wasm-outline/outline/internal/previous"
 )
 
 const notFollowed = "the previous release was not followed, since "
@@ -24,7 +25,8 @@ func (s *Search[D]) update(ctx context.Context, goal cost.Goal) (D, error) {
 	suits := func(fresh D) bool {
 		size, saving := fresh.Size(cost.Raw), same.Size(cost.Raw)-fresh.Size(cost.Raw)
 		gap := max(followed.Size(cost.Raw)-size, size-followed.Size(cost.Raw))
-		return gap <= min(size*maxDriftPercent/100, saving/2) && !followed.IsUnrelated()
+		percent, isKin := maxDriftPercent[followed.Kinship()]
+		return isKin && gap <= min(size*percent/100, saving/2)
 	}
 	goal.Previous = cost.IgnorePrevious
 	quick := goal
@@ -37,7 +39,7 @@ func (s *Search[D]) update(ctx context.Context, goal cost.Goal) (D, error) {
 	if fresh, err = s.best(ctx, goal); err != nil || suits(fresh) {
 		return followed, err
 	}
-	if followed.IsUnrelated() {
+	if followed.Kinship() == previous.Unrelated {
 		fresh.Note(notFollowed + "it has little of this code")
 	} else {
 		fresh.Note(notFollowed + "that would give quite another size: it is not outlined, " +
@@ -46,5 +48,6 @@ func (s *Search[D]) update(ctx context.Context, goal cost.Goal) (D, error) {
 	return fresh, nil
 }
 
-// maxDriftPercent is how far the size of an update may be from that of a fresh draft.
-const maxDriftPercent = 3
+// maxDriftPercent is how far the size of an update may be from that of a fresh draft. A chain of
+// outlined releases drifts a little with each one.
+var maxDriftPercent = map[previous.Kinship]int{previous.Plain: 1, previous.Outlined: 3}
