@@ -115,7 +115,7 @@ func (g *Goal) naming() Naming {
 	// These are the distances at which the compressors find a match.
 	const gzipWindow, brotliWindow = 32 << 10, 4 << 20
 	// With these sweeps a run takes under five times as long as the brotli command at its best level.
-	const gzipSweeps, brotliSweeps = 32, 28
+	const gzipSweeps, brotliSweeps = 16, 12
 
 	n := Naming{Window: brotliWindow, Spare: 5, SpareHeatPercent: 60}
 	switch {

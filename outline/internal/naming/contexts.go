@@ -27,13 +27,16 @@ type shape struct {
 	// aligns says that the other slots in the context do not matter. Such a context
 	// draws like code together before any of it matches.
 	aligns bool
+	// private says that only the same function has a vote.
+	private bool
 }
 
 func shapesFor(thorough bool) []shape {
 	if !thorough {
+		// A short context occurs in most functions. Through it, one edit would rename the whole module.
 		return []shape{
-			{before: 1, after: 3, weight: 2}, {before: 3, after: 4, weight: 2},
-			{before: 5, after: 5, weight: 3, aligns: true},
+			{before: 1, after: 3, weight: 3, private: true}, {before: 5, after: 5, weight: 5},
+			{before: 8, after: 8, weight: 6, aligns: true},
 		}
 	}
 	return []shape{
@@ -103,7 +106,7 @@ func newContexts(
 			code = encodeWithoutSlots(code[:0], &m.Funcs[frames[i].index].Code, own, respell)
 			c.firstByte[i+1] = int32(len(code) - 2*margin)
 			for s, shape := range shapes {
-				hashContexts(code, own, shape, c.placements[s][c.firstAccess[i]:])
+				hashContexts(i, code, own, shape, c.placements[s][c.firstAccess[i]:])
 			}
 			return nil
 		}
@@ -168,8 +171,12 @@ func encodeWithoutSlots(buf []byte, code *ir.Code, offsets []int32, respell func
 	return append(buf, make([]byte, margin)...)
 }
 
-// hashContexts fills in the placements of one function, each with a hash for its entry.
-func hashContexts(code []byte, offsets []int32, shape shape, placements []placement) {
+// hashContexts fills in the placements of one frame, each with a hash for its entry.
+func hashContexts(frame int, code []byte, offsets []int32, shape shape, placements []placement) {
+	var seed uint64
+	if shape.private {
+		seed = previous.Mix(0, uint64(frame))
+	}
 	for a, offset := range offsets {
 		from, to := offset-shape.before, offset+shape.after+1
 		first, end := a, a+1
@@ -179,7 +186,7 @@ func hashContexts(code []byte, offsets []int32, shape shape, placements []placem
 		for !shape.aligns && end < len(offsets) && offsets[end] < to && end-first < maxNames {
 			end++
 		}
-		var hash uint64
+		hash := seed
 		for at := from; at < to; at += 8 {
 			word := binary.LittleEndian.Uint64(code[at:]) << (8 * max(at+8-to, 0))
 			hash = (bits.RotateLeft64(hash, 29) ^ word ^ word>>32) * 0x9e3779b97f4a7c15

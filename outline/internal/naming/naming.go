@@ -5,8 +5,8 @@
 // Each function first gets a frame with few slots (frame.go). Then each access gets a
 // few contexts, short stretches of the code around it (contexts.go). Where the same
 // stretch occurs nearby, and differs at most in one web's slot, it votes for the slot
-// that it has (vote.go). The first sweep over the module names all webs afresh, and
-// each further one moves them to better slots (solver.go, sweep.go).
+// that it has (vote.go). A sweep over the module names each function's webs afresh, and
+// then moves them to better slots (solver.go, sweep.go).
 package naming
 
 import (

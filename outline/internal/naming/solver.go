@@ -34,7 +34,6 @@ type solver struct {
 	oldSlots []int32
 	tally    tally
 	matches  [maxMatches]match
-	random   uint64
 }
 
 type webUse struct {
@@ -43,12 +42,11 @@ type webUse struct {
 }
 
 // load takes up the i-th frame.
-func (s *solver) load(i int, fr *frame, sweep int) {
+func (s *solver) load(i int, fr *frame) {
 	s.frame, s.interference = fr, fr.interference
 	if s.interference == nil {
 		_, s.interference, _ = s.framer.findWebs(s.module, fr.index) // it has succeeded before
 	}
-	s.random = fr.hash + uint64(sweep)*0xff51afd7ed558ccd | 1
 	s.accesses = scratch.Zeroed(s.accesses, len(fr.slotOf))
 	for _, w := range fr.webOf {
 		s.accesses[w]++
@@ -152,8 +150,8 @@ func (s *solver) free(w int32) slotSet {
 	return s.allowed[w].without(slotSet{low, high})
 }
 
-// construct names a frame that was forgotten. The most used webs choose first. That can
-// leave a later one no slot, and then the frame keeps the slots that it had.
+// construct names a frame afresh. The most used webs choose first. One that finds no slot takes
+// one from others, which choose again. If that goes on for long, the frame keeps the slots that it had.
 func (s *solver) construct() {
 	fr := s.frame
 	old := append(s.oldSlots[:0], fr.slotOf...)
@@ -161,7 +159,7 @@ func (s *solver) construct() {
 	s.order = s.order[:0]
 	for w := int32(fr.params); int(w) < len(old); w++ {
 		if isShort(old[w]) && !fr.isFixed(w) {
-			fr.slotOf[w] = noSlot
+			s.move(w, noSlot)
 			s.order = append(s.order, w)
 		} else {
 			s.move(w, old[w])
@@ -169,8 +167,12 @@ func (s *solver) construct() {
 	}
 	slices.SortFunc(s.order, func(a, b int32) int { return int(cmp.Or(s.accesses[b]-s.accesses[a], a-b)) })
 	var v votes
-	for _, w := range s.order {
+	for i, patience := 0, len(s.order)*5/4+8; i < len(s.order); i++ {
+		w := s.order[i]
 		free := s.free(w)
+		if free.empty() && i < patience {
+			free.add(s.vacate(w))
+		}
 		if free.empty() {
 			for _, w := range s.order {
 				s.move(w, old[w])
@@ -180,6 +182,30 @@ func (s *solver) construct() {
 		s.vote(w, &v)
 		s.move(w, v.best(free))
 	}
+}
+
+// vacate frees a slot for a web, or returns noSlot. It takes that of the webs
+// which interfere with the fewest, since they will most likely find another.
+func (s *solver) vacate(w int32) int32 {
+	fr := s.frame
+	var ease votes
+	var kept slotSet
+	for _, other := range s.interference.Of(w) {
+		switch slot := fr.slotOf[other]; {
+		case int(other) < fr.params || fr.isFixed(other):
+			kept.add(slot)
+		case isShort(slot):
+			ease[slot] -= int32(len(s.interference.Of(other)))
+		}
+	}
+	slot := ease.best(s.allowed[w].without(kept))
+	for _, other := range s.interference.Of(w) {
+		if slot != noSlot && fr.slotOf[other] == slot {
+			s.move(other, noSlot)
+			s.order = append(s.order, other)
+		}
+	}
+	return slot
 }
 
 // improve moves each web in turn to its best slot.

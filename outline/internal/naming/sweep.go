@@ -5,9 +5,6 @@ package naming
 // The code is cut into lanes, and a step takes the next chunk of each. Within a step, a chunk sees the
 // others as they were when it began. So the result depends on the cuts, and not on the number of goroutines.
 // Each cut depends only on the code near it, so an edit elsewhere does not move it.
-//
-// An edit can still rename much of the module, since each function follows those that were named before it. Lanes
-// that do not see one another halve the patch between releases, but cost a fifth of the saving after brotli.
 
 import (
 	"cmp"
@@ -88,17 +85,14 @@ type weights struct {
 	worths [33]int64
 	// literal is what an access costs for its slot being a rare byte.
 	literal votes
-	noise   int32
 }
 
 // Costs are in the units of votes, in which a match of the shortest shape is worth about a thousand.
 const (
-	literalBitCost   = 12
+	literalBitCost   = 20
 	firstLiteralCost = 80
 	commonSlots      = 12
 	copyCost         = 11000 // of copying a parameter to a local
-	startNoise       = 250
-	calmSweeps       = 2 // at the end, without noise
 
 	quickNeighbours, thoroughNeighbours = 6, 10
 )
@@ -163,16 +157,30 @@ func search(ctx context.Context, u *unit.Unit, frames []*frame) error {
 		if sweep > 0 {
 			s.weights.priceLiterals(frames)
 		}
-		s.weights.noise = int32(startNoise * max(sweeps-calmSweeps-sweep, 0) / sweeps)
 		for i := 0; i < len(steps) && err == nil; i++ {
-			err = s.step(ctx, steps[i], sweep)
+			err = s.step(ctx, steps[i], movesOf(sweep, sweeps))
 		}
 	}
 	return err
 }
 
-func (s *sweeper) step(ctx context.Context, chunks []chunk, sweep int) error {
-	if err := parallel.Each(ctx, len(chunks), func(i int) { s.solve(chunks[i], sweep) }); err != nil {
+// A move changes the names of the frame that a solver has taken up.
+type move func(*solver)
+
+// movesOf returns what a sweep does with each frame. Moving one web at a time soon gains no more, whereas
+// naming afresh can change a function's habits all at once. The last sweeps let the functions settle.
+func movesOf(sweep, sweeps int) []move {
+	switch {
+	case sweeps == 1:
+		return []move{(*solver).construct, (*solver).improve, (*solver).improve}
+	case sweep < sweeps*3/4:
+		return []move{(*solver).construct, (*solver).improve}
+	}
+	return []move{(*solver).improve}
+}
+
+func (s *sweeper) step(ctx context.Context, chunks []chunk, moves []move) error {
+	if err := parallel.Each(ctx, len(chunks), func(i int) { s.solve(chunks[i], moves) }); err != nil {
 		return err
 	}
 	return parallel.Each(ctx, len(chunks), func(i int) {
@@ -184,7 +192,7 @@ func (s *sweeper) step(ctx context.Context, chunks []chunk, sweep int) error {
 	})
 }
 
-func (s *sweeper) solve(ch chunk, sweep int) {
+func (s *sweeper) solve(ch chunk, moves []move) {
 	solver := <-s.idle
 	defer func() { s.idle <- solver }()
 	solver.ownFrom = s.contexts.firstByte[ch.from]
@@ -193,10 +201,9 @@ func (s *sweeper) solve(ch chunk, sweep int) {
 		if s.frames[i].isSettled() {
 			continue
 		}
-		solver.load(i, s.frames[i], sweep)
-		if sweep == 0 {
-			solver.construct()
+		solver.load(i, s.frames[i])
+		for _, move := range moves {
+			move(solver)
 		}
-		solver.improve()
 	}
 }

@@ -72,13 +72,13 @@ type tally struct {
 }
 
 // A context has a smaller share in the vote while some of its other webs are unnamed.
-const unsureShare, sureShare = 3, 8
+const unsureShare, sureShare = 4, 8
 
 // vote counts the votes for a web, and leaves it named as voting.
 func (s *solver) vote(w int32, v *votes) {
 	s.rename(w, voting)
 	for slot := range s.allowed[w].all {
-		v[slot] = s.jitter() - s.weights.literal[slot]*s.accesses[w]
+		v[slot] = -s.weights.literal[slot] * s.accesses[w]
 	}
 	if int(w) < s.frame.params && isShort(w) {
 		v[w] += copyCost
@@ -156,16 +156,3 @@ func (s *solver) filter(entries []entry, names, compared uint32) []match {
 
 // A match is worth less for each bit that its distance takes.
 const matchWorth, distanceBitCost = 80, 2
-
-// jitter returns noise that lets the search leave a local optimum. It has the
-// exponential distribution, so that most of it changes nothing.
-func (s *solver) jitter() int32 {
-	if s.weights.noise == 0 {
-		return 0
-	}
-	s.random ^= s.random << 13
-	s.random ^= s.random >> 7
-	s.random ^= s.random << 17
-	const randomBits = 16
-	return s.weights.noise * int32(randomBits*cost.LogScale-cost.Log2(int(s.random>>(64-randomBits)))) / cost.LogScale
-}
