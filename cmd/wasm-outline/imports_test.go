@@ -25,7 +25,7 @@ var layers = [][]string{
 	{"stringify"},
 	{"outline/verify", "outline/profile", "outline/internal"},
 	{"outline"},
-	{"internal/instrument", "internal/site"},
+	{"internal/site"},
 	{"cmd"},
 	{"integrations", "benchmarks"},
 }
@@ -64,7 +64,7 @@ func TestImportsPointDown(t *testing.T) {
 		for _, spec := range parsed.Imports {
 			imported := strings.Trim(spec.Path.Value, `"`)
 			if strings.Contains(imported, "/wazero") {
-				mayRunModules := []string{"internal/instrument", "benchmarks", "benchmarks/interpret"}
+				mayRunModules := []string{"cmd/internal/instrument", "benchmarks", "benchmarks/interpret"}
 				assert.Contains(t, mayRunModules, pkg, "%s imports wazero", file)
 			}
 			if ours, ok := strings.CutPrefix(imported, "wasm-outline/"); ok {
