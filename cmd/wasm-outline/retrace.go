@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -13,24 +14,31 @@ import (
 )
 
 func newRetraceCommand() *cobra.Command {
-	var sourceMap string
+	var sourceMap, symbols string
 	cmd := &cobra.Command{
-		Use:   "retrace IN OUT",
+		Use:   "retrace [IN] OUT",
 		Short: "Turn a stack trace of the output into the input's",
 		Long: `Read a stack trace of OUT on standard input, and write the one that IN, from which
 OUT was made, would have given. The frames of helpers are folded away. The others
 get IN's function indices, offsets and names, and its files and lines if it has any.
 
-It reads the traces of V8, Firefox, Wasmtime and wazero, and leaves all other text
-as it is. OUT may be stripped.`,
+It reads the traces of V8, Deno, Firefox, Safari, Wasmtime, Wasmer, WAMR and wazero,
+and leaves all other text as it is. OUT may be stripped. If you kept only its symbols,
+leave IN out: the helpers are still folded away, but indices and offsets stay OUT's.`,
 		Example: `  wasm-outline retrace app.wasm app.small.wasm < crash.txt
-  node app.js 2>&1 | wasm-outline retrace app.wasm app.small.wasm`,
-		Args: wantArgs("IN", "OUT"),
+  node app.js 2>&1 | wasm-outline retrace app.wasm app.small.wasm
+  wasm-outline retrace app.small.wasm --symbols app.js.symbols < crash.txt`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if symbols != "" && len(args) == 1 {
+				return nil
+			}
+			return wantArgs("IN", "OUT")(cmd, args)
+		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if args[0] == stdio || args[1] == stdio || sourceMap == stdio {
+			if slices.Contains(args, stdio) || sourceMap == stdio || symbols == stdio {
 				return errors.New("standard input is for the stack trace; name files for the rest")
 			}
-			retracer, err := newRetracer(cmd, args[0], args[1], sourceMap)
+			retracer, err := newRetracer(cmd, args, sourceMap, symbols)
 			if err != nil {
 				return err
 			}
@@ -42,36 +50,48 @@ as it is. OUT may be stripped.`,
 				printLine(os.Stderr, "note: kept the frames of helpers whose callers the trace lacks: %d; "+
 					"in V8, raise Error.stackTraceLimit", counts.Orphaned)
 			} else if counts.Retraced == 0 {
-				printLine(os.Stderr, "note: the text has no frame of %s", args[1])
+				printLine(os.Stderr, "note: the text has no frame of %s", args[len(args)-1])
 			}
 			return nil
 		},
 	}
 	cmd.Flags().StringVar(&sourceMap, "input-source-map", "",
 		"read IN's source map from `FILE` (default: the one beside IN that it names)")
+	cmd.Flags().StringVar(&symbols, "symbols", "",
+		"take names from `FILE`: an unstripped twin, an Emscripten symbol map or a source map")
 	return cmd
 }
 
-func newRetracer(cmd *cobra.Command, in, out, sourceMap string) (*retrace.Retracer, error) {
-	before, err := infile.Module(in)
-	if err != nil {
-		return nil, err
+// newRetracer reads the modules, which are IN and OUT or only OUT, and what lies beside the first.
+func newRetracer(cmd *cobra.Command, modules []string, sourceMap, symbolsPath string) (_ *retrace.Retracer, err error) {
+	var files [2]retrace.File
+	for i, path := range modules {
+		file := &files[len(files)-len(modules)+i]
+		if file.Bytes, err = infile.Module(path); err != nil {
+			return nil, err
+		}
+		file.Name = path
 	}
-	after, err := infile.Module(out)
-	if err != nil {
-		return nil, err
+	symbols := retrace.File{Name: symbolsPath}
+	if symbolsPath != "" {
+		if symbols.Bytes, err = infile.Binary(symbolsPath); err != nil {
+			return nil, err
+		}
+	}
+	if debuginfo.MayBeSourceMap(symbols.Bytes) {
+		sourceMap, symbols = cmp.Or(sourceMap, symbolsPath), retrace.File{}
 	}
 	var side debuginfo.Options
-	mapLink, dwarfLink := infile.Links(before)
-	sourceMap = cmp.Or(sourceMap, infile.FollowLink(in, mapLink))
+	first := files[len(files)-len(modules)]
+	mapLink, dwarfLink := infile.Links(first.Bytes)
+	sourceMap = cmp.Or(sourceMap, infile.FollowLink(first.Name, mapLink))
 	if side.SourceMap, err = readIfNamed(sourceMap); err != nil {
 		return nil, err
 	}
-	if side.ExternalDWARF, err = readIfNamed(infile.FollowLink(in, dwarfLink)); err != nil {
+	if side.ExternalDWARF, err = readIfNamed(infile.FollowLink(first.Name, dwarfLink)); err != nil {
 		return nil, err
 	}
-	input, output := retrace.File{Name: in, Bytes: before}, retrace.File{Name: out, Bytes: after}
-	retracer, err := retrace.New(cmd.Context(), input, output, side)
+	retracer, err := retrace.New(cmd.Context(), files[0], files[1], symbols, side)
 	if errors.Is(err, debuginfo.ErrSourceMap) && sourceMap != "" {
 		err = infile.Error(sourceMap, errors.Unwrap(err))
 	}

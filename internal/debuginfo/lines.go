@@ -22,12 +22,8 @@ var ErrStale = errors.New("it does not match the code, so it is from another bui
 // A Segment gives the place of the code from its offset up to the next segment.
 type Segment = sourcemap.Segment
 
-const (
-	// None is the source or the name of a segment that has none.
-	None = sourcemap.None
-	// SourceMapGuard may begin a source map, before its JSON.
-	SourceMapGuard = sourcemap.Guard
-)
+// None is the source or the name of a segment that has none.
+const None = sourcemap.None
 
 // Lines say where the code of one module was written.
 type Lines struct {

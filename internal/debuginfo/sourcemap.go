@@ -37,6 +37,12 @@ func (i *Info) openSourceMap() (_ *sourceMap, err error) {
 	return s, nil
 }
 
+// MayBeSourceMap tells a source map from a module and from a symbol map, by how it begins.
+func MayBeSourceMap(data []byte) bool {
+	head := strings.TrimSpace(string(ir.Text(data[:min(len(data), 1024)])))
+	return strings.HasPrefix(head, "{") || strings.HasPrefix(head, sourcemap.Guard)
+}
+
 // inlineSourceMap returns the map that m carries in a data: URL, or nil.
 func inlineSourceMap(m *ir.Module) []byte {
 	header, payload, _ := strings.Cut(link(m, sourceMapSection), ",")

@@ -3,7 +3,6 @@ package size
 // From paths to their reports.
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -187,7 +186,7 @@ func (o *LoadOptions) readSymbolsFile() error {
 	if err != nil {
 		return err
 	}
-	if isJSON(data) || bytes.HasPrefix(data, []byte(debuginfo.SourceMapGuard)) {
+	if debuginfo.MayBeSourceMap(data) {
 		o.Debug, o.StrictDebug = DebugFiles{SourceMap: data}, true
 		return nil
 	}

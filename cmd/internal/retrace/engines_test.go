@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"os"
+	"os/exec"
 	"regexp"
 	"strings"
 	"testing"
@@ -41,7 +43,7 @@ func outlined(t *testing.T, module []byte, opts outline.Options) []byte {
 func newRetracer(t testing.TB, in, out []byte) *retrace.Retracer {
 	t.Helper()
 	r, err := retrace.New(t.Context(), retrace.File{Name: "in", Bytes: in}, retrace.File{Name: "out", Bytes: out},
-		debuginfo.Options{})
+		retrace.File{}, debuginfo.Options{})
 	require.NoError(t, err)
 	return r
 }
@@ -169,6 +171,56 @@ func TestWazero(t *testing.T) {
 					want, trace := wazeroTraces(t, config, in), wazeroTraces(t, config, out)
 					require.NotEqual(t, want, trace)
 					assert.Equal(t, want, retraced(t, newRetracer(t, in, out), trace), "%s", trace)
+				}
+			}
+		})
+	}
+}
+
+// otherEngines has, for each, the commands that print a module's traces.
+var otherEngines = map[string]func(file string) [][]string{
+	"deno": func(file string) [][]string { return [][]string{{"run", "--allow-read", "testdata/exports.js", file}} },
+	"jsc":  func(file string) [][]string { return [][]string{{"testdata/exports.js", "--", file}} },
+	"wasmer": func(file string) [][]string {
+		return [][]string{{"run", file, "--invoke", "f01", "0"}, {"run", file, "--invoke", "f12", "0"}}
+	},
+}
+
+func TestOtherEngines(t *testing.T) {
+	stripped := smallest
+	stripped.Debug.StripDebug = true
+	const imported = `(import "env" "fail" (func $fail))`
+	named := assemble(t, strings.Replace(callers(), imported, "(func $fail unreachable)", 1))
+	unnamed := debugtest.Decode(t, named).Module
+	unnamed.Customs = nil
+	// Deno gives no function's index, and retracing gives each.
+	varying := map[string]*regexp.Regexp{"deno": regexp.MustCompile(`wasm://.*\]`)}
+	for engine, commands := range otherEngines {
+		t.Run(engine, func(t *testing.T) {
+			t.Parallel()
+			tool, home := testenv.Tool(t, engine), t.TempDir()
+			traces := func(module []byte) (text string) {
+				for _, args := range commands(debugtest.Decode(t, module).File(t)) {
+					cmd := exec.Command(tool, args...)
+					cmd.Env = append(os.Environ(), "DENO_NO_UPDATE_CHECK=1", "DENO_DIR="+home, "WASMER_DIR="+home)
+					output, _ := cmd.CombinedOutput() // A trap is an error.
+					text += string(output)
+				}
+				return text
+			}
+			steady := func(text string) string {
+				if varying[engine] == nil {
+					return text
+				}
+				return varying[engine].ReplaceAllString(text, "")
+			}
+			for _, in := range [][]byte{named, binary.Encode(unnamed)} {
+				want := steady(traces(in))
+				for _, opts := range []outline.Options{{Exhaustive: true}, stripped} {
+					out := outlined(t, in, opts)
+					trace := traces(out)
+					require.Greater(t, strings.Count(trace, "\n"), strings.Count(want, "\n"), trace)
+					assert.Equal(t, want, steady(retraced(t, newRetracer(t, in, out), trace)), trace)
 				}
 			}
 		})

@@ -5,10 +5,12 @@ package retrace
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"wasm-outline/internal/debuginfo"
 	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 )
@@ -67,6 +69,7 @@ type form interface {
 type frame struct {
 	form  form
 	lines []line
+	plain string // its first line, without colours
 
 	prefix, suffix string // what its first line has around it, such as a log's time stamp
 	name           string
@@ -78,11 +81,23 @@ type frame struct {
 	homonyms []uint32 // all the functions with its name, where nothing else tells its function
 }
 
+// Deno colours a trace even for a pipe.
+var colour = regexp.MustCompile("\x1b\\[[0-9;]*m")
+
+// plainText returns a line without its colours, and with plain spaces for those of a web page.
+func plainText(text string) string {
+	if strings.Contains(text, "\x1b") {
+		text = colour.ReplaceAllString(text, "")
+	}
+	return strings.ReplaceAll(text, "\u00a0", " ")
+}
+
 // parseFrame returns the frame that a line begins, or nil.
 func parseFrame(l line) *frame {
-	for _, parse := range []func(string) *frame{parseScript, parseWasmtime, parseWazero} {
-		if f := parse(l.text); f != nil {
-			f.lines = []line{l}
+	text := plainText(l.text)
+	for _, parse := range []func(string) *frame{parseScript, parseSafari, parseWasmtime, parseWAMR, parseWazero} {
+		if f := parse(text); f != nil {
+			f.lines, f.plain = []line{l}, text
 			return f
 		}
 	}
@@ -104,10 +119,14 @@ func (f *frame) renumbered(folded int) *frame {
 		return f
 	}
 	c := *f
-	old := fmt.Sprint(f.number)
-	c.prefix = strings.TrimSuffix(f.prefix, old+": ") + fmt.Sprintf("%*d: ", len(old), f.number-int64(folded))
+	old, format := fmt.Sprint(f.number), "%*d"
+	if _, ok := f.form.(wamrForm); ok {
+		format = "%0*d"
+	}
+	start := strings.LastIndex(f.prefix, old)
+	c.prefix = f.prefix[:start] + fmt.Sprintf(format, len(old), f.number-int64(folded)) + f.prefix[start+len(old):]
 	c.lines = slices.Clone(f.lines)
-	c.lines[0].text = c.prefix + f.lines[0].text[len(f.prefix):]
+	c.lines[0].text = c.prefix + f.plain[len(f.prefix):]
 	return &c
 }
 
@@ -117,6 +136,42 @@ func (f *frame) withEnds(texts []string) []line {
 	lines := slice.Map(texts, func(text string) line { return line{text: text, end: end} })
 	slice.Last(lines).end = slice.Last(f.lines).end
 	return lines
+}
+
+// functionsCalled returns the output's functions with a name, which may be an index after a prefix.
+func (p *modulePair) functionsCalled(name, indexPrefix string) []uint32 {
+	digits, ok := strings.CutPrefix(name, indexPrefix)
+	if index := number(digits, 10); p.byName[name] == nil && ok && 0 <= index && index < int64(len(p.out.Funcs)) {
+		return []uint32{uint32(index)}
+	}
+	return p.byName[name]
+}
+
+// somewhereIn returns the position of a frame that is known only to be in one of some functions.
+func (f *frame) somewhereIn(p *modulePair, funcs []uint32) (position, bool) {
+	if len(funcs) == 0 || p.out.Funcs[funcs[0]].Imported() {
+		return position{}, false
+	}
+	f.homonyms = funcs
+	return position{funcs[0], unknown}, true
+}
+
+// sourcesOf returns what follows a frame of one line: where it is in the source, or where it may be.
+func (p *modulePair) sourcesOf(r result) string {
+	var sources []string
+	for _, offset := range r.offsets {
+		source := strings.Join(slice.Map(p.lines.Places(offset), debuginfo.Place.String), ", inlined at ")
+		if source != "" && !slices.Contains(sources, source) {
+			sources = append(sources, source)
+		}
+	}
+	if sources == nil {
+		return ""
+	}
+	if r.more {
+		sources = append(sources, "further on")
+	}
+	return " [" + strings.Join(sources, " or ") + "]"
 }
 
 // moduleName returns the name that a module gives itself, or "".

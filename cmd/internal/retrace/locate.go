@@ -63,6 +63,15 @@ func (p *modulePair) positionAt(wide uint64) (_ position, ok bool) {
 	return position{uint32(index), instr}, f.Instrs[instr].Pos == offset
 }
 
+// mayStopAt reports whether a frame can be at a position: where code calls, traps or is interrupted.
+func (p *modulePair) mayStopAt(at position) bool {
+	if at.instr == entry {
+		return true
+	}
+	op := p.out.code(at.function)[at.instr].Op
+	return pairing.IsMark(op) || op == ir.OpUnreachable || op == ir.OpLoop
+}
+
 func (p *modulePair) isHelper(function uint32) bool { return p.funcs.Back[function] == pairing.Helper }
 
 // offsets returns where the input would be, given a function's position and those
@@ -91,7 +100,7 @@ func (p *modulePair) offsets(chain []position, mayStop func(ir.Instr) bool) (off
 	for _, path := range paths {
 		offsets = append(offsets, p.in.code(f)[p.inputInstr(f, path)].Pos)
 	}
-	return offsets, more
+	return slices.Compact(offsets), more
 }
 
 // candidates returns a position's instruction or, if that is unknown, those that fit.
@@ -110,6 +119,9 @@ func (p *modulePair) candidates(at position, fits func(ir.Instr) bool) (instrs [
 
 // inputInstr returns the index in f of the instruction at the end of a path.
 func (p *modulePair) inputInstr(f uint32, path []position) int {
+	if p.isAlone() {
+		return path[0].instr
+	}
 	last := path[len(path)-1]
 	in, code := p.out.code(last.function)[last.instr], p.in.code(f)
 	allMarks, marksBefore := p.members(code, marks), p.countBefore(path, marks)
@@ -213,6 +225,7 @@ func (p *modulePair) neverReturns(helper uint32) bool {
 	if found {
 		return never
 	}
+	p.ends[helper] = false // A function that only has the name of a helper may call itself.
 	body := p.out.body(helper)
 	code, depth := body.Instrs, uint32(0)
 	never = p.isAfterEnding(code, len(code)-1, true)

@@ -17,9 +17,10 @@ import (
 // A module is one core module of a file.
 type module struct {
 	*pairing.Side
-	start  uint32 // its offset in a component, or 0
-	names  *binary.Names
-	bodies map[uint32]*ir.Func // those that have been needed
+	start       uint32 // its offset in a component, or 0
+	names       *binary.Names
+	exportNames binary.NameMap      // the first of each function
+	bodies      map[uint32]*ir.Func // those that have been needed
 }
 
 func readModule(ctx context.Context, file []byte, start int) (*module, error) {
@@ -28,7 +29,13 @@ func readModule(ctx context.Context, file []byte, start int) (*module, error) {
 		return nil, err
 	}
 	names, _ := binary.DecodeNames(side.Module) // as engines do, take what is readable
-	return &module{side, uint32(start), names, map[uint32]*ir.Func{}}, nil
+	exportNames := binary.NameMap{}
+	for _, e := range slices.Backward(side.Exports) {
+		if e.Kind == ir.ExternFunc {
+			exportNames[e.Index] = e.Name
+		}
+	}
+	return &module{side, uint32(start), names, exportNames, map[uint32]*ir.Func{}}, nil
 }
 
 // code returns the instructions of a function, which are none for an import.

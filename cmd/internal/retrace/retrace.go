@@ -1,6 +1,7 @@
 // Package retrace turns a stack trace of an outlined module into the one that its
 // input would have given: without the frames of helpers, and with the input's
 // function indices, offsets, names, files and lines. It needs only the two modules.
+// With the output and its symbols alone, it still folds the helpers and gives the names.
 package retrace
 
 import (
@@ -11,7 +12,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -31,34 +31,61 @@ type File struct {
 // A Retracer rewrites the traces of one output. It is for one goroutine.
 type Retracer struct{ pairs []*modulePair }
 
-// New pairs the functions of out with those of in, from which it was made. The
-// options bring the input's source map and external DWARF, if it has any.
-func New(ctx context.Context, in, out File, side debuginfo.Options) (*Retracer, error) {
-	before, err := readModules(ctx, in)
+// New pairs the functions of out with those of in, from which it was made. The options
+// bring the input's source map and external DWARF, if it has any. If in has no bytes,
+// out stands in for it. symbols may be a twin or a symbol map, of either module.
+func New(ctx context.Context, in, out, symbols File, side debuginfo.Options) (*Retracer, error) {
+	pairs, err := readPairs(ctx, in, out)
 	if err != nil {
 		return nil, err
+	}
+	for _, p := range pairs {
+		p.byName = indexNames(p.out.names.Funcs, len(p.out.Funcs))
+		if p.lines, err = readLines(ctx, p.in, side); err != nil {
+			return nil, fmt.Errorf("%s: %w", cmp.Or(in.Name, out.Name), err)
+		}
+	}
+	if symbols.Name != "" && len(pairs) > 0 {
+		largest := slices.MaxFunc(pairs, func(a, b *modulePair) int { return len(a.in.File) - len(b.in.File) })
+		if err := largest.addSymbols(ctx, symbols.Bytes); err != nil {
+			return nil, fmt.Errorf("%s: %w", symbols.Name, err)
+		}
+	}
+	for _, p := range pairs {
+		if p.isAlone() {
+			p.findHelpersByName()
+		}
+	}
+	return &Retracer{pairs}, nil
+}
+
+func readPairs(ctx context.Context, in, out File) (pairs []*modulePair, err error) {
+	var before []*module
+	if in.Bytes != nil {
+		if before, err = readModules(ctx, in); err != nil {
+			return nil, err
+		}
 	}
 	after, err := readModules(ctx, out)
 	if err != nil {
 		return nil, err
 	}
 	unrelated := func(cause error) error { return fmt.Errorf("%s was not made from %s: %w", out.Name, in.Name, cause) }
-	if len(before) != len(after) {
+	if in.Bytes != nil && len(before) != len(after) {
 		return nil, unrelated(errors.New("it holds another number of core modules"))
 	}
-	r := new(Retracer)
-	for i := range before {
-		p := &modulePair{in: before[i], out: after[i], totals: map[classIn]int{}, ends: map[uint32]bool{}}
-		if p.funcs, err = pairFunctions(p.in, p.out); err != nil {
+	for i, m := range after {
+		p := &modulePair{out: m, totals: map[classIn]int{}, ends: map[uint32]bool{}}
+		if in.Bytes == nil {
+			p.in, p.funcs = pairWithItself(m)
+		} else if p.funcs, err = pairFunctions(before[i], m); err != nil {
 			return nil, unrelated(err)
+		} else {
+			p.in = before[i]
 		}
-		if p.lines, err = readLines(ctx, p.in, side); err != nil {
-			return nil, fmt.Errorf("%s: %w", in.Name, err)
-		}
-		p.byName = indexNames(p.out.names.Funcs, len(p.out.Funcs))
-		r.pairs = append(r.pairs, p)
+		pairs = append(pairs, p)
 	}
-	return r, nil
+	return pairs, nil
 }
 
 // readLines takes a module's DWARF, or else its source map. It returns nil if neither
@@ -125,7 +152,7 @@ type tracer struct {
 	counts Counts
 
 	frames []*frame // of the current trace, the innermost first
-	trap   string   // what wazero gave as its cause
+	trap   string   // what the engine gave as its cause, in lower case
 }
 
 func (t *tracer) add(l line) {
@@ -138,7 +165,7 @@ func (t *tracer) add(l line) {
 		return
 	}
 	t.endTrace()
-	if _, cause, found := strings.Cut(l.text, wazeroError); found {
+	if cause, found := causeIn(l.text); found {
 		t.trap = cause
 	}
 	t.write(l)
@@ -158,6 +185,7 @@ func (t *tracer) endTrace() {
 	if len(frames) == 0 {
 		return
 	}
+	t.settleWAMR()
 	t.identify(frames)
 	folded := 0
 	for next := 0; next < len(frames); {
@@ -250,7 +278,10 @@ func (t *tracer) retrace(chain []*frame, callee *frame) result {
 		mayStop = func(in ir.Instr) bool { return p.mayLeadTo(in, callee) }
 	}
 	r := result{function: p.funcs.Back[positions[0].function]}
-	r.offsets, r.more = p.offsets(positions, mayStop)
+	// A name that several functions have does not tell whose code to look in.
+	if len(chain[len(chain)-1].homonyms) <= 1 {
+		r.offsets, r.more = p.offsets(positions, mayStop)
+	}
 	return r
 }
 

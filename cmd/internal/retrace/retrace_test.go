@@ -35,7 +35,8 @@ func offsets(t testing.TB, module []byte, start uint32) *strings.Replacer {
 	for index, f := range debugtest.Decode(t, module).Funcs {
 		pairs = append(pairs, fmt.Sprintf("{%d.entry}", index), fmt.Sprintf("%#x", start+f.Body))
 		for n, in := range f.Instrs {
-			pairs = append(pairs, fmt.Sprintf("{%d.%d}", index, n), fmt.Sprintf("%#x", start+in.Pos))
+			pairs = append(pairs, fmt.Sprintf("{%d.%d}", index, n), fmt.Sprintf("%#x", start+in.Pos),
+				fmt.Sprintf("{%d.%d padded}", index, n), fmt.Sprintf("0x%04x", start+in.Pos))
 		}
 	}
 	return strings.NewReplacer(pairs...)
@@ -99,6 +100,40 @@ run@a.js:1:114
 			"[a]                     at b.c:1\n[a]     2:   {2.2} - <unknown>!<wasm function 2>\n",
 		"[a]     0:   {1.2} - <unknown>!div\"ide\n[a]     1:   {0.2} - <unknown>!main\n",
 	},
+	"Deno, in colour": {
+		"at \x1b[1m<anonymous>\x1b[0m (\x1b[36mw\x1b[0m:\x1b[33mwasm-function[0]\x1b[0m:\x1b[33m{0.2}\x1b[0m)\n" +
+			"at <anonymous> (w:wasm-function[0]:{1.1})\nat \x1b[1mrun\x1b[0m (a.js:1:1)\n",
+		"at div\"ide (w:wasm-function[1]:{1.2})\nat \x1b[1mrun\x1b[0m (a.js:1:1)\n",
+	},
+	"copied from a web page": {
+		"at\u00a0w:wasm-function[0]:{0.2}\nat\u00a0w:wasm-function[1]:{1.1}", "at div\"ide (w:wasm-function[1]:{1.2})",
+	},
+	"Wasmer": {
+		"    at <unnamed> (<module>[0]:{0.4})\n    at <unnamed> (<module>[1]:{1.1})\n",
+		"    at div\"ide (<module>[1]:{1.4})\n",
+	},
+	"Safari": {
+		"0@<?>:wasm-function[0]\n1@<?>:wasm-function[1]\n  2@https://a.example/2@a.wasm:wasm-function[2]\n" +
+			"other@<?>:wasm-function[1]\n",
+		"div\"ide@<?>:wasm-function[1]\n  main@https://a.example/2@a.wasm:wasm-function[0]\n" +
+			"other@<?>:wasm-function[1]\n",
+	},
+	"older Safari, in JSON": {
+		`{"stack":"<?>.wasm-function[0]@[wasm code]\n<?>.wasm-function[1]@[wasm code]\nwasm-stub@[wasm code]"}`,
+		`{"stack":"<?>.wasm-function[div\"ide]@[wasm code]\nwasm-stub@[wasm code]"}`,
+	},
+	"WAMR's classic interpreter": {
+		"#09: {0.3 padded} - $f0\n#10: {1.2 padded} - $f1\n#11: 0x0000 - host\n#12: {2.3 padded} - main\n",
+		"#09: {1.3 padded} - div\"ide\n#10: 0x0000 - host\n#11: {0.3 padded} - main\n",
+	},
+	"WAMR's compiled code": {
+		"#00: {0.4 padded} - $f0\n#01: {1.1 padded} - $f1\n", "#00: {1.4 padded} - div\"ide\n",
+	},
+	"WAMR's fast interpreter": {
+		"#00: 0x000e - $f0\n#01: 0x0010 - $f1\n#02: 0x0016 - main\n",
+		"#00: 0x0000 - div\"ide\n#01: {0.3 padded} - main\n",
+	},
+	"WAMR's fast compiler": {"#00 $f0\n#01 $f1\n#02 main\n", "#00 div\"ide\n#01 main\n"},
 	"wazero, pasted without tabs": {
 		".$0(i32) i32\n.$1(i32) i32\n.$2(i32) i32\n", ".div\"ide(i32) i32\n.main(i32) i32\n",
 	},
@@ -122,6 +157,7 @@ func TestWhatCannotBeRetracedStays(t *testing.T) {
 	for trace, want := range map[string]retrace.Counts{
 		"at w:wasm-function[7]:{1.1}\nat w:wasm-function[1]:0xffffffffffffffffff\n": {},
 		"\tat java.util.List.get(int)\n\t.$9(i32) i32\n  3: 0x1 - x\n":              {},
+		"#12 main.c\n#13: 0x0001 - $f9\n9@<?>:wasm-function[9]\nx[1]:{1.1}\n":       {},
 		"at w:wasm-function[0]:{0.2}\n":                                             {Orphaned: 1},
 	} {
 		trace = offsets(t, out, 0).Replace(trace)
@@ -137,10 +173,13 @@ func TestLinesComeFromASourceMap(t *testing.T) {
 	in, out := assemble(t, before), assemble(t, after)
 	const sourceMap = `{"version":3,"sourceRoot":"src","sources":["a\u001b.ts"],"mappings":"AAEI"}`
 	side := debuginfo.Options{SourceMap: []byte(sourceMap)}
-	r, err := retrace.New(t.Context(), retrace.File{Bytes: in}, retrace.File{Bytes: out}, side)
+	r, err := retrace.New(t.Context(), retrace.File{Bytes: in}, retrace.File{Bytes: out}, retrace.File{}, side)
 	require.NoError(t, err)
 	assert.Contains(t, retraced(t, r, offsets(t, out, 0).Replace("at w:wasm-function[2]:{2.2}")),
 		`) [src/a\x1b.ts:3:5]`)
+
+	assert.Equal(t, `div"ide@<?>:wasm-function[1] [src/a\x1b.ts:3:5]`,
+		retraced(t, r, "0@<?>:wasm-function[0]\n1@<?>:wasm-function[1]"))
 
 	// wazero gives no offsets, and either division may be the one.
 	want := offsets(t, in, -debuginfo.CodeStart(debugtest.Decode(t, in).Module)).Replace(
@@ -204,7 +243,7 @@ func TestUnrelatedModulesAreRefused(t *testing.T) {
 	} {
 		in := retrace.File{Name: "a", Bytes: assemble(t, sources[0])}
 		out := retrace.File{Name: "b", Bytes: assemble(t, sources[1])}
-		_, err := retrace.New(t.Context(), in, out, debuginfo.Options{})
+		_, err := retrace.New(t.Context(), in, out, retrace.File{}, debuginfo.Options{})
 		assert.ErrorContains(t, err, "b was not made from a")
 		assert.ErrorContains(t, err, cause)
 	}

@@ -1,6 +1,7 @@
 package retrace
 
-// The frames of JavaScript engines: V8's, those in Chrome's console, and Firefox's.
+// The frames of JavaScript engines: V8's, those in Chrome's console, Firefox's and
+// Deno's, which all have the index 0. Wasmer's, in the last line, have the same shape.
 // The offset counts from the start of the module.
 //
 //	at app.parse (wasm://wasm/app-cd73263e:wasm-function[12]:0x28)
@@ -8,8 +9,11 @@ package retrace
 //	at $func12 (app.wasm:0x28)
 //	$parse @ app.wasm:0x28
 //	app.parse@https://example.com/app.wasm:wasm-function[12]:0x28
+//	at <anonymous> (wasm://wasm/535a774e:wasm-function[0]:0x28)
+//	at <unnamed> (<module>[12]:0x28)
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -17,17 +21,20 @@ import (
 )
 
 const (
-	scriptMarker = "wasm-function["
-	v8URL        = "wasm://wasm/"
+	scriptMarker   = "wasm-function["
+	v8URL          = "wasm://wasm/"
+	denoNoName     = "<anonymous>"
+	wasmerNoName   = "<unnamed>"
+	wasmerNoModule = "<module>"
 )
 
 var (
-	scriptLocation = regexp.MustCompile(`(?:wasm-function\[(\d+)\]|\.wasm):0x([0-9a-f]+)`)
+	scriptLocation = regexp.MustCompile(`(?:\[(\d+)\]|\.wasm):0x([0-9a-f]+)`)
 	v8Start        = regexp.MustCompile(`(?:^|\s)at (?:async )?`)
 )
 
 type scriptForm struct {
-	isV8 bool
+	isV8, isWasmer bool // the second implies the first
 	// url is all between the name and the location's numbers, without V8's parenthesis.
 	url string
 }
@@ -46,13 +53,16 @@ func parseScript(text string) *frame {
 		f.index, head = number(text[m[2]:m[3]], 10), text[:m[0]]
 	}
 	starts := v8Start.FindAllStringIndex(head, -1)
-	if starts == nil {
+	isWasmer := f.index >= 0 && !strings.HasSuffix(head+"[", scriptMarker)
+	if starts == nil && isWasmer {
+		return nil
+	} else if starts == nil {
 		// Firefox's name has nothing to mark its start; position cuts it from the prefix.
 		f.prefix, f.form = head, &scriptForm{}
 		return f
 	}
 	start := starts[len(starts)-1][1]
-	form := &scriptForm{isV8: true, url: head[start:]}
+	form := &scriptForm{isV8: true, isWasmer: isWasmer, url: head[start:]}
 	f.prefix, f.form = head[:start], form
 	if open := strings.LastIndex(form.url, " ("); open >= 0 && strings.HasPrefix(f.suffix, ")") {
 		f.name, form.url, f.suffix = form.url[:open], form.url[open+len(" ("):], f.suffix[1:]
@@ -64,7 +74,8 @@ func (*scriptForm) continues(*frame, string) bool { return false }
 
 func (s *scriptForm) position(f *frame, p *modulePair) (position, bool) {
 	at, ok := p.positionAt(uint64(f.offset))
-	if !ok || f.index >= 0 && f.index != int64(at.function) {
+	mayBeDeno := ok && f.index == 0 && s.isV8 && !s.isWasmer && p.mayStopAt(at)
+	if !ok || f.index >= 0 && f.index != int64(at.function) && !mayBeDeno {
 		return at, false
 	}
 	if s.isV8 {
@@ -96,16 +107,32 @@ func consoleName(m *module, function uint32) string {
 	return "$func" + strconv.Itoa(int(function))
 }
 
-func (s *scriptForm) render(innermost, f *frame, r result) []line {
-	p, l, name := f.pair, f.lines[0], f.name
-	before, after := s.name(p.in, r.function), s.name(p.out, f.at.function)
+// inputName returns the name for a frame in a function of the input. It keeps the
+// text's where it can, since that may be demangled.
+func (s *scriptForm) inputName(f *frame, function uint32) string {
+	p, l := f.pair, f.lines[0]
+	before, after := p.in.names.Funcs[function], p.out.names.Funcs[f.at.function]
 	switch {
-	case name == consoleName(p.out, f.at.function):
-		name = l.escape(consoleName(p.in, r.function))
-	case before != after && (s.isV8 || s.url != ""):
-		name = l.escape(before)
+	case f.name == consoleName(p.out, f.at.function):
+		return l.escape(consoleName(p.in, function))
+	case f.name == denoNoName || f.name == wasmerNoName:
+		return l.escape(cmp.Or(before, f.name))
+	case before == after && (f.name == after && after != "" || s.isWasmer):
+		return f.name
+	case s.isWasmer:
+		return l.escape(cmp.Or(before, wasmerNoName))
+	case s.name(p.in, function) != s.name(p.out, f.at.function) && (s.isV8 || s.url != ""):
+		return l.escape(s.name(p.in, function))
 	}
-	location := s.url
+	return f.name
+}
+
+func (s *scriptForm) render(innermost, f *frame, r result) []line {
+	p, l, location := f.pair, f.lines[0], s.url
+	name := s.inputName(f, r.function)
+	if location == wasmerNoModule {
+		location = l.escape(cmp.Or(p.in.moduleName(), wasmerNoModule))
+	}
 	// V8's own URL for a module has its name, if it has one, and a hash.
 	if hash, found := strings.CutPrefix(location, v8URL); found && p.out.moduleName() == "" && p.in.moduleName() != "" {
 		location = v8URL + l.escape(p.in.moduleName()) + "-" + hash
@@ -114,18 +141,12 @@ func (s *scriptForm) render(innermost, f *frame, r result) []line {
 		innermost = f // its name is still in its prefix
 	}
 	if f.index >= 0 {
-		location += fmt.Sprintf("%s%d]", scriptMarker, r.function)
+		location += fmt.Sprintf("[%d]", r.function)
 	}
 	location += fmt.Sprintf(":%#x", r.offsets[0])
 	if s.isV8 && name != "" {
 		location = " (" + location + ")"
 	}
-	var places []string
-	for _, place := range p.lines.Places(r.offsets[0]) {
-		places = append(places, l.escape(place.String()))
-	}
-	if places != nil {
-		location += " [" + strings.Join(places, ", inlined at ") + "]"
-	}
+	location += l.escape(p.sourcesOf(r))
 	return []line{{text: innermost.prefix + name + location + f.suffix, end: l.end}}
 }

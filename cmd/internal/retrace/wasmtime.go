@@ -14,9 +14,6 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-
-	"wasm-outline/internal/pairing"
-	"wasm-outline/ir"
 )
 
 var (
@@ -55,15 +52,11 @@ func (wasmtimeForm) continues(_ *frame, text string) bool { return wasmtimeDetai
 
 func (wasmtimeForm) position(f *frame, p *modulePair) (position, bool) {
 	at, ok := p.positionAt(uint64(f.offset - int64(p.out.start)))
-	switch {
-	case !ok || f.index >= 0:
+	if !ok || f.index >= 0 {
 		return at, ok && f.index == int64(at.function)
-	case at.instr == entry:
-		return at, true
 	}
 	// Names are demangled, so it is the instruction that tells another module's frame from ours.
-	op := p.out.code(at.function)[at.instr].Op
-	return at, pairing.IsMark(op) || op == ir.OpUnreachable || op == ir.OpLoop
+	return at, p.mayStopAt(at)
 }
 
 func (w wasmtimeForm) render(innermost, f *frame, r result) []line {

@@ -16,12 +16,8 @@ import (
 	"strings"
 
 	"wasm-outline/internal/debuginfo"
-	"wasm-outline/internal/pairing"
 	"wasm-outline/internal/slice"
-	"wasm-outline/ir"
 )
-
-const wazeroError = "wasm error: "
 
 var (
 	wazeroFrame  = regexp.MustCompile(`^(.*\t| *)([^\t ][^\t]*?|)(\([a-z0-9,]*\)(?: [a-z0-9]+| \([a-z0-9,]+\))?)$`)
@@ -68,16 +64,8 @@ func (wazeroForm) position(f *frame, p *modulePair) (position, bool) {
 		}
 	}
 	name, ok := strings.CutPrefix(f.name, p.out.moduleName()+".")
-	funcs := p.byName[name]
-	index := number(strings.TrimPrefix(name, "$"), 10)
-	if funcs == nil && 0 <= index && index < int64(len(p.out.Funcs)) {
-		funcs = []uint32{uint32(index)}
-	}
-	if !ok || funcs == nil || wazeroName(p.out, funcs[0]) != f.name || p.out.Funcs[funcs[0]].Imported() {
-		return position{}, false
-	}
-	f.homonyms = funcs
-	return position{funcs[0], unknown}, true
+	at, found := f.somewhereIn(p, p.functionsCalled(name, "$"))
+	return at, ok && found && wazeroName(p.out, at.function) == f.name
 }
 
 func (w wazeroForm) render(innermost, f *frame, r result) []line {
@@ -87,9 +75,6 @@ func (w wazeroForm) render(innermost, f *frame, r result) []line {
 	}
 	texts := []string{innermost.prefix + name + w.signature}
 	indent := f.prefix[len(strings.TrimRight(f.prefix, " \t")):] + "\t"
-	if len(f.homonyms) > 1 {
-		r.offsets = nil // the name does not tell which function it is
-	}
 	for i, offset := range r.offsets {
 		head := fmt.Sprintf("%#x: ", offset-debuginfo.CodeStart(p.in.Module))
 		if i > 0 {
@@ -108,25 +93,4 @@ func (w wazeroForm) render(innermost, f *frame, r result) []line {
 		texts = append(texts, indent+"or further on")
 	}
 	return f.withEnds(texts)
-}
-
-// mayCause reports whether an instruction can end a trace whose cause wazero gave as trap.
-func mayCause(op ir.Opcode, trap string) bool {
-	name := op.String()
-	has := func(part string) bool { return pairing.IsMark(op) && strings.Contains(name, part) }
-	switch strings.TrimSpace(trap) {
-	case "unreachable":
-		return op == ir.OpUnreachable
-	case "integer divide by zero":
-		return has(".div_") || has(".rem_")
-	case "integer overflow":
-		return has(".div_s") || has(".trunc_")
-	case "invalid conversion to integer":
-		return has(".trunc_")
-	case "out of bounds memory access":
-		return has(".load") || has(".store") || has(".atomic.") || has("memory.")
-	case "invalid table access", "indirect call type mismatch":
-		return has("table.") || has("_indirect")
-	}
-	return pairing.IsMark(op) || op == ir.OpUnreachable
 }

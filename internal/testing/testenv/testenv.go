@@ -82,8 +82,12 @@ func provider(name string) string {
 		return "wabt (conda-forge: wabt)"
 	case "wasm-opt", "wasm-as", "wasm-dis", "wasm-split":
 		return "Binaryen (conda-forge: binaryen)"
-	case "brotli", "chromium":
+	case "brotli", "chromium", "firefox-esr":
 		return "it (Debian: " + name + ")"
+	case "deno", "wasmer":
+		return "it (conda-forge: " + name + ")"
+	case "jsc":
+		return "JavaScriptCore's shell (Debian: libjavascriptcoregtk-4.0-bin)"
 	case "clang", "clang++", "wasm-ld":
 		return "clang for WASI (Debian: clang lld wasi-libc libclang-rt-dev-wasm32)"
 	}
