@@ -10,17 +10,17 @@ import (
 	"wasm-outline/ir"
 )
 
-// causeIn returns in lower case what a line gives as the cause of a trap, in wazero or in JavaScript.
+// causeIn returns in lower case what a line gives as the cause of a trap, in wazero, JavaScript or WAMR.
 func causeIn(text string) (cause string, found bool) {
-	for _, marker := range []string{"wasm error: ", "RuntimeError: "} {
+	for _, marker := range []string{"wasm error: ", "RuntimeError: ", wamrError} {
 		if _, cause, found = strings.Cut(text, marker); found {
-			break
+			return strings.ToLower(cause), true
 		}
 	}
-	return strings.ToLower(cause), found
+	return "", false
 }
 
-// causes has the words that wazero and JavaScriptCore begin with, and parts of the opcodes' names that fit them.
+// causes has the words that engines begin with, and parts of the names of the opcodes that fit them.
 var causes = []struct{ words, opcodes []string }{
 	{[]string{"unreachable"}, []string{"unreachable"}},
 	{[]string{"integer divide by zero", "division by zero"}, []string{".div_", ".rem_"}},
@@ -28,7 +28,10 @@ var causes = []struct{ words, opcodes []string }{
 	{[]string{"invalid conversion to integer", "out of bounds trunc"}, []string{".trunc_"}},
 	{[]string{"out of bounds memory access"}, []string{".load", ".store", ".atomic.", "memory."}},
 	{
-		[]string{"invalid table access", "indirect call type mismatch", "call_indirect", "out of bounds call_indirect"},
+		[]string{
+			"invalid table access", "indirect call type mismatch", "call_indirect", "out of bounds call_indirect",
+			"undefined element", "uninitialized element",
+		},
 		[]string{"table.", "_indirect"},
 	},
 }

@@ -158,17 +158,15 @@ type tracer struct {
 func (t *tracer) add(l line) {
 	if n := len(t.frames); n > 0 && t.frames[n-1].form.continues(t.frames[n-1], l.text) {
 		t.frames[n-1].lines = append(t.frames[n-1].lines, l)
-		return
-	}
-	if f := parseFrame(l); f != nil {
+	} else if f := parseFrame(l); f != nil {
 		t.frames = append(t.frames, f)
-		return
+	} else {
+		t.endTrace()
+		t.write(l)
 	}
-	t.endTrace()
 	if cause, found := causeIn(l.text); found {
 		t.trap = cause
 	}
-	t.write(l)
 }
 
 func (t *tracer) write(lines ...line) {
@@ -211,6 +209,7 @@ func (t *tracer) endTrace() {
 			if last.suffix != "" {
 				t.write(line{text: last.suffix, end: last.lines[0].end})
 			}
+			t.write(last.lines[1:]...)
 			continue
 		case p != nil && p.isHelper(last.at.function):
 			t.counts.Orphaned += len(chain)

@@ -203,6 +203,13 @@ func TestInlinedCallsInWasmtime(t *testing.T) {
 	assert.Fail(t, "no division")
 }
 
+func TestWAMRGivesTheCauseAfterTheFrames(t *testing.T) {
+	module := assemble(t, `(memory 1) (func (drop (i32.div_u (i32.const 1) (i32.load (i32.const 0)))))`)
+	const trace = "#00: %s - $f0\n\nException: integer divide by zero\n"
+	assert.Equal(t, offsets(t, module, 0).Replace(fmt.Sprintf(trace, "{0.4 padded}")),
+		retraced(t, newRetracer(t, module, module), fmt.Sprintf(trace, "0x000e")))
+}
+
 func TestAnUnpackerFoldsAway(t *testing.T) {
 	in := assemble(t, `(memory 1) (func (drop (i32.load (i32.const -1)))) (start 0)`)
 	out := assemble(t, `(memory 1) (func (i32.store (i32.const 0) (i32.const 1)) (call 1))

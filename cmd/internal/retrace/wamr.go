@@ -16,6 +16,8 @@ import (
 	"strings"
 )
 
+const wamrError = "Exception: "
+
 var wamrFrame = regexp.MustCompile(`^((?:.*?\s)??#(\d\d+):? )(?:0x([0-9a-f]{4,}) - )?(.+)$`)
 
 // wamrForm holds 1 if offsets are those of the next instruction, and else 0.
@@ -59,7 +61,10 @@ func (t *tracer) settleWAMR() {
 	}
 }
 
-func (wamrForm) continues(*frame, string) bool { return false }
+// continues takes in the blank line after a trace, and the cause that may follow it.
+func (wamrForm) continues(f *frame, text string) bool {
+	return len(f.lines) == 1 && text == "" || len(f.lines) == 2 && strings.HasPrefix(text, wamrError)
+}
 
 func wamrName(m *module, function uint32) string {
 	return cmp.Or(m.names.Funcs[function], m.exportNames[function], fmt.Sprint("$f", function))
@@ -98,5 +103,6 @@ func (w wamrForm) render(innermost, f *frame, r result) []line {
 		}
 		text += fmt.Sprintf("0x%04x - ", offset)
 	}
-	return []line{{text: text + l.escape(wamrName(p.in, r.function)+p.sourcesOf(r)), end: l.end}}
+	text += l.escape(wamrName(p.in, r.function) + p.sourcesOf(r))
+	return append([]line{{text: text, end: l.end}}, f.lines[1:]...)
 }
