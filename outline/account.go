@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"wasm-outline/internal/compress"
 	"wasm-outline/internal/debuginfo"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
@@ -35,7 +36,7 @@ type moduleDraft struct {
 // improvesOn reports whether d is worth more than leaving the module the same. It
 // may be as large, if it was made to compress better.
 func (d *moduleDraft) improvesOn(same *moduleDraft) bool {
-	sameSizeWillDo := d.model.Naming.Sweeps > 0 && d.payload > 2*onePacket
+	sameSizeWillDo := d.model.Naming.Sweeps > 0 && d.payload > 2*compress.OnePacket
 	return d.payload < same.payload || d.payload == same.payload && sameSizeWillDo || d.model.Goal.Exhaustive
 }
 

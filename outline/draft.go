@@ -51,12 +51,10 @@ type draft struct {
 	checked   bool
 }
 
-// onePacket is a compressed size below which a few bytes more delay no download.
-const onePacket = 1024
-
 func (d *draft) Grows(by cost.Metric) bool {
 	if !slices.ContainsFunc(d.modules, func(m *moduleDraft) bool { return m.recipe != nil }) {
-		return by != cost.Raw && len(d.Module) > onePacket // it changes nothing, and another goal may do better
+		// It changes nothing, and another goal may do better.
+		return by != cost.Raw && len(d.Module) > compress.OnePacket
 	}
 	change := compress.Change{Before: d.file.shipped(), After: d.shipped(), CodeBytes: d.Before.Code}
 	switch by {
@@ -65,7 +63,7 @@ func (d *draft) Grows(by cost.Metric) bool {
 	case cost.Gzip:
 		return !change.ShrinksGzip()
 	}
-	return change.After.Gzip() >= onePacket && !change.ShrinksAll()
+	return change.MayGrowDownload()
 }
 
 func (d *draft) LosesTo(other *draft, by cost.Metric) bool {

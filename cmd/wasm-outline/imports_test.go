@@ -25,6 +25,7 @@ var layers = [][]string{
 	{"stringify"},
 	{"outline/verify", "outline/profile", "outline/internal"},
 	{"outline"},
+	{"internal/script/inner"},
 	{"internal/site"},
 	{"cmd"},
 	{"integrations", "benchmarks"},

@@ -84,6 +84,12 @@ func (c Change) ShrinksAll() bool {
 	return c.ShrinksGzip() && (c.gzipSettlesBrotli() || c.quickGain() > 0 && c.ShrinksBrotli())
 }
 
+// OnePacket is a compressed size below which a few bytes more delay no download.
+const OnePacket = 1024
+
+// MayGrowDownload is the default's guard, which does not know the server's compressor.
+func (c Change) MayGrowDownload() bool { return c.After.Gzip() >= OnePacket && !c.ShrinksAll() }
+
 // SurelyShrinksBrotli reports whether a quick compressor gains so much that level 11 need not be asked.
 func (c Change) SurelyShrinksBrotli() bool {
 	// Level 11 would have found more of what the change removed, and so gains less by it.

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -38,7 +39,7 @@ var (
 // A Literal is the part of a string that spells a module, with the closing quote.
 type Literal struct {
 	Start, End int    // offsets in the text
-	Module     []byte // nil if Err is set
+	Module     []byte // nil if Err is ErrPartial
 	Err        error
 	spell      speller
 }
@@ -60,7 +61,7 @@ func Find(text []byte) (found []Literal) {
 		default:
 			continue
 		}
-		if l.Err = judge(l.Module); l.Err != nil {
+		if l.Err = judge(l.Module); errors.Is(l.Err, ErrPartial) {
 			l.Module = nil
 		}
 		found, at = append(found, l), l.End
@@ -78,21 +79,27 @@ func judge(module []byte) error {
 	switch {
 	case err != nil:
 		return ErrPartial
-	case len(module) < minModuleBytes:
+	case isProbe(module):
 		return ErrProbe
 	}
 	return nil
 }
 
-// Modules returns those of a text, but for probes.
-func Modules(text []byte) (modules [][]byte) {
+// All returns the modules of a text. They pair up with those of the text that [Replace] makes of
+// it, which those of [Modules] may not: a module can shrink to the size of a probe.
+func All(text []byte) (modules [][]byte) {
 	for _, l := range Find(text) {
-		if l.Err == nil {
+		if l.Module != nil {
 			modules = append(modules, l.Module)
 		}
 	}
 	return modules
 }
+
+// Modules returns those of a text, but for probes.
+func Modules(text []byte) [][]byte { return slices.DeleteFunc(All(text), isProbe) }
+
+func isProbe(module []byte) bool { return len(module) < minModuleBytes }
 
 // ErrLonger says that a module's new spelling does not fit in the place of the old.
 var ErrLonger = errors.New("a new string is longer than the old, which would make the source map wrong")
@@ -131,8 +138,8 @@ var (
 	number  = regexp.MustCompile(`\b(0[xX][[:xdigit:]_]+|\d[\d_]*(e\d+)?)`)
 )
 
-// CheckLengths returns an error for each literal whose length, in bytes or in characters, is a number
-// elsewhere in the text. The script may allocate or check by it.
+// CheckLengths returns an error for each literal whose length is a number elsewhere in the text: in bytes,
+// in characters, or in the bytes that so much base64 could hold. The script may allocate or check by it.
 func CheckLengths(text []byte, literals []Literal) []error {
 	numbers, done := map[int]bool{}, 0
 	for _, l := range append(literals[:len(literals):len(literals)], Literal{Start: len(text)}) {
@@ -149,7 +156,7 @@ func CheckLengths(text []byte, literals []Literal) []error {
 	errs := make([]error, len(literals))
 	for i, l := range literals {
 		characters := len(bytes.TrimRight(text[l.Start:l.End], "\\\"'`"))
-		for _, length := range []int{len(l.Module), characters} {
+		for _, length := range []int{len(l.Module), characters, characters / 4 * 3} {
 			if l.Err == nil && numbers[length] {
 				errs[i] = fmt.Errorf("the script may record its length, %d", length)
 			}

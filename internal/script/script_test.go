@@ -52,7 +52,7 @@ func forms() map[string]func([]byte) string {
 	return map[string]func([]byte) string{
 		"base64":     in(`Buffer.from("%s", "base64")`, base64.StdEncoding),
 		"base64url":  in("Buffer.from(`%s`, 'base64url')", base64.RawURLEncoding),
-		"URL":        in(`Buffer.from('data:application/octet-stream;base64,%s'.slice(37), "base64")`, base64.StdEncoding),
+		"URL":        in(`Buffer.from('data:application/x-any;base64,%s'.slice(30), "base64")`, base64.StdEncoding),
 		"no type":    in(`Buffer.from("data:;base64,%s".slice(13), "base64")`, base64.StdEncoding),
 		"nested":     in(`eval("Buffer.from(\"%s\", 'base64')")`, base64.StdEncoding),
 		"Emscripten": characters("'", "\n", `\n`),
@@ -149,6 +149,8 @@ func TestRecordedLengths(t *testing.T) {
 		text := []byte("f(" + number + ", " + forms()["base64"](moduleOf(3000, 1)) + ")")
 		assert.Equal(t, recorded, CheckLengths(text, Find(text))[0] != nil, number)
 	}
+	unpadded := []byte("f(3000, " + forms()["base64"](moduleOf(2999, 1)) + ")")
+	assert.Error(t, CheckLengths(unpadded, Find(unpadded))[0])
 }
 
 func FuzzFind(f *testing.F) {

@@ -79,7 +79,7 @@ func recordable(contents []byte) [][]byte {
 	if infile.IsBinary(contents) {
 		return nil
 	}
-	return append(script.Modules(contents), inlineScripts(contents)...)
+	return append(script.All(contents), inlineScripts(contents)...)
 }
 
 var inlineScript = regexp.MustCompile(

@@ -19,6 +19,7 @@ import (
 	"wasm-outline/internal/fspath"
 	"wasm-outline/internal/infile"
 	"wasm-outline/internal/parallel"
+	"wasm-outline/internal/script/inner"
 	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
@@ -171,7 +172,9 @@ func (p *Plan) outline(ctx context.Context, m *Module) (err error) {
 	start := time.Now()
 	defer func() { m.Took = time.Since(start) }()
 	if m.Script {
-		return infile.Error(m.In, m.outlineScript(ctx))
+		text := inner.Script{Text: m.Input, Literals: m.freeLiterals(), KeepPositions: m.hasScriptMap()}
+		m.Result, m.Padding, err = text.Outline(ctx, m.Options)
+		return infile.Error(m.In, err)
 	}
 	if m.Wrapper || m.spared {
 		return m.leave(ctx, outline.DebugOptions{})

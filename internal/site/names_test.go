@@ -57,7 +57,8 @@ func hashedSite(t *testing.T, module, wasm, a, b string) tree {
 	return tree{
 		wasm: module, wasm + ".gz": packed(t, infile.Gzip, module), "alias.wasm": linkTo + wasm,
 		a: scriptA, b: scriptB, b + ".br": packed(t, infile.Brotli, scriptB),
-		glue: `fetch(import.meta.url.replace(/\.js$/, "_bg.wasm"))`, "index.html": glue + " " + b + " " + sri384(scriptB),
+		glue:         `fetch(import.meta.url.replace(/\.js$/, "_bg.wasm"))`,
+		"index.html": glue + " " + b + " " + sri384(scriptB),
 	}
 }
 

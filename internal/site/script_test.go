@@ -14,7 +14,8 @@ import (
 
 // embedded returns a module that is no probe, and what outlining makes of it.
 func embedded(t *testing.T) (before, after string) {
-	const function = `(func (export "f%d") (param i32) (result i32) i32.const 6 i32.const 7 i32.mul local.get 0 i32.xor)`
+	const function = `(func (export "f%d") (param i32) (result i32)
+		i32.const 6 i32.const 7 i32.mul local.get 0 i32.xor)`
 	var text string
 	for i := range 100 {
 		text += fmt.Sprintf(function, i)
@@ -41,7 +42,7 @@ func TestNamedScriptIsOutlined(t *testing.T) {
 	const mul, mulOfFloats = "\x07\x6c", "\x07\x94"
 	invalid := strings.Replace(before, mul+"\x20", mulOfFloats+"\x20", 1)
 	text := func(m string) string {
-		return "(() => use(" + strings.Join([]string{dataURL(m), dataURL(probe), dataURL(invalid), dataURL(m)}, ",") + "))"
+		return fmt.Sprintf("(() => use(%s,%s,%s,%[1]s))", dataURL(m), dataURL(probe), dataURL(invalid))
 	}
 	workIn(t, tree{"a.js": text(before), "plain.js": "nothing"})
 	p := runSmallest(t, "a.js", "plain.js")
@@ -61,6 +62,17 @@ func TestScriptWithAMapKeepsItsPositions(t *testing.T) {
 	workIn(t, tree{"a.js": dataURL(before) + link, "b.js": dataURL(before), "b.js.map": "{}"})
 	runSmallest(t, "a.js", "b.js")
 	assert.Equal(t, tree{"a.js": padded + link, "b.js": padded, "b.js.map": "{}"}, read(t, "."))
+}
+
+// A string that is no literal of ours is a near copy of the module here, so a compressor loses by any change.
+func TestScriptThatWouldCompressWorseIsLeft(t *testing.T) {
+	url := dataURL(sample(t))
+	files := tree{"a.js": url + strings.Replace(url, "AGFzbQ", "AAAAAA", 1)}
+	workIn(t, files)
+	p, err := runWith(t, Job{Paths: []string{"a.js"}}, outline.Options{})
+	require.NoError(t, err)
+	assert.Contains(t, p.Modules[0].Result.Notes, "it was left as it is, since its compressed size might have grown")
+	assert.Equal(t, files, read(t, "."))
 }
 
 func TestRecordedModuleInAScriptIsLeft(t *testing.T) {
@@ -89,6 +101,22 @@ func TestScriptThatIsNamedWithItsFolderIsFollowed(t *testing.T) {
 	got := read(t, ".")
 	assert.NotContains(t, got, "a-Bu87Kycj.js")
 	assert.Equal(t, site(after, got.only(t, "*.js")), got)
+}
+
+func TestDigestsFollowAModuleThatShrinksToTheSizeOfAProbe(t *testing.T) {
+	small := assemble(t, strings.Repeat(`(func (param i32) (result i32) local.get 0`+
+		strings.Repeat(" i32.const 123456789 i32.xor i32.clz", 10)+")", 10))
+	result, err := outline.Run(t.Context(), []byte(small), outline.Options{Level: outline.Smallest})
+	require.NoError(t, err)
+	require.Less(t, len(result.Module), 512)
+	before, after := embedded(t)
+	site := func(first, second string) tree {
+		return tree{"a.js": dataURL(first) + dataURL(second), "index.html": hexMD5(first) + " " + hexMD5(second)}
+	}
+	workIn(t, site(small, before))
+	p := runSmallest(t, ".", "a.js")
+	assert.Equal(t, site(string(result.Module), after), read(t, "."))
+	assert.Equal(t, hexMD5(string(result.Module)), p.Modules[0].Digests()[hexMD5(small)])
 }
 
 func TestScriptInAFolderOnlyGetsANote(t *testing.T) {
