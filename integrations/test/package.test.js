@@ -9,6 +9,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
+import { gzipSync } from "node:zlib";
 import { checkout, crashLine, folderWith, only, outlined, program, project } from "./project.js";
 import { repetitiveModule, requireInstalled, runTool, samplePath, withSourceMap } from "./project.js";
 
@@ -45,6 +46,26 @@ test("the command passes on input, output and exit codes, with only Node.js on P
   assert.deepEqual(execFileSync(command, ["-", "-o", "-", "-q"], { input: sample, env }), outlined(sample));
   assert.equal(spawnSync(command, ["size", samplePath, "--no-brotli", "--max-size=1KB"], { env }).status, 3);
   assert.equal(spawnSync(command, ["missing.wasm", "-o", "-"], { env }).status, 1);
+});
+
+test("the manual's recipe fits an upload into a compressed limit, or changes nothing", () => {
+  const manual = readFileSync(join(checkout, "docs/pipelines.md"), "utf8");
+  const recipe = /^room=[^]*?(?=^```)/m.exec(manual)?.[0] ?? assert.fail("the manual has no recipe");
+  const script = readFileSync(import.meta.filename);
+  const folder = folderWith({ "worker.js": script, "app.wasm": sample });
+  const module = () => only(folder, "app.wasm").data;
+  // Wrangler measures it so.
+  const upload = () => gzipSync(Buffer.concat([module(), script])).length;
+  const fit = (/** @type {number} */ limit) =>
+    spawnSync("sh", ["-c", recipe], { cwd: folder, env: { PATH: `${dirname(command)}:${process.env.PATH}`, LIMIT: String(limit) } });
+
+  const before = upload();
+  assert.equal(fit(Math.round(before * 0.6)).status, 3);
+  assert.deepEqual(module(), sample);
+  const limit = Math.round(before * 0.95);
+  assert.equal(fit(limit).status, 0);
+  assert.ok(upload() <= limit, `${upload()} bytes are over ${limit}`);
+  assert.ok(WebAssembly.validate(module()));
 });
 
 test("a signal to the command reaches the program", async () => {
@@ -150,7 +171,8 @@ test("size takes a folder", async () => {
 
 test("the installed types suit a strict TypeScript project", () => {
   const modules = join(checkout, "integrations/node_modules");
-  const paths = { vite: [join(modules, "vite/dist/node/index.d.ts")], rollup: [join(modules, "rollup/dist/rollup.d.ts")] };
+  const declarations = { vite: "dist/node/index.d.ts", rollup: "dist/rollup.d.ts", esbuild: "lib/main.d.ts" };
+  const paths = Object.fromEntries(Object.entries(declarations).map(([name, file]) => [name, [join(modules, name, file)]]));
   const typeRoots = [join(modules, "@types")];
   const compilerOptions = { strict: true, noEmit: true, skipLibCheck: true, module: "nodenext", types: ["node"], typeRoots, paths };
   const folder = folderWith({
@@ -160,9 +182,12 @@ test("the installed types suit a strict TypeScript project", () => {
       import type { UserConfig } from "vite";
       import { outline, size } from "wasm-outline";
       import wasmOutline from "wasm-outline/vite";
+      import forEsbuild from "wasm-outline/esbuild";
+      import type { BuildOptions } from "esbuild";
 
       export const vite: UserConfig = { plugins: [wasmOutline({ level: "z" })] };
       export const rollup: RollupOptions = { plugins: [wasmOutline((path) => path.endsWith("a.wasm") && {})] };
+      export const esbuild: BuildOptions = { plugins: [forEsbuild({ target: "web", cache: false })] };
       const { module } = await outline("app.wasm");
       await WebAssembly.compile(module);
       export const bytes: number = (await size(module)).bytes;

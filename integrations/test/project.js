@@ -194,12 +194,12 @@ export function crashLine(path) {
 }
 
 /**
- * Returns a module, and two releases of it. The first has a few functions left
- * alone, so the program makes the second only by following it.
+ * Returns a module, and two releases of it. The first has fewer helpers
+ * than it could, so the program makes the second only by following it.
  */
 export function releases() {
   const module = readFileSync(samplePath);
-  const shipped = outlined(module, "--keep=40", "--keep=41", "--keep=42", "--keep=43");
+  const shipped = outlined(module, "--max-helpers=25");
   const next = outlined(module, `--previous=${folderWith({ "app.wasm": shipped })}`);
   assert.ok(!next.equals(outlined(module)), "the previous release makes no difference");
   return { module, shipped, next };

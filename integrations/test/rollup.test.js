@@ -26,11 +26,11 @@ const requirePlugin = createRequire(import.meta.url);
  */
 async function build(files, ...plugins) {
   const app = folderWith(files);
-  const dist = join(app, "dist");
+  const [dist, cache] = [join(app, "dist"), join(app, "cache")];
   /** @type {string[]} */
   const warnings = [];
   const onwarn = (/** @type {{ message: string }} */ warning) => warnings.push(warning.message);
-  const bundle = await rollup({ input: join(app, "main.js"), plugins: [...plugins, wasmOutline()], onwarn });
+  const bundle = await rollup({ input: join(app, "main.js"), plugins: [...plugins, wasmOutline({ cache })], onwarn, logLevel: "warn" });
   await bundle.write({ dir: dist, sourcemap: true });
   await bundle.close();
   return { dist, warnings };

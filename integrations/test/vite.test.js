@@ -154,6 +154,16 @@ test("a library's inlined module is outlined, and its script's map stays true", 
   assert.equal("originalColumn" in entry && entry.originalColumn, line.indexOf("throw"));
 });
 
+test("a script that is copied as an asset has its module outlined, and a name that follows it", () => {
+  const scriptWith = (/** @type {Buffer} */ module) => `load("data:;base64,${module.toString("base64")}");`;
+  const files = { ...plainApp, "core.js": scriptWith(module), "main.js": `import url from "./core.js?url"; console.log(url);` };
+  const { dist } = build({ ...files, ...config() });
+  const { name, data } = only(dist, "assets/core-*.js");
+  assert.equal(data.toString(), scriptWith(outlined(module)));
+  assert.ok(only(dist, "assets/index-*.js").data.includes(name));
+  assert.notEqual(only(build({ ...files, ...config("() => false") }).dist, "assets/core-*.js").name, name);
+});
+
 test("a script's digests follow the module, be it a file or inlined, and the script's name follows them", async () => {
   for (const module of [repetitiveModule(1), repetitiveModule(1, "small")]) {
     const files = { "index.html": plainApp["index.html"], ...checkingApp(module) };

@@ -135,7 +135,7 @@ test("a digest that cannot be updated fails the build by name", async () => {
  * @param {string} app
  * @param {string} path
  */
-function loadAsTurbopack(app, path, options = {}, more = {}) {
+async function loadAsTurbopack(app, path, options = {}, more = {}) {
   /** @type {string[]} */
   const warnings = [];
   /** @type {string[]} */
@@ -146,26 +146,27 @@ function loadAsTurbopack(app, path, options = {}, more = {}) {
     resourcePath: join(app, path),
     sourceMap: true,
     getOptions: () => options,
-    getLogger: () => ({ warn: (/** @type {string} */ warning) => warnings.push(warning) }),
+    getLogger: () => ({ info() {}, warn: (/** @type {string} */ warning) => warnings.push(warning) }),
     addBuildDependency() {},
     addDependency: (/** @type {string} */ file) => dependencies.push(file),
     ...more,
   };
-  /** @type {Buffer<ArrayBuffer>} */
-  const output = requireInstalled("wasm-outline/webpack").default.call(context, readFileSync(context.resourcePath));
+  const loader = requireInstalled("wasm-outline/webpack").default;
+  const run = promisify((done) => loader.call({ ...context, async: () => done }, readFileSync(context.resourcePath)));
+  const output = /** @type {Buffer<ArrayBuffer>} */ (await run());
   return { output, warnings, dependencies };
 }
 
-test("where no file can be emitted, a module is outlined, with a warning about its source map", () => {
+test("where no file can be emitted, a module is outlined, with a warning about its source map", async () => {
   const app = folderWith({ "package.json": "{}", ...withSourceMap("app.wasm", module, 6) });
-  const { output, warnings } = loadAsTurbopack(app, "app.wasm");
+  const { output, warnings } = await loadAsTurbopack(app, "app.wasm");
   assert.ok(output.length < module.length);
   assert.equal(mixOf(output), mixOf(module));
   assert.match(String(warnings), /app\.wasm: its source map .* not published.*Turbopack/);
-  assert.deepEqual(loadAsTurbopack(app, "app.wasm", { sourceMap: false }).warnings, []);
+  assert.deepEqual((await loadAsTurbopack(app, "app.wasm", { sourceMap: false })).warnings, []);
 });
 
-test("where no script can be updated, a module whose digest one records is left as it is", () => {
+test("where no script can be updated, a module whose digest one records is left as it is", async () => {
   const packaged = repetitiveModule(2);
   const app = folderWith({
     ...checkingApp(module),
@@ -174,14 +175,14 @@ test("where no script can be updated, a module whose digest one records is left 
     "node_modules/library/dist/library.wasm": packaged,
     "node_modules/library/boot.mjs": `export default "${digestsOf(packaged)[0]}";`,
   });
-  const own = loadAsTurbopack(app, "lib/app.wasm");
+  const own = await loadAsTurbopack(app, "lib/app.wasm");
   assert.deepEqual(own.output, module);
   assert.match(String(own.warnings), /not outlined, as \S+digests\.js records its digest/);
   assert.ok(own.dependencies.includes(join(app, "main.js")), "a script that gains a digest would go unnoticed");
-  assert.deepEqual(loadAsTurbopack(app, "node_modules/library/dist/library.wasm").output, packaged);
+  assert.deepEqual((await loadAsTurbopack(app, "node_modules/library/dist/library.wasm")).output, packaged);
 
   const rspack = { _compilation: { hooks: {}, compiler: { rspack: {} } } };
-  assert.deepEqual(loadAsTurbopack(app, "lib/app.wasm", {}, rspack).output, module);
+  assert.deepEqual((await loadAsTurbopack(app, "lib/app.wasm", {}, rspack)).output, module);
 });
 
 test("a module that the program refuses fails the build by name", async () => {
@@ -205,6 +206,6 @@ test("a module follows the previous release, whose names are all hash", async ()
   /** @type {string[]} */
   const folders = [];
   const more = { addContextDependency: (/** @type {string} */ folder) => folders.push(folder) };
-  assert.ok(loadAsTurbopack(app, "lib/app.wasm", { previous }, more).output.equals(next));
+  assert.ok((await loadAsTurbopack(app, "lib/app.wasm", { previous }, more)).output.equals(next));
   assert.deepEqual(folders, [previous]);
 });

@@ -1,96 +1,132 @@
-// What the bundlers' plugins share: outlining a module that will be served
-// under a content hash, with side files that browsers may cache as long.
+// What the bundlers' plugins share: outlining a module that will be served under a
+// content hash, or a script that holds modules, several at once and through the cache.
 
-import { createHash } from "node:crypto";
-import { readFileSync, statSync } from "node:fs";
-import { basename, parse } from "node:path";
-import { digestsOf } from "./digests.js";
-import { outlineSync } from "./index.js";
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { basename, join, parse, relative } from "node:path";
+import { CacheEntry, hash } from "./cache.js";
+import { StaleDigests, digestChanges } from "./digests.js";
+import { outline, outlineSync } from "./index.js";
+import { programPath } from "./program.js";
 
-/** @import { BundlerOptions, SideFile } from "../types/index.js" */
+/** @import { BundlerOptions, OutlineResult } from "../types/index.js" */
 
 /**
- * @typedef {object} Asset
- * @property {Buffer} module
- * @property {SideFile[]} sideFiles  those to publish beside the module
- * @property {string[]} notes
+ * @typedef {object} Job
+ * @property {Uint8Array} bytes  that the bundler has read
+ * @property {string} path  where it read them
+ * @property {BundlerOptions} options
+ * @property {string} cacheFolder  the bundler's
+ * @property {"module" | "script" | "unmapped script"} kind  The bundler has no source map of the last to keep true.
  */
+
+/** @typedef {OutlineResult & { cached?: boolean }} Outlined  Its digests are those of the file, and of any modules inside. */
+
+/**
+ * Work that yields each run of the program, and is sent its result. So it can be done with or without blocking.
+ * @typedef {Generator<Parameters<typeof outline>, Outlined, OutlineResult>} Steps
+ */
+
+/** A script without this is not shown to the program. It is the magic number, in base 64 or as characters. */
+export const moduleInString = /(["'`]|;base64,)AGFzbQ|["'`](\0|\\0|\\x00|\\u0000)asm[^"'`]/;
+
+/** @param {Buffer} script */
+export const mayEmbedModule = (script) => moduleInString.test(script.toString("latin1"));
 
 /** How many hexadecimal digits of a hash go into the names of side files. */
 const sideHashLength = 12;
 
-/** @param {Uint8Array | string} data */
-export function hash(data) {
-  return createHash("sha256").update(data).digest("hex");
+/** Each run of the program uses every processor for part of its time, and takes its own memory. */
+const maxRuns = Math.min(availableParallelism(), 8);
+
+/** @type {Set<Promise<unknown>>} */
+const running = new Set();
+
+/** @param {Job} job */
+export async function outlineAsset(job) {
+  const steps = cachedSteps(job);
+  let step = steps.next();
+  while (!step.done) {
+    while (running.size >= maxRuns) {
+      await Promise.race(running);
+    }
+    const result = outline(...step.value);
+    /** @type {Promise<unknown>} */
+    const ended = Promise.allSettled([result]).then(() => running.delete(ended));
+    running.add(ended);
+    step = steps.next(await result.catch((error) => fail(job, error)));
+  }
+  return unlessNamedByDigest(job, step.value);
+}
+
+/** @param {Job} job */
+export function outlineAssetSync(job) {
+  const steps = cachedSteps(job);
+  try {
+    let step = steps.next();
+    while (!step.done) {
+      step = steps.next(outlineSync(...step.value));
+    }
+    return unlessNamedByDigest(job, step.value);
+  } catch (error) {
+    return fail(job, error);
+  }
 }
 
 /**
- * Outlines the bytes that a bundler has read.
- * @param {Uint8Array} bytes
- * @param {string} path  where it read them
- * @param {BundlerOptions} options
- * @param {boolean} publishesSources  whether the build has source maps that hold its sources
- * @returns {Asset}
+ * Names the file in an error, unless the program has.
+ * @param {Job} job
+ * @param {unknown} cause
+ * @returns {never}
  */
-export function outlineAsset(bytes, path, { sourceMap, previous, ...rest }, publishesSources) {
+function fail({ path }, cause) {
+  const message = cause instanceof Error ? cause.message : String(cause);
+  throw message.includes(path) ? cause : new Error(`a module from ${path}: ${message}`, { cause });
+}
+
+/**
+ * @param {Job} job
+ * @returns {Steps}
+ */
+function* cachedSteps({ bytes, path, kind, cacheFolder, options: chosen }) {
+  const { cache = join(cacheFolder, "wasm-outline"), previous, ...rest } = chosen;
   // The slash tells the program that this is a folder, which the first release does not have.
-  const options = { ...rest, previous: previous && `${previous}/` };
-  // In a script, the digest could not be told from the module's URL, which keeps it.
-  if (digestsOf(bytes).some((digest) => basename(path).includes(digest))) {
-    return leftAsItIs(bytes, "its name holds its digest");
-  }
+  // A module in a script was no file of that release.
+  const options = { ...rest, sourceMap: undefined, previous: previous && kind === "module" ? `${previous}/` : undefined };
   // Side files describe the file on disk. If another plugin has changed the bytes, they are stale.
-  if (!holds(path, bytes)) {
-    return outlineBytes(bytes, path, options);
+  const onDisk = kind === "module" && holds(path, bytes);
+  const key = { ...options, kind, onDisk };
+  // A program that is found by PATH cannot be told from its next version.
+  const entry = cache && existsSync(programPath()) ? new CacheEntry(cache, bytes, key, path) : undefined;
+
+  const cached = entry?.read();
+  if (cached) {
+    return { ...cached, cached: true };
   }
-  const first = outlineSync(path, options);
+  const asScript = kind === "module" ? {} : { name: "script.js", keepPositions: kind === "script" };
+  const result = onDisk ? yield* fileSteps(path, options) : yield [bytes, { ...options, ...asScript }];
+  result.digests = { ...result.digests, ...digestChanges(bytes, result.module) };
+  result.dependencies = result.dependencies.filter((file) => file !== options.previous);
+  entry?.write(result);
+  return result;
+}
+
+/**
+ * @param {string} path
+ * @param {BundlerOptions} options
+ * @returns {Steps}
+ */
+function* fileSteps(path, options) {
+  const first = yield [path, options];
   if (first.sideFiles.length === 0) {
     return first;
   }
-
   // The module's hash covers its links, so side files cannot be named after it.
   // A second run names them after their own contents.
   const sideHash = hash(first.sideFiles.map(({ data }) => hash(data)).join("")).slice(0, sideHashLength);
   // The link holds the name, so it keeps to what needs no escape in a URL.
   const stem = parse(path).name.replace(/[^\w.-]/g, "_");
-  const { module, sideFiles, notes } = outlineSync(path, { ...options, name: `${stem}-${sideHash}.wasm` });
-
-  // A map often holds the whole source. The module is the same whether or not it
-  // is published, so that builds for the server and for the browser agree on its name.
-  if (sourceMap ?? publishesSources) {
-    return { module, sideFiles, notes };
-  }
-  if (sourceMap === undefined) {
-    notes.push(
-      "its source map or DWARF file is not published, as this build publishes no sources; set sourceMap to choose",
-    );
-  }
-  return { module, sideFiles: [], notes };
-}
-
-/**
- * @param {Uint8Array} bytes
- * @param {string} reason
- * @returns {Asset}
- */
-export function leftAsItIs(bytes, reason) {
-  return { module: Buffer.from(bytes), sideFiles: [], notes: [`it is not outlined, as ${reason}`] };
-}
-
-/**
- * Outlines a module that is no file of its own, and so has no side files.
- * @param {Uint8Array} bytes
- * @param {string} origin  the file to name in an error
- * @param {BundlerOptions} options
- * @returns {Asset}
- */
-export function outlineBytes(bytes, origin, options) {
-  const flags = { ...options, sourceMap: undefined };
-  try {
-    return outlineSync(bytes, flags);
-  } catch (cause) {
-    throw new Error(`a module from ${origin}: ${cause instanceof Error ? cause.message : cause}`, { cause });
-  }
+  return yield [path, { ...options, name: `${stem}-${sideHash}.wasm` }];
 }
 
 /**
@@ -100,4 +136,61 @@ export function outlineBytes(bytes, origin, options) {
 function holds(path, bytes) {
   const file = statSync(path, { throwIfNoEntry: false });
   return file !== undefined && file.isFile() && readFileSync(path).equals(bytes);
+}
+
+/**
+ * In a script, a digest could not be told from the module's URL, which keeps it.
+ * @param {Job} job
+ * @param {Outlined} result
+ */
+function unlessNamedByDigest(job, result) {
+  const isNamed = new StaleDigests().add(job.path, result.digests).find(basename(job.path)).length > 0;
+  return isNamed ? leftAsItIs(job, result, "its name holds its digest") : result;
+}
+
+/**
+ * Discards a result.
+ * @param {Job} job
+ * @param {Outlined} result
+ * @param {string} reason
+ * @returns {Outlined}
+ */
+export function leftAsItIs({ bytes }, result, reason) {
+  const notes = [`it is not outlined, as ${reason}`];
+  return { ...result, module: Buffer.from(bytes), after: result.before, padding: 0, sideFiles: [], digests: {}, notes };
+}
+
+/**
+ * Returns the side files to publish beside a module, and its notes. A map often holds the whole source.
+ * The module is the same whether or not it is published, so that builds for the server and for the browser
+ * agree on its name.
+ * @param {Outlined} result
+ * @param {BundlerOptions} options
+ * @param {boolean} publishesSources  whether the build has source maps that hold its sources
+ */
+export function published({ sideFiles, notes }, { sourceMap }, publishesSources) {
+  if (sideFiles.length === 0 || (sourceMap ?? publishesSources)) {
+    return { sideFiles, notes };
+  }
+  const note = "its source map or DWARF file is not published, as this build publishes no sources; set sourceMap to choose";
+  return { sideFiles: [], notes: sourceMap === undefined ? [...notes, note] : notes };
+}
+
+/**
+ * Returns the line that says what was saved.
+ * @param {string} path
+ * @param {Outlined} result
+ */
+export function savingLine(path, { before, after, padding, cached }) {
+  const bytes = (/** @type {number} */ count) => count.toLocaleString("en-US");
+  const change = (/** @type {number} */ old, /** @type {number} */ now) =>
+    (now / old - 1).toLocaleString("en-US", { style: "percent", minimumFractionDigits: 1, signDisplay: "exceptZero" });
+  // Minifying removes a script's padding.
+  const size = after.file - padding;
+  const parts = [`${bytes(before.file)} -> ${bytes(size)} bytes (${change(before.file, size)})`];
+  parts.push(`gzip ${change(before.gzip, after.gzip)}`);
+  if (before.brotli && after.brotli) {
+    parts.push(`brotli ${change(before.brotli, after.brotli)}`);
+  }
+  return `${relative(".", path)}: ${parts.join(", ")}${cached ? ", cached" : ""}`;
 }

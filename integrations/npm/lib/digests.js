@@ -9,48 +9,107 @@ import { createHash } from "node:crypto";
 const algorithms = ["md5", "sha1", "sha224", "sha256", "sha384", "sha512"];
 
 /**
- * Returns each way to write a digest of some bytes, always in one order.
- * @param {Uint8Array} bytes
+ * Returns the new digest for each old one of a module, in hex.
+ * @param {Uint8Array} before
+ * @param {Uint8Array} after
+ * @returns {Record<string, string>}
  */
-export function digestsOf(bytes) {
-  return algorithms.flatMap((algorithm) => {
-    const digest = createHash(algorithm).update(bytes).digest();
-    const hex = digest.toString("hex");
-    // Without its padding, base 64 is found whether or not the record has that.
-    const base64 = digest.toString("base64").replaceAll("=", "");
-    return [hex, hex.toUpperCase(), base64, digest.toString("base64url")];
-  });
+export function digestChanges(before, after) {
+  const pair = (/** @type {string} */ algorithm) => [before, after].map((bytes) => createHash(algorithm).update(bytes).digest("hex"));
+  return Buffer.compare(before, after) === 0 ? {} : Object.fromEntries(algorithms.map(pair));
+}
+
+/**
+ * Returns each way to write a digest, always in one order.
+ * @param {string} hex
+ */
+function spellings(hex) {
+  const digest = Buffer.from(hex, "hex");
+  // Without its padding, base 64 is found whether or not the record has that.
+  return [hex, hex.toUpperCase(), digest.toString("base64").replaceAll("=", ""), digest.toString("base64url")];
+}
+
+// A search looks at four characters in every nineteen. The shortest digest has 22, so each has such a sample in it.
+const sampleLength = 4;
+const stride = 19;
+
+/**
+ * Returns a hash of 16 bits.
+ * @param {string | Uint8Array} text
+ * @param {number} at
+ */
+function sampleAt(text, at) {
+  let sample = 0;
+  for (let i = at; i < at + sampleLength; i++) {
+    sample = sample * 31 + (typeof text === "string" ? text.charCodeAt(i) : text[i]);
+  }
+  return sample & 0xffff;
+}
+
+/**
+ * @param {string | Uint8Array} text
+ * @param {string} part
+ * @param {number} at
+ */
+function hasAt(text, part, at) {
+  let same = 0;
+  while (same < part.length && part.charCodeAt(same) === (typeof text === "string" ? text.charCodeAt(at + same) : text[at + same])) {
+    same++;
+  }
+  return same === part.length;
 }
 
 /** The digests of the modules that a build has changed. */
 export class StaleDigests {
   /** @type {Map<string, { fresh: string, path: string }>} By the stale digest. */
   #changes = new Map();
+  /** @type {({ stale: string, offset: number }[] | undefined)[]} The stale digests that have each sample. */
+  #samples = Array(1 << 16).fill(undefined);
 
   /**
    * @param {string} path  of a module
-   * @param {Uint8Array} before
-   * @param {Uint8Array} after
+   * @param {Record<string, string>} changes  as digestChanges returns them
    */
-  add(path, before, after) {
-    const fresh = digestsOf(after);
-    for (const [i, stale] of digestsOf(before).entries()) {
-      // Where both alphabets of base 64 spell a digest alike, it counts as the standard one.
-      if (stale !== fresh[i] && !this.#changes.has(stale)) {
-        this.#changes.set(stale, { fresh: fresh[i], path });
-      }
+  add(path, changes) {
+    for (const [old, now] of Object.entries(changes)) {
+      const fresh = spellings(now);
+      spellings(old).forEach((stale, i) => this.#enter(stale, { fresh: fresh[i], path }));
+    }
+    return this;
+  }
+
+  /**
+   * @param {string} stale
+   * @param {{ fresh: string, path: string }} change
+   */
+  #enter(stale, change) {
+    // Where both alphabets of base 64 spell a digest alike, it counts as the standard one.
+    if (this.#changes.has(stale)) {
+      return;
+    }
+    this.#changes.set(stale, change);
+    for (let offset = 0; offset < stride; offset++) {
+      (this.#samples[sampleAt(stale, offset)] ??= []).push({ stale, offset });
     }
   }
 
   /**
    * Returns each stale digest in a text, with the fresh one. That is just as long, so a source map stays true.
-   * @param {string} text
+   * @param {string | Uint8Array} text
    */
   find(text) {
     const found = [];
-    for (const [stale, change] of this.#changes) {
-      for (let at = text.indexOf(stale); at >= 0; at = text.indexOf(stale, at + stale.length)) {
-        found.push({ at, ...change });
+    const last = this.#changes.size > 0 ? text.length - sampleLength : -1;
+    for (let at = 0; at <= last; at += stride) {
+      const candidates = this.#samples[sampleAt(text, at)];
+      if (!candidates) {
+        continue;
+      }
+      for (const { stale, offset } of candidates) {
+        const change = hasAt(text, stale, at - offset) && this.#changes.get(stale);
+        if (change) {
+          found.push({ at: at - offset, ...change });
+        }
       }
     }
     return found;
@@ -73,7 +132,7 @@ export class StaleDigests {
     if (/\.map(\?|$)/.test(name)) {
       return;
     }
-    const [stale] = this.find(typeof contents === "string" ? contents : Buffer.from(contents).toString("latin1"));
+    const [stale] = this.find(contents);
     if (stale) {
       throw new Error(
         `${name} records the digest that ${stale.path} had before outlining, and cannot be updated; ` +

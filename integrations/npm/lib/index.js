@@ -8,6 +8,11 @@ import { commandFor, flagsFor, run, runSync } from "./program.js";
 
 /** @import * as api from "../types/index.js" */
 
+const scriptName = /\.([cm]?js|html?)$/i;
+
+/** @param {unknown} input */
+const isBytes = (input) => input instanceof Uint8Array || input instanceof ArrayBuffer;
+
 /** @type {typeof api.outline} */
 export async function outline(input, options = {}) {
   const job = new OutlineJob();
@@ -42,13 +47,20 @@ class OutlineJob {
    * @param {api.Input} input
    * @param {api.OutlineOptions & api.OutputOptions} options
    */
-  command(input, { name = defaultName(input), multivalue, previous, ...options }) {
+  command(input, { name = defaultName(input), multivalue, previous, keepPositions, ...options }) {
     if (name !== basename(name)) {
       throw new TypeError(`the name ${JSON.stringify(name)} must have no folder in it`);
     }
     const flags = flagsFor({ ...options, previous: this.#pathOf(previous) });
     if (multivalue !== undefined) {
       flags.push(multivalue ? "--enable-multivalue" : "--disable-multivalue");
+    }
+    // The program knows a script by its name, and keeps its positions if it has a source map.
+    if (scriptName.test(name) && isBytes(input)) {
+      input = this.#save(name, input);
+      if (keepPositions) {
+        writeFileSync(`${input}.map`, "");
+      }
     }
     return commandFor(input, [...flags, "--quiet", "--json=-", `--output=${join(this.#folder, name)}`]);
   }
@@ -58,12 +70,20 @@ class OutlineJob {
    * @param {api.Input | undefined} previous
    */
   #pathOf(previous) {
-    if (previous instanceof Uint8Array || previous instanceof ArrayBuffer) {
-      const path = join(mkdtempSync(join(this.#folder, "previous-")), "previous.wasm");
-      writeFileSync(path, new Uint8Array(previous));
-      return path;
+    if (isBytes(previous)) {
+      return this.#save("previous.wasm", previous);
     }
     return previous instanceof URL ? fileURLToPath(previous) : previous;
+  }
+
+  /**
+   * @param {string} name
+   * @param {Uint8Array | ArrayBuffer} bytes
+   */
+  #save(name, bytes) {
+    const path = join(mkdtempSync(join(this.#folder, "input-")), name);
+    writeFileSync(path, new Uint8Array(bytes));
+    return path;
   }
 
   /**
@@ -72,7 +92,9 @@ class OutlineJob {
    */
   result(json) {
     /** @type {api.Summary & { output: string, sideFiles: string[] }} */
-    const { output, sideFiles, before, after, update, helpers, sites, notes } = JSON.parse(json);
+    const summary = JSON.parse(json);
+    const { output, sideFiles, before, after, update, helpers, sites, notes } = summary;
+    const { dependencies = [], digests = {}, padding = 0 } = summary;
     return {
       module: readFileSync(output),
       sideFiles: sideFiles.map((path) => ({ name: basename(path), data: readFileSync(path) })),
@@ -82,6 +104,9 @@ class OutlineJob {
       helpers,
       sites,
       notes,
+      dependencies,
+      digests,
+      padding,
     };
   }
 
@@ -91,13 +116,16 @@ class OutlineJob {
 }
 
 /**
- * The output's name decides its format, so the default always ends in .wasm.
+ * The output's name decides its format, so the default ends in .wasm, but for a script.
  * @param {api.Input} input
  */
 function defaultName(input) {
   const path = input instanceof URL ? fileURLToPath(input) : input;
   if (typeof path !== "string") {
     return "module.wasm";
+  }
+  if (scriptName.test(path)) {
+    return basename(path);
   }
   return `${basename(path).replace(/(\.wasm|\.wat)?(\.gz|\.br)?$/i, "")}.wasm`;
 }

@@ -8,7 +8,7 @@ import { join, resolve, sep } from "node:path";
 const moduleName = /\.(wasm|so)(\.\w+)?$/i;
 
 /** @param {string} path */
-function mayHoldModule(path) {
+export function mayHoldModule(path) {
   return lstatSync(path).isDirectory() || (moduleName.test(path) && existsSync(path));
 }
 

@@ -20,6 +20,8 @@ import { fileURLToPath } from "node:url";
 
 const packageFolder = dirname(dirname(fileURLToPath(import.meta.url)));
 
+export const manifestPath = join(packageFolder, "package.json");
+
 export function programPath() {
   if (process.env.WASM_OUTLINE_BINARY) {
     return process.env.WASM_OUTLINE_BINARY;

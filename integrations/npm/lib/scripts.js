@@ -1,58 +1,71 @@
 // Finds on disk the scripts that may record a module's digest, for bundlers that do not show theirs.
 
-import { existsSync, readFileSync, readdirSync } from "node:fs";
+import { readFileSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { digestsOf } from "./digests.js";
+import { leftAsItIs } from "./asset.js";
+import { packageOf } from "./cache.js";
+import { StaleDigests } from "./digests.js";
+
+/** @import { Job, Outlined } from "./asset.js" */
+
+/** @typedef {{ path: string, text: Buffer }} Script */
+
+/** The files that may hold a module in a string. */
+export const scriptName = /\.[cm]?[jt]sx?$/;
 
 /** The files that a bundler makes scripts of. */
 const scriptSource = /\.([cm]?[jt]sx?|json|vue|svelte)$/;
 
-/**
- * Lists the scripts of a project, and of the package that a module belongs to.
- * @param {string} modulePath
- * @param {string} project
- */
-export function scriptsAround(modulePath, project) {
-  const folders = new Set([project, packageOf(modulePath)]);
-  return [...folders].flatMap(scriptsIn);
-}
+/** The scripts of a project and of its modules' packages. Each is read once, so this serves for one build. */
+export class ScriptsOnDisk {
+  #project;
+  /** @type {Map<string, Script[]>} */
+  #byFolder = new Map();
 
-/**
- * Returns a test of whether a file holds a digest of a module.
- * @param {Uint8Array} module
- */
-export function recordsDigest(module) {
-  const digests = digestsOf(module);
-  return (/** @type {string} */ path) => {
-    const contents = readFileSync(path);
-    return digests.some((digest) => contents.includes(digest));
-  };
-}
-
-/**
- * Returns the folder of the package that a file belongs to, or else the file's own folder.
- * @param {string} file
- */
-function packageOf(file) {
-  for (let folder = dirname(file); folder !== dirname(folder); folder = dirname(folder)) {
-    if (existsSync(join(folder, "package.json"))) {
-      return folder;
-    }
+  /** @param {string} project */
+  constructor(project) {
+    this.#project = project;
   }
-  return dirname(file);
+
+  /**
+   * Returns those of the project, and of the package that a module belongs to.
+   * @param {string} modulePath
+   */
+  around(modulePath) {
+    return [...new Set([this.#project, packageOf(dirname(modulePath))])].flatMap((folder) => {
+      const scripts = this.#byFolder.get(folder) ?? scriptsIn(folder);
+      this.#byFolder.set(folder, scripts);
+      return scripts;
+    });
+  }
+
+  /**
+   * Returns a module's result, or discards it if a script around it holds a digest that it would make stale.
+   * @param {Job} job
+   * @param {Outlined} result
+   */
+  unlessRecorded(job, result) {
+    const digests = new StaleDigests().add(job.path, result.digests);
+    const recorder = this.around(job.path).find(({ text }) => digests.find(text).length > 0);
+    return recorder ? leftAsItIs(job, result, `${recorder.path} records its digest`) : result;
+  }
 }
 
 /**
- * Lists the scripts below a folder, but for other packages' and those in hidden folders, such as .next.
+ * Reads the scripts below a folder, but for other packages' and those in hidden folders, such as .next.
  * @param {string} folder
- * @returns {string[]}
+ * @returns {Script[]}
  */
 function scriptsIn(folder) {
   return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
     const path = join(folder, entry.name);
-    if (entry.isDirectory()) {
-      return entry.name === "node_modules" || entry.name.startsWith(".") ? [] : scriptsIn(path);
+    try {
+      if (entry.isDirectory()) {
+        return entry.name === "node_modules" || entry.name.startsWith(".") ? [] : scriptsIn(path);
+      }
+      return entry.isFile() && scriptSource.test(entry.name) ? [{ path, text: readFileSync(path) }] : [];
+    } catch {
+      return []; // The bundler cannot read it either.
     }
-    return entry.isFile() && scriptSource.test(entry.name) ? [path] : [];
   });
 }

@@ -7,22 +7,29 @@
 //     name gets the hash of the result. Scripts and pages then refer to that name.
 //   - When the bundle is whole, and before other plugins compress or sign it, the
 //     asset gets the outlined bytes, and its side files go beside it.
-//   - A data: URL is replaced before its script is hashed, and so is a module's digest.
+//   - A module in a string is replaced before its script is hashed, and so is a module's digest.
+//     A script that is copied as an asset, as with ?url, goes the way of a module.
+//
+// An asset's name cannot wait for a promise. So the plugin starts early on each module that
+// it sees coming, which lets them run side by side. It blocks only for the others.
 
-import { posix, resolve, sep } from "node:path";
-import { hash, outlineAsset, outlineBytes } from "./asset.js";
+import { readFile } from "node:fs/promises";
+import { dirname, posix, resolve, sep } from "node:path";
+import { mayEmbedModule, moduleInString, outlineAsset, outlineAssetSync, published, savingLine } from "./asset.js";
+import { hash, usualCacheFolder } from "./cache.js";
 import { StaleDigests } from "./digests.js";
 import { SavedFolder } from "./previous.js";
 import { rollupImports } from "./rollup.js";
+import { scriptName } from "./scripts.js";
 
-/** @import { OutputOptions, Plugin, PreRenderedAsset } from "rollup" */
-/** @import { Plugin as VitePlugin } from "vite" */
-/** @import { Asset } from "./asset.js" */
+/** @import { Plugin, PreRenderedAsset } from "rollup" */
+/** @import { ResolvedConfig, Plugin as VitePlugin } from "vite" */
+/** @import { Job, Outlined } from "./asset.js" */
 
 const magic = Buffer.from("\0asm");
 
-/** "AGFzbQ" is the magic number in base 64. */
-const inlineModule = /(data:application\/wasm;base64,)(AGFzbQ[A-Za-z0-9+/]*=*)(["'`])/g;
+const assetImport = /\.wasm(\?|$)|\.[cm]?js\?url\b/;
+const moduleURL = /\bnew\s+URL\(\s*["'`]([^"'`]+\.wasm)["'`]\s*,\s*import\.meta\.url/g;
 
 const rollupAssetNames = "assets/[name]-[hash][extname]";
 const defaultHashLength = 8;
@@ -31,68 +38,89 @@ const defaultHashLength = 8;
 export default function wasmOutline(options = {}) {
   const optionsFor = typeof options === "function" ? options : () => options;
 
-  /** @type {Map<string, Asset & { path: string }>} The outlined assets, by the hash of their input. */
+  /** @type {Map<string, { job: Job, result: Outlined }>} The outlined assets, by the hash of their input. */
   const assets = new Map();
   /** @type {Set<string>} The hashes of modules that need no more work. A worker's come by again in the main build. */
   const finished = new Set();
+  /** @type {Map<string, Promise<void>>} The work that was started early, by the module's path. */
+  const started = new Map();
+  /** @type {Map<string, { input: string, result: Outlined }>} Its results, with the hash of their input. */
+  const ready = new Map();
 
   const digests = new StaleDigests();
 
   /** @type {SavedFolder | undefined} */
   let saved;
+  /** @type {ResolvedConfig | undefined} It is absent under Rollup. */
+  let vite;
+  /** @type {(line: string) => void} */
+  let log;
 
-  let root = process.cwd();
-  let underVite = false;
+  /**
+   * Returns nothing for a file that is to stay as it is.
+   * @param {Uint8Array} bytes
+   * @param {string} path
+   * @param {Job["kind"]} kind
+   * @returns {Job | undefined}
+   */
+  function jobFor(bytes, path, kind) {
+    const chosen = optionsFor(path);
+    if (chosen === false) {
+      return undefined;
+    }
+    const previous = chosen.previous && (saved?.find(chosen.previous) ?? chosen.previous);
+    const cacheFolder = vite?.cacheDir ?? usualCacheFolder(process.cwd());
+    return { bytes, path, kind, options: { ...chosen, previous }, cacheFolder };
+  }
+
+  /**
+   * @param {Job} job
+   * @param {Outlined} result
+   */
+  function record({ path }, result) {
+    digests.add(path, result.digests);
+    log(savingLine(path, result));
+  }
+
+  /** @param {string} path  of a module that may become an asset */
+  function startEarly(path) {
+    const start = async () => {
+      const bytes = await readFile(path);
+      const limit = vite?.build.assetsInlineLimit;
+      const isInlined = vite?.build.lib || (typeof limit === "number" && bytes.length < limit);
+      const kind = !isInlined && kindOf(bytes, path);
+      const job = kind && jobFor(bytes, path, kind);
+      if (job) {
+        ready.set(path, { input: hash(bytes), result: await outlineAsset(job) });
+      }
+    };
+    // If the module does become an asset, its error comes again.
+    started.set(path, started.get(path) ?? start().catch(() => {}));
+    return started.get(path);
+  }
 
   /**
    * Returns an asset outlined, or nothing if it is to stay as it is.
    * @param {PreRenderedAsset} asset
-   * @param {OutputOptions} output
    */
-  function outlined({ source, names, originalFileNames }, output) {
-    if (!isModule(source)) {
+  function outlined({ source, names, originalFileNames }) {
+    const path = resolve(vite?.root ?? ".", originalFileNames[0] ?? names[0] ?? "module.wasm");
+    const kind = kindOf(source, path);
+    if (!kind) {
       return undefined;
     }
-    const inputHash = hash(source);
-    if (!assets.has(inputHash) && !finished.has(inputHash)) {
-      const path = resolve(root, originalFileNames[0] ?? names[0] ?? "module.wasm");
-      const chosen = optionsFor(path);
-      if (chosen === false) {
-        finished.add(inputHash);
-        return undefined;
-      }
-      const publishesSources = Boolean(output.sourcemap) && !output.sourcemapExcludeSources;
-      const previous = chosen.previous && (saved?.find(chosen.previous) ?? chosen.previous);
-      const asset = outlineAsset(source, path, { ...chosen, previous }, publishesSources);
-      assets.set(inputHash, { ...asset, path });
-      finished.add(hash(asset.module));
-      digests.add(path, source, asset.module);
+    const input = hash(source);
+    const job = !assets.has(input) && !finished.has(input) && jobFor(Buffer.from(source), path, kind);
+    if (job) {
+      const early = ready.get(path);
+      const result = early?.input === input ? early.result : outlineAssetSync(job);
+      assets.set(input, { job, result });
+      finished.add(hash(result.module));
+      record(job, result);
+    } else if (job === undefined) {
+      finished.add(input);
     }
-    return assets.get(inputHash);
-  }
-
-  /**
-   * Returns a script with the modules in its data: URLs outlined.
-   * @param {string} code
-   * @param {string} path
-   * @param {(message: string) => void} warn
-   */
-  function withOutlinedURLs(code, path, warn) {
-    return code.replace(inlineModule, (url, prefix, base64, quote) => {
-      const bytes = Buffer.from(base64, "base64");
-      const chosen = optionsFor(path);
-      if (chosen === false || finished.has(hash(bytes))) {
-        return url;
-      }
-      // An inlined module was no file of the previous release.
-      const { module, notes } = outlineBytes(bytes, path, { ...chosen, previous: undefined });
-      finished.add(hash(module));
-      digests.add(path, bytes, module);
-      notes.forEach((note) => warn(`${path}: ${note}`));
-      const shorter = prefix + module.toString("base64") + quote;
-      // Spaces, which minifying removes, keep a script's source map true of what follows on the line.
-      return path.endsWith(".wasm") ? shorter : shorter.padEnd(url.length);
-    });
+    return assets.get(input)?.result;
   }
 
   /** @type {Plugin & Pick<VitePlugin, "apply" | "config" | "configResolved">} */
@@ -101,11 +129,11 @@ export default function wasmOutline(options = {}) {
     apply: "build",
 
     // Vite bundles each worker by itself, with only the plugins named here.
-    config: () => ({ worker: { plugins: () => [{ ...plugin, config: undefined }] } }),
+    config: () => ({ worker: { plugins: () => [scout, { ...plugin, config: undefined }] } }),
 
     configResolved(config) {
-      root = config.root;
-      underVite = true;
+      vite = config;
+      const { root } = config;
       // Vite empties its output folder before any module comes by. A function may yet name that folder.
       const outDir = resolve(root, config.build.outDir);
       const isEmptied = config.build.emptyOutDir ?? outDir.startsWith(resolve(root) + sep);
@@ -113,37 +141,53 @@ export default function wasmOutline(options = {}) {
       saved ??= atRisk ? new SavedFolder(atRisk) : undefined;
     },
 
+    buildStart() {
+      log = (line) => (vite ? vite.logger.info(`wasm-outline: ${line}`) : this.info(line));
+    },
+
     watchChange() {
-      assets.clear();
-      finished.clear();
+      [assets, finished, started, ready].forEach((known) => known.clear());
     },
 
     resolveId: {
       order: "pre",
       handler(source, importer) {
-        return underVite ? null : rollupImports.resolve(this, source, importer);
+        return vite ? null : rollupImports.resolve(this, source, importer);
       },
     },
 
     load: {
       order: "pre",
-      handler(id) {
-        return underVite ? null : rollupImports.load(this, id);
+      filter: { id: assetImport },
+      async handler(id) {
+        const [path, query = ""] = id.split("?");
+        if (assetImport.test(id) && !/\b(?<!no-)inline|raw/.test(query)) {
+          await startEarly(path);
+        }
+        return vite ? null : rollupImports.load(this, id);
       },
     },
 
     transform: {
       order: "post",
-      filter: { code: "data:application/wasm;base64," },
-      handler(code, id) {
-        const [path] = id.split("?");
-        const replaced = withOutlinedURLs(code, path, (message) => this.warn(message));
-        return replaced === code ? null : { code: replaced, map: null };
+      filter: { code: moduleInString },
+      async handler(code, id) {
+        const [path, query = ""] = id.split("?");
+        // An inlined worker has been through a build of its own.
+        const isDue = moduleInString.test(code) && !/worker\b/.test(query);
+        const job = isDue && jobFor(Buffer.from(code), path, path.endsWith(".wasm") ? "unmapped script" : "script");
+        if (!job) {
+          return null;
+        }
+        const result = await outlineAsset(job);
+        record(job, result);
+        result.notes.forEach((note) => this.warn(`${path}: ${note}`));
+        return { code: result.module.toString(), map: null };
       },
     },
 
     moduleParsed(module) {
-      if (!underVite && rollupImports.isOutOfReach(module) && optionsFor(module.id) !== false) {
+      if (!vite && rollupImports.isOutOfReach(module) && optionsFor(module.id) !== false) {
         this.warn(`${module.id} is not outlined, as another plugin writes it for itself; import it with ?url or ?init`);
       }
     },
@@ -153,7 +197,7 @@ export default function wasmOutline(options = {}) {
       return {
         ...output,
         assetFileNames(asset) {
-          const module = outlined(asset, output)?.module;
+          const module = outlined(asset)?.module;
           const final = module ? { ...asset, source: module } : asset;
           const pattern = typeof assetFileNames === "function" ? assetFileNames(final) : assetFileNames;
           return module ? withHash(pattern, module) : pattern;
@@ -171,20 +215,22 @@ export default function wasmOutline(options = {}) {
 
     generateBundle: {
       order: "pre",
-      handler(_, bundle) {
+      handler(output, bundle) {
+        const publishesSources = Boolean(output.sourcemap) && !output.sourcemapExcludeSources;
         for (const file of Object.values(bundle)) {
-          if (file.type !== "asset" || !isModule(file.source)) {
+          if (file.type !== "asset" || !kindOf(file.source, file.originalFileNames[0] ?? file.fileName)) {
             continue;
           }
           const asset = assets.get(hash(file.source));
           if (!asset) {
             continue;
           }
-          file.source = asset.module;
-          for (const { name, data } of asset.sideFiles) {
+          const { sideFiles, notes } = published(asset.result, asset.job.options, publishesSources);
+          file.source = asset.result.module;
+          for (const { name, data } of sideFiles) {
             this.emitFile({ type: "asset", fileName: posix.join(posix.dirname(file.fileName), name), source: data });
           }
-          asset.notes.forEach((note) => this.warn(`${asset.path}: ${note}`));
+          notes.forEach((note) => this.warn(`${asset.job.path}: ${note}`));
         }
       },
     },
@@ -196,15 +242,32 @@ export default function wasmOutline(options = {}) {
       }
     },
   };
-  return plugin;
+
+  /** @type {Plugin} Vite makes an asset of `new URL(...)` without loading it, and before the other transform runs. */
+  const scout = {
+    name: "wasm-outline:scout",
+    transform: {
+      order: "pre",
+      filter: { code: ".wasm" },
+      async handler(code, id) {
+        await Promise.all([...code.matchAll(moduleURL)].map(([, url]) => startEarly(resolve(dirname(id), url))));
+      },
+    },
+  };
+  return [{ ...scout, apply: plugin.apply }, plugin];
 }
 
 /**
+ * Returns nothing for an asset that neither is nor holds a module.
  * @param {string | Uint8Array} source
- * @returns {source is Uint8Array}
+ * @param {string} path
+ * @returns {Job["kind"] | undefined}
  */
-function isModule(source) {
-  return typeof source !== "string" && magic.equals(source.subarray(0, magic.length));
+function kindOf(source, path) {
+  if (typeof source !== "string" && magic.equals(source.subarray(0, magic.length))) {
+    return "module";
+  }
+  return scriptName.test(path) && mayEmbedModule(Buffer.from(source)) ? "unmapped script" : undefined;
 }
 
 /**

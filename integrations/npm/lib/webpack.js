@@ -1,16 +1,20 @@
 // The loader for webpack, which hashes a module after its loaders have run.
+// It takes modules, and scripts that may hold modules in strings.
 //
 // Turbopack, Rspack and thread-loader run it too, but do not let it change the build's
-// scripts. There it leaves a module as it is if a script on disk records its digest.
+// other scripts. There it leaves a module as it is if a script on disk records its digest.
 
-import { posix, relative, resolve, sep } from "node:path";
-import { fileURLToPath } from "node:url";
-import { leftAsItIs, outlineAsset } from "./asset.js";
+import { existsSync } from "node:fs";
+import { join, posix, relative, resolve, sep } from "node:path";
+import { mayEmbedModule, outlineAsset, published, savingLine } from "./asset.js";
+import { usualCacheFolder } from "./cache.js";
 import { StaleDigests } from "./digests.js";
-import { recordsDigest, scriptsAround } from "./scripts.js";
+import { manifestPath } from "./program.js";
+import { ScriptsOnDisk, scriptName } from "./scripts.js";
 
 /** @import { Compilation, LoaderContext, NormalModule } from "webpack" */
 /** @import { BundlerOptions, SideFile } from "../types/index.js" */
+/** @import { Job } from "./asset.js" */
 
 /** @typedef {LoaderContext<BundlerOptions>} Loader */
 /** @typedef {string | Function} Template  of a path, such as "static/[name].[hash][ext]" */
@@ -23,62 +27,98 @@ const notYetKnown = /\[(\w*hash|id|moduleid)(:\w+)*\]/g;
 /** @type {WeakMap<Compilation, StaleDigests>} */
 const staleDigests = new WeakMap();
 
+/** @type {WeakMap<object, ScriptsOnDisk>} By the compilation. */
+const scriptsOnDisk = new WeakMap();
+
 /** Asks webpack for bytes, not text. */
 export const raw = true;
 
 /**
+ * An earlier loader's source map is passed on, since a script keeps its positions.
  * @this {Loader}
  * @param {Buffer} bytes
+ * @param {Parameters<Loader["callback"]>[2]} map
  */
-export default function wasmOutlineLoader(bytes) {
-  const { _compilation: compilation } = this;
+export default function wasmOutlineLoader(bytes, map) {
+  const done = this.async();
+  const kind = scriptName.test(this.resourcePath) ? "script" : "module";
+  if (kind === "script" && !mayEmbedModule(bytes)) {
+    return done(null, bytes, map);
+  }
+  const job = { bytes, path: this.resourcePath, options: this.getOptions(), cacheFolder: cacheFolderOf(this) };
+  load(this, { ...job, kind }).then((output) => done(null, output, map), done);
+}
+
+/**
+ * @param {Loader} loader
+ * @param {Job} job
+ */
+async function load(loader, job) {
+  const { _compilation: compilation } = loader;
   // thread-loader has a stand-in for the compilation, without hooks. Rspack ignores those that a loader adds.
   const canUpdate = compilation?.hooks && !("rspack" in compilation.compiler);
-  const asset = canUpdate ? outlineAndUpdate(this, compilation, bytes) : outlineIfSafe(this, bytes);
-  for (const note of [...asset.notes, ...emit(this, asset.sideFiles)]) {
-    this.getLogger(ourName).warn(`${this.resourcePath}: ${note}`);
+  const result = await (canUpdate ? outlineAndUpdate(loader, compilation, job) : outlineIfSafe(loader, job));
+  const { sideFiles, notes } = published(result, job.options, publishesSources(loader));
+  const logger = loader.getLogger(ourName);
+  // Turbopack has no compilation, and shows only the warnings of a loader's log.
+  if (loader._compilation) {
+    logger.info(savingLine(job.path, result));
+  } else {
+    console.error(`${ourName}: ${savingLine(job.path, result)}`);
   }
-  return asset.module;
+  for (const note of [...notes, ...emit(loader, sideFiles)]) {
+    logger.warn(`${job.path}: ${note}`);
+  }
+  return result.module;
+}
+
+/**
+ * Returns the folder of webpack's own cache, or else that of Next.js, or else the usual one.
+ * @param {Loader} loader
+ */
+function cacheFolderOf({ rootContext, _compilation: compilation }) {
+  const cache = compilation?.options?.cache;
+  if (cache && cache.type === "filesystem" && cache.cacheDirectory) {
+    return cache.cacheDirectory;
+  }
+  return existsSync(join(rootContext, ".next")) ? join(rootContext, ".next/cache") : usualCacheFolder(rootContext);
 }
 
 /**
  * Outlines a module, and has the build update the digests that its scripts record.
  * @param {Loader} loader
  * @param {Compilation} compilation
- * @param {Buffer} bytes
+ * @param {Job} job
  */
-function outlineAndUpdate(loader, compilation, bytes) {
-  const asset = outlineAsset(bytes, loader.resourcePath, loader.getOptions(), publishesSources(loader));
-  staleDigestsOf(compilation).add(loader.resourcePath, bytes, asset.module);
-  // A build that took the module from its cache would update nothing.
+async function outlineAndUpdate(loader, compilation, job) {
+  // A build that took the module from webpack's cache would update nothing. Ours makes the loader quick.
   loader.cacheable(false);
-  return asset;
+  const result = await outlineAsset(job);
+  staleDigestsOf(compilation).add(job.path, result.digests);
+  return result;
 }
 
 /**
  * Outlines a module, unless a script on disk records its digest.
  * @param {Loader} loader
- * @param {Buffer} bytes
+ * @param {Job} job
  */
-function outlineIfSafe(loader, bytes) {
-  const { resourcePath, rootContext } = loader;
-  const options = loader.getOptions();
-  const scripts = scriptsAround(resourcePath, rootContext);
+async function outlineIfSafe(loader, job) {
+  const result = await outlineAsset(job);
+  const build = loader._compilation ?? loader;
+  const scripts = scriptsOnDisk.get(build) ?? new ScriptsOnDisk(loader.rootContext);
+  scriptsOnDisk.set(build, scripts);
 
   // The bundler's cache must notice a change in whatever decides the output.
-  loader.addBuildDependency(fileURLToPath(new URL("../package.json", import.meta.url)));
-  for (const file of [options.profile ?? [], options.symbols ?? [], scripts].flat()) {
+  loader.addBuildDependency(manifestPath);
+  for (const file of [...result.dependencies.filter(existsSync), ...scripts.around(job.path).map(({ path }) => path)]) {
     loader.addDependency(resolve(file));
   }
-  if (options.previous) {
-    loader.addContextDependency(resolve(options.previous));
+  if (job.options.previous) {
+    loader.addContextDependency(resolve(job.options.previous));
   }
 
-  const recorder = scripts.find(recordsDigest(bytes));
-  if (recorder) {
-    return leftAsItIs(bytes, `${recorder} records its digest`);
-  }
-  return outlineAsset(bytes, resourcePath, options, publishesSources(loader));
+  return scripts.unlessRecorded(job, result);
 }
 
 /**
@@ -97,8 +137,6 @@ function emit(loader, sideFiles) {
         "set sourceMap to false to hide this warning",
     ];
   }
-  // Only the program knows which side files it read.
-  loader.cacheable(false);
   const folder = outputFolder(loader, compilation, module);
   for (const { name, data } of sideFiles) {
     loader.emitFile(posix.join(folder, name), data, undefined, { development: true, immutable: true });

@@ -1,4 +1,4 @@
-/** A module: the path or file URL of its file, or its bytes. Only a file has side files. */
+/** A module, or a script that holds modules in strings: the path or file URL of its file, or its bytes. Only a file has side files. */
 export type Input = string | URL | Uint8Array | ArrayBuffer;
 
 /** Bytes, or a size with a unit, such as "500KB" or "1.5MiB". */
@@ -6,6 +6,8 @@ export type Size = number | string;
 
 /** Each is the command's flag of the same name: `maxHelpers` is `--max-helpers`. */
 export interface OutlineOptions {
+  /** What will run the module. "web" gives the least download, after brotli unless `objective` is "gzip". */
+  target?: "web" | "compiler" | "embedded" | "wasm4" | "contract";
   /** "s", the default, is small and about as fast as before. "z" is smallest, whatever it costs in speed. */
   level?: "s" | "z";
   /** The size to minimise. */
@@ -24,8 +26,8 @@ export interface OutlineOptions {
   keep?: string | number | (string | number)[];
   /** The path of the module's unstripped twin, or of an Emscripten symbol map. */
   symbols?: string;
-  /** The kind of engine. */
-  target?: "compiler" | "embedded";
+  /** Store the data so that it is smaller, with a start function that restores it. */
+  packData?: boolean;
   /** Charge this many bytes for each helper, beyond its own. */
   helperCost?: number;
   maxHelpers?: number;
@@ -46,6 +48,8 @@ export interface OutlineOptions {
 export interface OutputOptions {
   /** The file name that the output will have. Side files are named after it. By default it is the input's. */
   name?: string;
+  /** For the bytes of a script, which `name` must then show: keep each line and column, and so its source map. */
+  keepPositions?: boolean;
 }
 
 /** The options of the plugin and the loader. */
@@ -54,6 +58,8 @@ export interface BundlerOptions extends OutlineOptions {
   previous?: string;
   /** Whether to publish a module's source map and DWARF file. By default they are if the build has source maps with sources. */
   sourceMap?: boolean;
+  /** The folder of the cache, or false for none. By default it lies within the bundler's own. */
+  cache?: string | false;
 }
 
 /** Bytes of the file, of its type, function and code sections, and after compression. */
@@ -76,6 +82,12 @@ export interface Summary {
   sites: number;
   /** What was dropped, or could not be rewritten. */
   notes: string[];
+  /** The other files that decide the output, whether or not they exist. */
+  dependencies: string[];
+  /** For a script: the new digest for each old one of its modules, in hex. */
+  digests: Record<string, string>;
+  /** For a script: the spaces that keep its source map true. */
+  padding: number;
 }
 
 /** A source map, a DWARF file or a symbol map. The module expects it in the same folder, under this name. */

@@ -6,4 +6,4 @@ import type { BundlerOptions } from "./index.js";
  * @param options  The options for all modules, or a function that gives them for the module at a path.
  *   It returns false to leave that module as it is.
  */
-export default function wasmOutline(options?: BundlerOptions | ((path: string) => BundlerOptions | false)): { name: string };
+export default function wasmOutline(options?: BundlerOptions | ((path: string) => BundlerOptions | false)): { name: string }[];
