@@ -65,7 +65,8 @@ func encode(ctx context.Context, u *unit.Unit, data *pass.Data) (*moduleDraft, *
 	if l := data.Layout; l != nil {
 		d.DataSaved, d.UnpackInstructions, d.UnpackLastAddress = l.Saved, l.Instructions, l.LastAddress
 	}
-	if d.UnpackInstructions > 0 {
+	// JavaScript gets an instance only once its start function has run.
+	if d.UnpackInstructions > 0 && u.Model.Goal.Target != cost.Web {
 		d.Notes = append(slices.Clip(d.Notes), fmt.Sprintf("the start function unpacks the data, so it must run "+
 			"before the host touches memory; the highest address that it uses is %d", d.UnpackLastAddress))
 	}

@@ -130,9 +130,6 @@ func (o Options) Implied() Options {
 
 func (o *Options) goal() cost.Goal {
 	target := cost.Target(o.Target)
-	if o.Target == Web {
-		target = cost.Compiler
-	}
 	goal := cost.Goal{
 		Smallest: o.Level == Smallest, Exhaustive: o.Exhaustive, Target: target, Objective: cost.Metric(o.Objective),
 		Profiled: len(o.Profiles) > 0, Renumber: o.Renumber, Uncompressed: o.Uncompressed,
@@ -143,7 +140,7 @@ func (o *Options) goal() cost.Goal {
 	if packs := o.PackData || target.PacksData(); o.Objective == Raw {
 		goal.PackData = packs
 	} else {
-		goal.TransformTables = packs || o.Target == Web
+		goal.TransformTables = packs
 	}
 	if o.Previous != nil {
 		goal.Previous = cost.KeepSites

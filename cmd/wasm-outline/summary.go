@@ -44,6 +44,8 @@ type summary struct {
 	Digests      map[string]string `json:"digests,omitempty"`
 	Notes        []string          `json:"notes"`
 	Seconds      float64           `json:"seconds"`
+
+	onlyTables bool // are packed, if anything is
 }
 
 type summarySizes struct {
@@ -75,7 +77,7 @@ func summarize(plan *site.Plan, m *site.Module) *summary {
 		Padding: m.Padding, Digests: m.Digests(),
 		Written: append([]string{}, m.Written...),
 		Notes:   append(append([]string{}, m.Notes...), r.Notes...),
-		Seconds: seconds(m.Took),
+		Seconds: seconds(m.Took), onlyTables: opts.Implied().Objective != outline.Raw,
 	}
 	if r.HeldBack && opts.Objective == outline.Raw {
 		s.Notes = append(s.Notes, "if only the raw size counts, use --uncompressed")
@@ -124,7 +126,10 @@ func (s *summary) print(w io.Writer, firmware bool) {
 		printLine(w, "  re-encoding alone saved %s of code, and outlining %s",
 			display.Plural(s.Reencoded, "byte"), display.Comma(s.Before.Code-s.After.Code-s.Reencoded))
 	}
-	if s.Data.Packed {
+	if s.Data.Packed && s.onlyTables {
+		printLine(w, "  tables are stored to compress better, and restoring them takes %s instructions at the start",
+			display.Comma(s.Data.Instructions))
+	} else if s.Data.Packed {
 		printLine(w, "  packing the data saved %s, and unpacking it takes %s instructions at the start",
 			display.Plural(s.Data.Saved, "byte"), display.Comma(s.Data.Instructions))
 	} else if s.Data.Saved > 0 {

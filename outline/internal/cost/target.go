@@ -11,6 +11,7 @@ const (
 	Embedded
 	WASM4
 	Contract
+	Web
 )
 
 type targetRow struct {
@@ -29,9 +30,12 @@ type targetRow struct {
 	packsData   bool
 }
 
+// Compiled code keeps locals in registers. A spill puts a store and a load on the path of a value.
+var compilerRow = targetRow{callCost: 6, spillCost: 40, compressed: true, optimises: true, multiValue: true}
+
 var targets = [...]targetRow{
-	// Compiled code keeps locals in registers. A spill puts a store and a load on the path of a value.
-	Compiler: {callCost: 6, spillCost: 40, compressed: true, optimises: true, multiValue: true},
+	Compiler: compilerRow,
+	Web:      compilerRow,
 	Embedded: {callCost: 8, spillCost: 3, maxDepth: 2, interpreter: true},
 	// A cartridge runs in a browser or in wasm3, on a machine with RAM to spare.
 	WASM4: {callCost: 8, spillCost: 3, optimises: true, multiValue: true, packsData: true},

@@ -1,6 +1,7 @@
 package equivalence_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -125,4 +126,83 @@ func TestDamagedPackingIsRefused(t *testing.T) {
 			}
 		}
 	}
+}
+
+// withTables returns a module with records of a rising address and two small numbers, and that with its tables stored.
+func withTables(t *testing.T, memory string) (before []byte, after *ir.Module, w equivalence.Witness) {
+	var data strings.Builder
+	for table, width := range []int{4, 6} {
+		for row, address := 0, 0; row < 1200; row++ {
+			address += 1 + row*row/7%5
+			fmt.Fprintf(&data, `\%02x\%02x`, byte(address), byte(address>>8))
+			for column := 2; column < width; column++ {
+				fmt.Fprintf(&data, `\%02x`, 50*table+20*column+row*row*row/(11+column)%2)
+			}
+		}
+		data.WriteString(strings.Repeat("text between them ", 200))
+	}
+	before = assemble(memory + `(data (i32.const 1024) "` + data.String() + `")`)
+	after, err := binary.Decode(t.Context(), before)
+	require.NoError(t, err)
+	plan, err := pack.NewPlan(t.Context(), after, pack.Options{Pack: true, Coder: pack.Gzip})
+	require.NoError(t, err)
+	layout, notPacked, err := plan.Choose(after, pack.Budget{Room: cost.NoLimits()})
+	require.NoError(t, err)
+	require.Empty(t, notPacked)
+	layout.SetData(after)
+	w.Data.Rewritten = true
+	w.Data.Unpackers, err = layout.AddUnpacker(after)
+	require.NoError(t, err)
+	return before, after, w
+}
+
+func TestWronglyRestoredTablesAreRefused(t *testing.T) {
+	for _, memory := range []string{`(memory 1)`, `(import "env" "memory" (memory 1))`} {
+		before, m, witness := withTables(t, memory)
+		check := func() error { return equivalence.Check(t.Context(), before, binary.Encode(m), witness) }
+		require.NoError(t, check())
+
+		// The arguments of a call are a table's place, its rows, its width and the size of a field.
+		start, calls := m.Funcs[*m.Start].Instrs, 0
+		for i, in := range start {
+			if in.Op != ir.OpCall {
+				continue
+			}
+			calls++
+			for at := i - 1; at >= 0 && start[at].Op == ir.OpI32Const; at-- {
+				start[at].Imm ^= 8
+				assert.Error(t, check(), "the argument at %d", at)
+				start[at].Imm ^= 8
+			}
+		}
+		assert.GreaterOrEqual(t, calls, 2)
+
+		// This leaves a table unrestored, or the scratch space uncleared.
+		for _, f := range m.Funcs {
+			for i, in := range f.Instrs {
+				if in.Op == ir.OpBrIf {
+					f.Instrs[i] = ir.New(ir.OpDrop, 0)
+					assert.ErrorContains(t, check(), "other bytes", "the loop that ends at %d", i)
+					f.Instrs[i] = in
+				}
+			}
+		}
+	}
+}
+
+func TestScratchSpaceMustBeTheModulesOwn(t *testing.T) {
+	const imported = `(import "env" "memory" (memory 1))`
+	_, own, witness := withTables(t, `(memory 1)`)
+	before, host, _ := withTables(t, imported)
+	own.Imports, own.Memories = host.Imports, host.Memories
+	assert.ErrorContains(t, equivalence.Check(t.Context(), before, binary.Encode(own), witness), "other bytes")
+}
+
+func TestTablesMayNotBeRestoredWhereOthersCouldSeeIt(t *testing.T) {
+	before, m, witness := withTables(t, `(memory 1 1)`)
+	old, err := binary.Decode(t.Context(), before)
+	require.NoError(t, err)
+	old.Memories[0].Shared, m.Memories[0].Shared = true, true
+	err = equivalence.Check(t.Context(), binary.Encode(old), binary.Encode(m), witness)
+	assert.ErrorContains(t, err, "others can reach")
 }

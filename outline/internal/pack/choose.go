@@ -21,25 +21,30 @@ const (
 	firstWeight = 6
 )
 
-// findPackings returns the packings that may be the best for an image, and its texts.
-func findPackings(ctx context.Context, img *image, coder Coder) (packings []packing, texts []*text, err error) {
-	if img.written() < minWrittenBytes {
-		return nil, nil, nil
-	}
+// A version is an image to pack, with its tables as they are or in other forms.
+type version struct {
+	img   *image
+	texts []*text
+	// packings are those that may be the best.
+	packings []packing
+}
+
+// pack finds the texts and the packings.
+func (v *version) pack(ctx context.Context, coder Coder) (err error) {
 	// A region may take in zeros that no segment writes, but they cost time to unpack.
-	zeros := img.written() / 4
+	zeros := v.img.inputBytes / 4
 	if coder == Smallest {
-		zeros = 2*img.written() + 64<<10
+		zeros = 2*v.img.inputBytes + 64<<10
 	}
-	regions := img.regions(img.written() + zeros)
-	switch texts, err = readTexts(ctx, img, regions); {
-	case err != nil || len(texts) == 0:
+	regions := v.img.regions(zeros, never)
+	switch v.texts, err = readTexts(ctx, v.img, regions); {
+	case err != nil || len(v.texts) == 0:
 	case coder == Quick:
-		packings, err = packQuickly(ctx, img, texts)
+		v.packings, err = packQuickly(ctx, v.img, v.texts)
 	default:
-		packings, err = packTightly(ctx, img, texts, regions)
+		v.packings, err = packTightly(ctx, v.img, v.texts, regions)
 	}
-	return packings, texts, err
+	return err
 }
 
 // packTightly returns the packings that may be the smallest.
@@ -79,8 +84,15 @@ func readTexts(ctx context.Context, img *image, regions []span) (texts []*text, 
 	return texts, nil
 }
 
+// packing links some steps, and those that then restore the tables. The runs are what the
+// steps begin from, and lastAddress is the highest that they use.
+func (img *image) packing(steps []step, runs []run, lastAddress uint64) (packing, error) {
+	unpacker, err := link(slices.Concat(steps, img.tables.restore), img)
+	return packing{runs: runs, unpacker: unpacker, lastAddress: max(lastAddress, img.tables.lastAddress)}, err
+}
+
 func (p packing) isQuick(img *image) bool {
-	return p.unpacker.instructions <= QuickInstrsPerByte*img.written()
+	return p.unpacker.instructions <= QuickInstrsPerByte*img.inputBytes
 }
 
 // packQuickly returns the packing, if any, with about the least weight on instructions

@@ -16,6 +16,7 @@ import (
 	"math"
 	"slices"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/outline/internal/cost"
@@ -26,30 +27,28 @@ const slackPerMille = 6
 
 // follow replaces the packings by one that is close to the previous release's, if there is
 // one that is nearly as small, and as quick as the coder must be.
-func (p *Plan) follow(ctx context.Context, m *ir.Module, texts []*text) error {
-	img := &p.images[p.largest]
-	old, order := readPrevious(p.opts.Previous, 4*uint64(img.written()))
+func (p *Plan) follow(ctx context.Context, m *ir.Module, versions []version) error {
+	old, order := readPrevious(p.opts.Previous, 4*uint64(versions[0].img.inputBytes))
 	if len(old) == 0 {
 		return nil
 	}
-	locate(old, texts)
 	saving := func(packed packing) int {
 		if l := p.layOutPacked(m, packed, Budget{Room: cost.NoLimits()}); l != nil {
-			return l.Saved
+			return l.Saved - packed.unpacker.codeBytes()
 		}
 		return 0
 	}
-	fresh := 0
-	for _, packed := range p.packings {
-		fresh = max(fresh, saving(packed))
-	}
-	stripped := *m
-	stripped.Customs = nil
-	slack := (len(binary.Encode(&stripped)) - fresh) * slackPerMille / 1000
+	fresh := slices.Max(slice.Map(p.packings, saving))
+	slack := (len(withoutCustoms(m)) - fresh) * slackPerMille / 1000
+
+	// The previous release had its tables in the form in which more of its tokens are found.
+	closest := slices.MaxFunc(versions, func(a, b version) int { return locate(old, a.texts) - locate(old, b.texts) })
+	img, texts := closest.img, closest.texts
+	locate(old, texts)
 
 	// A lower price on the patch also wins back what earlier updates have added to the file.
 	const firstPatchPrice, tries = 8 * bit, 6
-	f := follower{order: order, weight: p.packings[0].weight, patchPrice: firstPatchPrice}
+	f := follower{order: order, weight: closest.packings[0].weight, patchPrice: firstPatchPrice}
 	for range tries {
 		parses := make([][]token, len(texts))
 		for i, t := range texts {
@@ -71,6 +70,13 @@ func (p *Plan) follow(ctx context.Context, m *ir.Module, texts []*text) error {
 		}
 	}
 	return nil
+}
+
+// withoutCustoms returns the bytes that count as shipped, whatever debug information a module has.
+func withoutCustoms(m *ir.Module) []byte {
+	stripped := *m
+	stripped.Customs = nil
+	return binary.Encode(&stripped)
 }
 
 // A hint is an old token that is valid at some place of a text.

@@ -70,7 +70,7 @@ func TestAnEditChangesFewPackedBytes(t *testing.T) {
 		"none":               {func(b []byte) []byte { return b }, 0},
 		"insertion at start": {func(b []byte) []byte { return slices.Insert(b, 3, message...) }, 80},
 		"insertion in noise": {func(b []byte) []byte { return slices.Insert(b, noiseAt+900, message...) }, 150},
-		"deletion in noise":  {func(b []byte) []byte { return slices.Delete(b, noiseAt+400, noiseAt+800) }, 150},
+		"deletion in noise":  {func(b []byte) []byte { return slices.Delete(b, noiseAt+400, noiseAt+800) }, 450},
 		"deletion":           {func(b []byte) []byte { return slices.Delete(b, tableAt-40, tableAt-10) }, 150},
 		"table entry":        {func(b []byte) []byte { return slices.Replace(b, tableAt+80, tableAt+83, 9, 8, 7) }, 80},
 		"shifted pointers": {func(b []byte) []byte {

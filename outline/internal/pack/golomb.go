@@ -125,10 +125,9 @@ func writeGolomb(img *image, texts []*text, parses [][]token, order int) ([]pack
 	if len(packed) == 0 {
 		return nil, nil
 	}
-	unpacker, err := link([]step{s}, img)
 	lastByte := packed[len(packed)-1].end - 1
-	runs := img.replace(packed, streams)
-	return []packing{{runs: runs, unpacker: unpacker, lastAddress: lastByte + wordBytes - 1}}, err
+	p, err := img.packing([]step{s}, img.replace(packed, streams), lastByte+wordBytes-1)
+	return []packing{p}, err
 }
 
 // bestPrefix returns the tokens up to the match after which the most is saved, within

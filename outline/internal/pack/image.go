@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sort"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 )
 
@@ -25,6 +26,8 @@ type run struct {
 
 func (r run) end() uint64 { return r.start + uint64(len(r.bytes)) }
 
+func (r run) span() span { return span{r.start, r.end()} }
+
 // An image is what the active segments write to one memory.
 type image struct {
 	memory uint32
@@ -39,6 +42,9 @@ type image struct {
 	zeroFrom uint64
 	// scratch is where bytes that no segment writes may be used for a while.
 	scratch span
+	// inputBytes is how many bytes the input's segments write.
+	inputBytes int64
+	tables     storedTables
 }
 
 const never = math.MaxUint64
@@ -76,6 +82,7 @@ func readImages(m *ir.Module, opts Options) (images []image, reason string) {
 		default:
 			img := image{memory: uint32(i), is64: memory.Is64, size: leastSize(&memory), segments: indices[i]}
 			img.overlay(writes[i])
+			img.inputBytes = slice.Sum(img.runs, func(r run) int64 { return int64(len(r.bytes)) })
 			img.learnMemory(m, i < imported, opts)
 			images = append(images, img)
 		}
@@ -89,7 +96,7 @@ func readImages(m *ir.Module, opts Options) (images []image, reason string) {
 // largestImage returns the index of the image that writes the most.
 func largestImage(images []image) (largest int) {
 	for i := range images {
-		if images[i].written() > images[largest].written() {
+		if images[i].inputBytes > images[largest].inputBytes {
 			largest = i
 		}
 	}
@@ -173,14 +180,6 @@ func (img *image) firstAfter(address uint64) int {
 	return sort.Search(len(img.runs), func(i int) bool { return img.runs[i].end() > address })
 }
 
-// written returns the number of bytes in the runs.
-func (img *image) written() (n int64) {
-	for _, r := range img.runs {
-		n += int64(len(r.bytes))
-	}
-	return n
-}
-
 // read returns the bytes of a span, with zeros between the runs, only for reading.
 func (img *image) read(s span) []byte {
 	runs := img.runs[img.firstAfter(s.start):]
@@ -261,15 +260,16 @@ func (img *image) joinShortest(spans []span, accept func(gap uint64, count int) 
 	return joined
 }
 
-// regions joins the needed spans into as few as it can, of at most so many bytes in all.
-func (img *image) regions(bytes int64) []span {
-	needed, left := img.needed(), uint64(bytes)
+// regions joins the needed spans into as few as it can, across gaps of at most maxGap bytes.
+// Together they may be larger than the input's segments by so many zeros.
+func (img *image) regions(zeros int64, maxGap uint64) []span {
+	needed, left := img.needed(), img.inputBytes+zeros
 	for _, s := range needed {
-		left -= s.size()
+		left -= int64(s.size())
 	}
 	return img.joinShortest(needed, func(gap uint64, _ int) bool {
-		fits := gap <= left
-		left -= gap
+		fits := gap <= min(uint64(max(left, 0)), maxGap)
+		left -= int64(gap)
 		return fits
 	})
 }

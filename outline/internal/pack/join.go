@@ -8,8 +8,8 @@ package pack
 
 import (
 	"cmp"
-	"slices"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/outline/internal/cost"
 )
@@ -22,55 +22,32 @@ const longestGap = 300
 // that with the joined segments. It returns nil if it can fill no gap.
 func Join(m *ir.Module, current *Layout, opts Options, budget int) *Layout {
 	images, _ := readImages(m, opts)
-	byMemory := make([]*image, len(m.Memories))
-	for i := range images {
-		byMemory[images[i].memory] = &images[i]
+	saving := minHeaderBytes
+	if lastPinned(m) >= 0 {
+		saving -= emptySegmentBytes // one may have to keep the index
 	}
-	type gap struct{ before, bytes int } // the index of the segment before it
-	var gaps []gap
-	for i := lastPinned(m) + 1; i+1 < len(m.Datas); i++ {
-		a, b := &m.Datas[i], &m.Datas[i+1]
-		if a.Mode != ir.Active || b.Mode != ir.Active || a.Memory != b.Memory || byMemory[a.Memory] == nil {
-			continue
-		}
-		between := span{spanOf(a).end, spanOf(b).start}
-		if between.start <= between.end && between.size() <= longestGap && byMemory[a.Memory].mayCover(between) {
-			gaps = append(gaps, gap{i, int(between.size())})
-		}
-	}
-	slices.SortStableFunc(gaps, func(a, b gap) int { return cmp.Compare(a.bytes, b.bytes) })
-
-	joinsNext := make([]bool, len(m.Datas))
-	for _, g := range gaps {
-		budget -= max(g.bytes-minHeaderBytes, 0)
-		if budget < 0 {
-			break
-		}
-		joinsNext[g.before] = true
-	}
-	if !slices.Contains(joinsNext, true) {
+	filled := 0
+	joined := replaceSegments(m, images, func(img *image) []ir.Data {
+		spans := slice.Map(img.runs, run.span)
+		fewer := img.joinShortest(spans, func(gap uint64, _ int) bool {
+			growth := max(int(min(gap, longestGap))-saving, 0)
+			if gap > longestGap || growth > budget {
+				return false
+			}
+			budget -= growth
+			return true
+		})
+		filled += len(spans) - len(fewer)
+		return slice.Map(fewer, img.segment)
+	})
+	if filled == 0 {
 		return nil
 	}
-
 	l := *cmp.Or(current, new(Layout))
-	l.datas, l.present = nil, m.Present&dataSections
-	for i := 0; i < len(m.Datas); i++ {
-		d := m.Datas[i]
-		if last := i + slices.Index(joinsNext[i:], false); last > i {
-			d.Bytes = byMemory[d.Memory].read(span{spanOf(&d).start, spanOf(&m.Datas[last]).end})
-			i = last
-		}
-		l.datas = append(l.datas, d)
-	}
+	l.datas, l.present = joined.datas, joined.present
 	l.Saved += dataSize(m.Datas, m.Present) - dataSize(l.datas, l.present)
 	undone := min(len(m.Datas)-len(l.datas), l.newSegments)
 	l.newSegments -= undone
 	l.Needs = l.Needs.Minus(cost.Segments(undone))
 	return &l
-}
-
-// spanOf returns the addresses of a segment that is part of an image.
-func spanOf(d *ir.Data) span {
-	start, _ := constant(&d.Offset)
-	return span{start, start + uint64(len(d.Bytes))}
 }

@@ -22,7 +22,7 @@ func TestJoinFillsTheShortestGapsWithinItsBudget(t *testing.T) {
 		"both short gaps":          {`(memory 1)`, 1 << 20, []int{38, 1}},
 		"an imported memory":       {`(import "a" "b" (memory 1))`, 1 << 20, nil},
 		"a passive segment before": {`(memory 1) (data "x")`, 1 << 20, []int{1, 38, 1}},
-		"a named segment":          {`(memory 1) (func data.drop 0)`, 1 << 20, []int{1, 12, 1}},
+		"a named segment":          {`(memory 1) (func data.drop 0)`, 1 << 20, []int{38, 1}},
 	} {
 		m, err := wat.Parse([]byte(c.fields + segments))
 		require.NoError(t, err)
@@ -43,8 +43,9 @@ func TestJoinLeavesPassiveSegmentsAtTheirIndices(t *testing.T) {
 		(data (i32.const 4) "c") (data (i32.const 6) "d")`))
 	require.NoError(t, err)
 	joined := Join(m, nil, Options{}, 1<<20).datas
-	require.Len(t, joined, 4)
-	assert.Equal(t, m.Datas[:3], joined[:3])
+	require.Len(t, joined, 3)
+	assert.Equal(t, "a\x00b\x00c\x00d", string(joined[0].Bytes))
+	assert.Equal(t, m.Datas[2], joined[2])
 }
 
 func TestJoinStopsBeforeAnEmptySegmentInTheHostsMemory(t *testing.T) {

@@ -17,14 +17,19 @@
 // Scratch space is memory beside the data that is known to be zero, and is made zero
 // again (scratch.go).
 //
+// Before either coder, tables may be stored in a form that compresses better (tables.go).
+// For a download, that is all that is done (download.go).
+//
 // If the previous release has Golomb streams (previous.go), the new ones keep as many of
 // their bytes as they can (follow.go).
 package pack
 
 import (
 	"context"
+	"math"
 	"slices"
 
+	"wasm-outline/internal/parallel"
 	"wasm-outline/ir"
 	"wasm-outline/outline/internal/cost"
 	"wasm-outline/outline/internal/host"
@@ -36,10 +41,15 @@ type Coder int
 // The coders.
 const (
 	Smallest Coder = iota
-	// Quick takes at most QuickInstrsPerByte, and no scratch space. So it also runs on
+	// Quick takes at most QuickInstrsPerByte, and no memory above the data. So it also runs on
 	// a device that gives the module less memory than it declares.
 	Quick
+	// Gzip and Brotli will compress the whole file, so the unpacker only restores tables.
+	Gzip
+	Brotli
 )
+
+func (c Coder) isForDownload() bool { return c == Gzip || c == Brotli }
 
 // QuickInstrsPerByte bounds the instructions that a Quick unpacker runs, for each
 // byte that the input's segments write.
@@ -140,15 +150,41 @@ func NewPlan(ctx context.Context, m *ir.Module, opts Options) (_ *Plan, err erro
 	case opts.Host != nil && opts.Host.RefusesStart:
 		p.notPacked = opts.Host.Name + " cannot run a start function"
 	default:
-		p.largest = largestImage(images)
-		p.notPacked = "the unpacker would take more bytes than it saves"
-		var texts []*text
-		p.packings, texts, err = findPackings(ctx, &images[p.largest], opts.Coder)
-		if err == nil && len(p.packings) > 0 && opts.Previous != nil {
-			err = p.follow(ctx, m, texts)
-		}
+		err = p.pack(ctx, m)
 	}
 	return p, err
+}
+
+// pack finds the packings of the largest image, with its tables as they are and in other forms.
+func (p *Plan) pack(ctx context.Context, m *ir.Module) error {
+	p.largest = largestImage(p.images)
+	p.notPacked = "the unpacker would take more bytes than it saves"
+	img := &p.images[p.largest]
+	if img.inputBytes < minWrittenBytes {
+		return nil
+	}
+	stored, err := img.withTables(ctx, p.opts.Coder)
+	if err != nil {
+		return err
+	}
+	if p.opts.Coder.isForDownload() {
+		return p.packForDownload(ctx, m, stored)
+	}
+	versions := []version{{img: img}}
+	if stored != nil {
+		versions = append(versions, version{img: stored})
+	}
+	err = parallel.For(ctx, len(versions), func() func(int) error {
+		return func(i int) error { return versions[i].pack(ctx, p.opts.Coder) }
+	})
+	versions = slices.DeleteFunc(versions, func(v version) bool { return len(v.packings) == 0 })
+	for _, v := range versions {
+		p.packings = append(p.packings, v.packings...)
+	}
+	if err != nil || len(versions) == 0 || p.opts.Previous == nil {
+		return err
+	}
+	return p.follow(ctx, m, versions)
 }
 
 // Choose returns the smallest layout within a budget, or nil if the segments are best
@@ -162,6 +198,9 @@ func (p *Plan) Choose(m *ir.Module, budget Budget) (best *Layout, notPacked stri
 	if plain := newLayout(m, p.images, p.opts, budget); plain != nil && plain.Saved > 0 {
 		best = plain
 		toBeat += plain.Saved
+	}
+	if p.opts.Coder.isForDownload() { // The savings in the code nearly always pay for the unpacker.
+		toBeat = math.MinInt
 	}
 	notPacked = p.notPacked
 	for _, packing := range p.packings {
@@ -198,7 +237,8 @@ func (p *Plan) layOutPacked(m *ir.Module, packing packing, budget Budget) *Layou
 	images[p.largest].runs = packing.runs
 	l := newLayout(m, images, Options{Pack: true}, budget)
 	if l != nil {
-		l.unpacker, l.Instructions, l.LastAddress = packing.unpacker, packing.unpacker.instructions, packing.lastAddress
+		l.unpacker, l.Instructions = packing.unpacker, packing.unpacker.instructions
+		l.LastAddress = packing.lastAddress
 	}
 	return l
 }

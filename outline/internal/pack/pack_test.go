@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -32,7 +34,8 @@ func written(m *ir.Module) (n int64) {
 
 func TestEachUnpackerRunsTheInstructionsThatItIsSaidTo(t *testing.T) {
 	r := seeded(1)
-	few, many := prose(r, 2500), append(wideChars(r, 6000), prose(r, 9000)...)
+	few, many := prose(r, 2500), prose(r, 15_000)
+	tables := slices.Concat(prose(r, 9000), records(r, 4000), prose(r, 400), curve(r, 3000), wideChars(r, 3000))
 	for _, c := range []struct {
 		programs, fields string
 		coder            pack.Coder
@@ -47,6 +50,11 @@ func TestEachUnpackerRunsTheInstructionsThatItIsSaidTo(t *testing.T) {
 		{"golomb", `(memory 1)`, pack.Quick, []ir.Data{at(101, many)}},
 		{"adaptive", `(memory 0) (memory i64 1)`, pack.Smallest, []ir.Data{at(100, few)}},
 		{"golomb", imported64, pack.Smallest, []ir.Data{at(100, few), at(9000, many)}},
+		{"columns+clear+sums", `(memory 1)`, pack.Gzip, []ir.Data{at(1024, tables)}},
+		{"columns+clear+sums", `(memory i64 1)`, pack.Brotli, []ir.Data{at(page-len(tables), tables)}},
+		{"sums", imported, pack.Gzip, []ir.Data{at(0, curve(r, 9000), many)}},
+		{"adaptive+columns+clear+sums", `(memory 2)`, pack.Smallest, []ir.Data{at(1024, tables)}},
+		{"golomb+columns+clear+sums", `(memory 1)`, pack.Quick, []ir.Data{at(9000, many, tables)}},
 	} {
 		t.Run(c.programs, func(t *testing.T) {
 			m := module(t, c.fields, c.segments...)
@@ -65,7 +73,8 @@ func TestEachUnpackerRunsTheInstructionsThatItIsSaidTo(t *testing.T) {
 // randomCase returns a module with segments anywhere, and any options.
 func randomCase(t testing.TB, r *rand.Rand) (*ir.Module, pack.Options) {
 	opts := pack.Options{
-		Pack: r.IntN(8) > 0, Coder: pack.Coder(r.IntN(2)), EndsOnly: r.IntN(8) == 0, SegmentCharge: r.IntN(4) / 3 * 50,
+		Pack: r.IntN(8) > 0, Coder: pack.Coder(r.IntN(5) % 4), EndsOnly: r.IntN(8) == 0,
+		SegmentCharge: r.IntN(4) / 3 * 50,
 	}
 	fields := []string{
 		`(memory 1)`, `(memory 1) (func $start) (start $start)`, `(memory i64 1)`, `(memory 65536 (pagesize 1))`,
@@ -107,11 +116,13 @@ func TestAnyDataComesBackTheSame(t *testing.T) {
 	for seed := range uint64(150) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			if got := checkCase(t, seed); got.Packed != nil {
-				used[got.Packed.Programs()] = true
+				for program := range strings.SplitSeq(got.Packed.Programs(), "+") {
+					used[program] = true
+				}
 			}
 		})
 	}
-	assert.Len(t, used, 3)
+	assert.Len(t, used, 5)
 }
 
 func FuzzPlan(f *testing.F) {
@@ -137,7 +148,7 @@ func TestLargeDataIsLeftToGolombCodesOnlyIfItIsNoise(t *testing.T) {
 		"golomb":   append(prose(r, 3000), noise(r, 70_000)...),
 	} {
 		got := rewrite(t, module(t, `(memory 2)`, at(8, data)), pack.Options{Pack: true})
-		assert.Equal(t, programs, got.Packed.Programs())
+		assert.Contains(t, got.Packed.Programs(), programs)
 	}
 }
 
@@ -153,6 +164,7 @@ func TestOnlyBytesThatSegmentsWroteAreTouchedInAnImportedMemory(t *testing.T) {
 		at(4, prose(r, 16)),
 		at(200, prose(r, 3000)),
 		at(3230, records(r, 4000), zeros(r, 900)),
+		at(10_001, curve(r, 9000)),
 		at(page-2000, prose(r, 2000)))
 	owned := map[uint32]bool{}
 	for _, d := range m.Datas {
@@ -160,8 +172,9 @@ func TestOnlyBytesThatSegmentsWroteAreTouchedInAnImportedMemory(t *testing.T) {
 			owned[uint32(d.Offset.Instrs[0].Imm)+uint32(i)] = true
 		}
 	}
-	for _, zeroFilled := range []bool{false, true} {
-		got := rewrite(t, m, pack.Options{Pack: true, ZeroFilledMemory: zeroFilled})
+	for _, opts := range []pack.Options{{}, {ZeroFilledMemory: true}, {Coder: pack.Gzip}} {
+		opts.Pack = true
+		got := rewrite(t, m, opts)
 		require.NotNil(t, got.Packed)
 		touched := got.watch(t).stored
 		for _, d := range got.module.Datas {
@@ -229,10 +242,13 @@ func TestReasonsNotToPack(t *testing.T) {
 	}
 }
 
-func TestAQuickUnpackerStoresOnlyWhereTheDataLies(t *testing.T) {
-	m := module(t, `(memory 1)`, at(20_000, prose(seeded(6), 9000)))
-	for address := range rewrite(t, m, pack.Options{Pack: true, Coder: pack.Quick}).watch(t).stored {
-		require.True(t, 20_000 <= address && address < 29_000, "address %d", address)
+func TestAQuickUnpackerStoresNothingAboveTheData(t *testing.T) {
+	r := seeded(6)
+	m := module(t, `(memory 1)`, at(3000, prose(r, 9000), records(r, 8000)))
+	got := rewrite(t, m, pack.Options{Pack: true, Coder: pack.Quick})
+	require.Contains(t, got.Packed.Programs(), "columns")
+	for address := range got.watch(t).stored {
+		require.Less(t, address, uint32(20_000))
 	}
 }
 
@@ -261,7 +277,7 @@ func TestCancel(t *testing.T) {
 func BenchmarkPlan(b *testing.B) {
 	for name, kind := range map[string]func(*rand.Rand, int) []byte{"mixed": mixed, "noise": noise, "prose": prose} {
 		m := module(b, `(memory 64)`, at(1024, kind(seeded(9), 1<<20)))
-		for _, coder := range []pack.Coder{pack.Smallest, pack.Quick} {
+		for _, coder := range []pack.Coder{pack.Smallest, pack.Quick, pack.Gzip, pack.Brotli} {
 			b.Run(fmt.Sprint(name, "/", coder), func(b *testing.B) {
 				b.SetBytes(written(m))
 				for b.Loop() {

@@ -47,17 +47,26 @@ func readPrevious(m *ir.Module, limit uint64) (tokens []oldToken, order int) {
 	return tokens, order
 }
 
-// golombConstants returns the arguments that the start function begins with, as link
+// golombConstants returns the arguments of the start function's first step, as link
 // writes them, and the order, which is the first factor in the unpacker.
 func golombConstants(m *ir.Module) (args []uint64, order int) {
-	code := m.Funcs[*m.Start].Instrs
-	for _, in := range m.Funcs[*m.Start].Instrs {
+	const perCall = 3
+	start := m.Funcs[*m.Start].Instrs
+	code := start
+	if len(start) > perCall && start[perCall].Op == ir.OpCall {
+		first := start[perCall]
+		code = m.Funcs[first.Index()].Instrs
+		end := 0
+		for end+perCall < len(start) && start[end+perCall].Op == ir.OpCall && start[end+perCall].Imm == first.Imm {
+			end += perCall + 1
+		}
+		start = start[:end]
+	} else {
+		start = start[:min(len(start), 2*perCall)] // each goes to a local
+	}
+	for _, in := range start {
 		if in.Op == ir.OpI32Const {
 			args = append(args, uint64(uint32(in.Imm)))
-		} else if in.Op == ir.OpCall && len(args) == 3 {
-			code = m.Funcs[in.Index()].Instrs
-		} else if in.Op != ir.OpCall && in.Op != ir.OpLocalSet {
-			break
 		}
 	}
 	product := slices.IndexFunc(code, func(in ir.Instr) bool { return in.Op == ir.OpI32Mul })
@@ -125,8 +134,8 @@ func (r *golombReader) tokens(region span, order int) (tokens []oldToken) {
 }
 
 // locate sets the shift of each token whose context occurs once in the texts. Any other
-// token is taken to have moved with the one before it.
-func locate(tokens []oldToken, texts []*text) {
+// token is taken to have moved with the one before it. It returns how many were found.
+func locate(tokens []oldToken, texts []*text) (located int) {
 	type occurrences struct{ count, address int64 }
 	found := map[string]*occurrences{}
 	for _, old := range tokens {
@@ -142,10 +151,11 @@ func locate(tokens []oldToken, texts []*text) {
 	shift := int64(0)
 	for i, old := range tokens {
 		if o := found[string(old.context)]; o.count == 1 {
-			shift = o.address - old.address
+			shift, located = o.address-old.address, located+1
 		}
 		tokens[i].shift = shift
 	}
+	return located
 }
 
 // movedOffset returns the offset from where a match now lies to where its source does.

@@ -12,7 +12,10 @@ package pack
 // A table below the region is cleared by a loop. The stream lies beside the table if it
 // fits there, and otherwise overlaps the region's end too.
 
-import "slices"
+import (
+	"slices"
+	"sort"
+)
 
 // A scratch is the space on both sides of a region that an unpacker may use.
 type scratch struct {
@@ -28,9 +31,9 @@ const (
 
 // scratchAround returns the scratch space beside a span, up to the other regions.
 func (img *image) scratchAround(regions []span, s span) scratch {
-	index := slices.Index(regions, s)
+	index := sort.Search(len(regions), func(i int) bool { return regions[i].start >= s.start })
 	free := span{img.scratch.start, min(img.scratch.end, maxScratchAddress)}
-	if index < 0 || s.start < free.start || s.end > maxScratchAddress {
+	if regions[index] != s || s.start < free.start || s.end > maxScratchAddress {
 		return scratch{}
 	}
 	if index > 0 {
@@ -117,7 +120,6 @@ func (s scratch) placeInMargin(t *text, tokens []token, coder adaptive, tableAbo
 func (p *placement) packing(img *image) (packing, error) {
 	p.values["start"], p.values["end"] = int64(p.unpacked.start), int64(p.unpacked.end)
 	p.values["unread"], p.values["table"] = int64(p.streamAt)-1, int64(p.tableAt)
-	unpacker, err := link(append([]step{p.step}, p.cleanUp...), img)
 	runs := img.replace([]span{p.unpacked}, []run{{p.streamAt, p.bytes}})
-	return packing{runs: runs, unpacker: unpacker, lastAddress: p.unpacked.end - 1}, err
+	return img.packing(append([]step{p.step}, p.cleanUp...), runs, p.unpacked.end-1)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/outline/internal/cost"
@@ -14,6 +15,8 @@ const (
 	minHeaderBytes = 5  // its kind, i32.const, the address, end and the length
 	maxHeaderBytes = 10 // with an address below 128 MiB, and a length below 2 MiB
 	maxLengthBytes = 5
+	// emptySegmentBytes is all of an empty passive one.
+	emptySegmentBytes = 2
 )
 
 // newLayout makes the images' segments anew. It returns nil if they need more segments
@@ -23,28 +26,38 @@ func newLayout(m *ir.Module, images []image, opts Options, budget Budget) *Layou
 	if budget.NoNewSegments {
 		spare = 0
 	}
-	var fresh []ir.Data
 	added := 0
-	isReplaced := make([]bool, len(m.Datas))
-	for i := range images {
-		img := &images[i]
-		var old []ir.Data
-		for _, index := range img.segments {
-			old, isReplaced[index] = append(old, m.Datas[index]), true
-		}
-		var made []ir.Data
+	l := replaceSegments(m, images, func(img *image) (made []ir.Data) {
 		if opts.EndsOnly {
-			made = img.trimEnds(old)
+			made = img.trimEnds(slice.Map(img.segments, func(index int) ir.Data { return m.Datas[index] }))
 		} else {
 			made = img.cutSegments(opts.SegmentCharge, spare-added, budget.NewSegmentCharge)
 		}
-		fresh = append(fresh, made...)
-		added += len(made) - len(old)
-	}
+		added += len(made) - len(img.segments)
+		return made
+	})
 	if added > spare {
 		return nil
 	}
+	if opts.Pack && lastNamed(m) < 0 {
+		l.present = 0
+	}
+	l.Saved = dataSize(m.Datas, m.Present) - dataSize(l.datas, l.present)
+	l.newSegments = max(len(l.datas)-len(m.Datas), 0)
+	l.Needs = cost.Segments(l.newSegments)
+	return l
+}
 
+// replaceSegments returns a layout in which each image has the segments that a function makes for it.
+func replaceSegments(m *ir.Module, images []image, segmentsFor func(*image) []ir.Data) *Layout {
+	var fresh []ir.Data
+	isReplaced := make([]bool, len(m.Datas))
+	for i := range images {
+		fresh = append(fresh, segmentsFor(&images[i])...)
+		for _, index := range images[i].segments {
+			isReplaced[index] = true
+		}
+	}
 	// Code finds an active segment empty, whatever it held. So any other active
 	// segment, or an empty passive one, can take its index.
 	l := &Layout{present: m.Present & (1 << ir.DataCountSection)}
@@ -61,12 +74,6 @@ func newLayout(m *ir.Module, images []image, opts Options, budget Budget) *Layou
 		}
 	}
 	l.datas = append(l.datas, fresh...)
-	if opts.Pack && lastNamed(m) < 0 {
-		l.present = 0
-	}
-	l.Saved = dataSize(m.Datas, m.Present) - dataSize(l.datas, l.present)
-	l.newSegments = max(len(l.datas)-len(m.Datas), 0)
-	l.Needs = cost.Segments(l.newSegments)
 	return l
 }
 
@@ -127,12 +134,13 @@ func (img *image) cutSegments(charge, spare, newCharge int) []ir.Data {
 		added := count - len(img.segments)
 		return added > spare || added > 0 && gap < uint64(newCharge)+minHeaderBytes
 	})
-	segments := make([]ir.Data, len(spans))
-	for i, s := range spans {
-		offset := ir.Code{Instrs: []ir.Instr{img.address(s.start), ir.New(ir.OpEnd, 0)}}
-		segments[i] = ir.Data{Mode: ir.Active, Memory: img.memory, Offset: offset, Bytes: img.read(s)}
-	}
-	return segments
+	return slice.Map(spans, img.segment)
+}
+
+// segment returns the one that writes a span.
+func (img *image) segment(s span) ir.Data {
+	offset := ir.Code{Instrs: []ir.Instr{img.address(s.start), ir.New(ir.OpEnd, 0)}}
+	return ir.Data{Mode: ir.Active, Memory: img.memory, Offset: offset, Bytes: img.read(s)}
 }
 
 func (img *image) address(address uint64) ir.Instr {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/build"
@@ -29,29 +30,31 @@ type step struct {
 	program string
 	// values has each imported global, and the address of each memory but "memory".
 	values map[string]int64
-	// calls has the arguments for each run of a function that has parameters.
+	// calls has the arguments for each run of a function that has parameters. If it has a
+	// result, that is the next run's first argument, which is then not listed.
 	calls [][]int64
 	turns turns
 }
 
-// A body is code without its final end, and the types of its parameters and locals.
+// A body is code without its final end, and the types of its parameters, locals and results.
 type body struct {
-	params int
-	locals []ir.ValType
-	instrs []ir.Instr
+	params  int
+	results []ir.ValType
+	locals  []ir.ValType
+	instrs  []ir.Instr
 }
 
 // An unpacker is the code for a packing.
 type unpacker struct {
 	programs []string // that it was linked from
 	start    body
-	// callee is the function that start calls, by the index 0. It may have no code.
-	callee       body
+	// callees are the functions that start calls, by their indices here.
+	callees      []body
 	instructions int64
 }
 
 // link joins the steps into one start function. A step that runs several times becomes
-// a function of its own. At most one step may do so.
+// a function of its own.
 func link(steps []step, img *image) (*unpacker, error) {
 	u := new(unpacker)
 	for _, s := range steps {
@@ -61,9 +64,10 @@ func link(steps []step, img *image) (*unpacker, error) {
 		}
 		u.programs = append(u.programs, s.program)
 		u.instructions += instructions
+		drops := slices.Repeat([]ir.Instr{ir.New(ir.OpDrop, 0)}, len(b.results))
 		isCalled := len(s.calls) > 1
 		if isCalled {
-			u.callee, b = b, body{}
+			u.callees, b = append(u.callees, b), body{}
 		}
 		firstLocal := uint32(len(u.start.locals))
 		var calls []ir.Instr
@@ -75,10 +79,10 @@ func link(steps []step, img *image) (*unpacker, error) {
 				}
 			}
 			if isCalled {
-				calls = append(calls, ir.New(ir.OpCall, 0))
+				calls = append(calls, ir.New(ir.OpCall, uint32(len(u.callees)-1)))
 			}
 		}
-		u.instructions += int64(len(calls))
+		u.instructions += int64(len(calls) + len(drops))
 		u.start.instrs = append(u.start.instrs, calls...)
 		for _, in := range b.instrs {
 			if in.Op.IsLocal() {
@@ -86,6 +90,7 @@ func link(steps []step, img *image) (*unpacker, error) {
 			}
 			u.start.instrs = append(u.start.instrs, in)
 		}
+		u.start.instrs = append(u.start.instrs, drops...)
 		u.start.locals = append(u.start.locals, b.locals...)
 	}
 	return u, nil
@@ -106,7 +111,7 @@ func (s *step) load(img *image) (b body, instructions int64, err error) {
 		return b, 0, err
 	}
 	f := &m.Funcs[0]
-	b = body{params: len(m.FuncType(0).Params), locals: m.LocalTypes(f, nil)}
+	b = body{params: len(m.FuncType(0).Params), results: m.FuncType(0).Results, locals: m.LocalTypes(f, nil)}
 	flow := flow{labels: names.Labels[0], turns: s.turns, now: int64(max(len(s.calls), 1))}
 	for _, in := range f.Instrs[:len(f.Instrs)-1] {
 		in.Pos = 0
@@ -149,25 +154,22 @@ func (u *unpacker) addTo(m *ir.Module) (funcs []uint32, err error) {
 		return nil, err
 	}
 	builder := build.New(env)
-	callee := uint32(len(m.Funcs))
-	for _, b := range []*body{&u.callee, &u.start} {
-		if len(b.instrs) == 0 {
-			continue
-		}
-		builder.Begin(b.locals[:b.params], nil, nil)
+	firstCallee := uint32(len(m.Funcs))
+	for i, b := range append(slices.Clip(u.callees), u.start) {
+		builder.Begin(b.locals[:b.params], nil, b.results)
 		for _, t := range b.locals[b.params:] {
 			builder.Local(t)
 		}
 		for _, in := range b.instrs {
 			if in.Op == ir.OpCall {
-				in = ir.New(ir.OpCall, callee)
+				in = ir.New(ir.OpCall, firstCallee+in.Index())
 			}
 			builder.Add(in)
 		}
-		if b == &u.start && m.Start != nil {
+		if i == len(u.callees) && m.Start != nil {
 			builder.Index(ir.OpCall, *m.Start)
 		}
-		f := ir.Func{Type: m.AddFuncType(b.locals[:b.params], nil)}
+		f := ir.Func{Type: m.AddFuncType(b.locals[:b.params], b.results)}
 		if err := builder.Finish(&f); err != nil {
 			return nil, fmt.Errorf("the unpacker %v: %w", u.programs, err)
 		}
@@ -179,6 +181,13 @@ func (u *unpacker) addTo(m *ir.Module) (funcs []uint32, err error) {
 	}
 	m.Start = new(funcs[len(funcs)-1])
 	return funcs, nil
+}
+
+// codeBytes returns the bytes of its instructions.
+func (u *unpacker) codeBytes() int {
+	return slice.Sum(append(slices.Clip(u.callees), u.start), func(b body) int {
+		return slice.Sum(b.instrs, func(in ir.Instr) int { return binary.InstrSize(nil, in) })
+	})
 }
 
 // sectionBytes is the id, the size and the count of a new function or code section.

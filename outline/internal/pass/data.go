@@ -45,7 +45,9 @@ func (d *Data) plan(ctx context.Context, u *unit.Unit) error {
 	if isShort {
 		layout, notPacked, err = plan.Choose(u.Module, budget)
 	}
-	d.NotPacked = notPacked
+	if u.Model.Goal.PackData || u.Model.Goal.TransformTables {
+		d.NotPacked = notPacked
+	}
 	if layout != nil {
 		u.Spend(cost.Resources{RAM: layout.Needs.RAM})
 		u.Allowance = u.Allowance.Min(u.Input.Room.Minus(layout.Needs))
@@ -95,6 +97,12 @@ func dataOptions(u *unit.Unit) pack.Options {
 		opts.SegmentCharge = downloadSegmentCharge
 	}
 	switch {
+	case goal.Objective != cost.Raw:
+		// A host that is recognised is no browser, and may charge for a start function or run it late.
+		opts.Pack, opts.Coder = goal.TransformTables || goal.Target == cost.Web && opts.Host == nil, pack.Gzip
+		if goal.Objective == cost.Brotli {
+			opts.Coder = pack.Brotli
+		}
 	case isContract(u):
 	case goal.Target == cost.WASM4:
 		opts.Coder = pack.Smallest

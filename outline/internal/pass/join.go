@@ -14,7 +14,11 @@ func (d *Data) joinSegments(_ context.Context, u *unit.Unit) error {
 		return nil
 	}
 	opts := dataOptions(u)
-	joined := pack.Join(u.Module, d.Layout, opts, u.Saving()*u.Model.ZerosPercent/100)
+	saving := u.Saving()
+	if d.Layout != nil {
+		saving += d.Layout.Saved
+	}
+	joined := pack.Join(u.Module, d.Layout, opts, saving*u.Model.ZerosPercent/100)
 	if joined == nil {
 		return nil
 	}
