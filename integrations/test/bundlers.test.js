@@ -81,10 +81,11 @@ function assertEachHasALine(log) {
  * @param {any} bundler  Their types differ, though this configuration suits both.
  * @param {string} app
  */
-async function pack(bundler, app) {
+async function pack(bundler, app, optimization = {}) {
   const rules = [{ test: /\.(wasm|[cm]?js)$/, loader: "wasm-outline/webpack" }, { resourceQuery: /url/, type: "asset/resource" }];
   const output = { path: join(app, "dist"), publicPath: "" };
-  const compiler = bundler({ mode: "production", context: app, entry: "./main.js", devtool: "source-map", module: { rules }, output });
+  const sources = { context: app, entry: "./main.js", module: { rules } };
+  const compiler = bundler({ ...sources, mode: "production", devtool: "source-map", optimization, output });
   const stats = await promisify(compiler.run).call(compiler);
   await promisify(compiler.close).call(compiler);
   return stats.toString({ all: false, errors: true, logging: "info" });
@@ -131,6 +132,20 @@ for (const [name, build] of Object.entries(bundlers)) {
     await assertRunsOutlined(join(app, "dist"));
   });
 }
+
+test("a script's own digest follows it where it is copied, and stays where it is bundled", async () => {
+  const digestOf = (/** @type {string | Buffer} */ script) => digestsOf(Buffer.from(script))[3];
+  const copied = `load("data:;base64,${file.toString("base64")}");`;
+  const main = `import url from "./copied.js?url"; import { embedded } from "./node_modules/library/index.js";
+    console.log(url, embedded, "${digestOf(copied)} ${digestOf(library)}");`;
+  for (const name of ["webpack", "Vite"]) {
+    const app = appWith({ "vite.config.js": viteConfig, "main.js": main, "copied.js": copied });
+    await (name === "Vite" ? runTool("vite", ["build"], app) : pack(webpack, app, { minimize: false }));
+    const { data } = only(app, name === "Vite" ? "dist/assets/copied-*.js" : "dist/!(main).js");
+    assert.equal(String(data), `load("data:;base64,${outlined(file).toString("base64")}");`);
+    assert.ok(only(app, "dist/main.js").data.includes(`${digestOf(data)} ${digestOf(library)}`), name);
+  }
+});
 
 test("esbuild leaves a module whose digest another script records", async () => {
   const app = appWith({ "digests.js": JSON.stringify([digestsOf(file), digestsOf(inBase64)]) });

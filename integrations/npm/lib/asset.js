@@ -17,7 +17,7 @@ import { programPath } from "./program.js";
  * @property {string} path  where it read them
  * @property {BundlerOptions} options
  * @property {string} cacheFolder  the bundler's
- * @property {"module" | "script" | "unmapped script"} kind  The bundler has no source map of the last to keep true.
+ * @property {"module" | "script" | "unmapped script"} kind  The last is copied or generated, so the bundler has no source map of it.
  */
 
 /** @typedef {OutlineResult & { cached?: boolean }} Outlined  Its digests are those of the file, and of any modules inside. */
@@ -105,7 +105,10 @@ function* cachedSteps({ bytes, path, kind, cacheFolder, options: chosen }) {
   }
   const asScript = kind === "module" ? {} : { name: "script.js", keepPositions: kind === "script" };
   const result = onDisk ? yield* fileSteps(path, options) : yield [bytes, { ...options, ...asScript }];
-  result.digests = { ...result.digests, ...digestChanges(bytes, result.module) };
+  // A script that is bundled is never served as it is, so a digest of it means another copy.
+  if (kind !== "script") {
+    result.digests = { ...result.digests, ...digestChanges(bytes, result.module) };
+  }
   result.dependencies = result.dependencies.filter((file) => file !== options.previous);
   entry?.write(result);
   return result;

@@ -41,8 +41,9 @@ export const raw = true;
  */
 export default function wasmOutlineLoader(bytes, map) {
   const done = this.async();
-  const kind = scriptName.test(this.resourcePath) ? "script" : "module";
-  if (kind === "script" && !mayEmbedModule(bytes)) {
+  const scriptKind = this._module?.type?.startsWith("asset") ? "unmapped script" : "script";
+  const kind = scriptName.test(this.resourcePath) ? scriptKind : "module";
+  if (kind !== "module" && !mayEmbedModule(bytes)) {
     return done(null, bytes, map);
   }
   const job = { bytes, path: this.resourcePath, options: this.getOptions(), cacheFolder: cacheFolderOf(this) };
