@@ -59,7 +59,7 @@ func New(m *ir.Module) *Graph {
 func callsAmong(refs *References, edges []Edge, signatures []uint32) (direct, indirect []uint32) {
 	direct = make([]uint32, 0, len(edges))
 	for _, e := range edges {
-		if !e.Called {
+		if e.Calls == 0 {
 			continue
 		}
 		if space, index := refs.Entry(e.To); space == Funcs {

@@ -29,11 +29,11 @@ func (s Space) String() string {
 	return [...]string{"function", "table", "global", "element segment", "data segment", "type"}[s]
 }
 
-// An Edge leads to a node. At least one of its flags is set.
+// An Edge leads to a node. It is called, or named, or both.
 type Edge struct {
-	To     int32
-	Called bool // by a call of the function, or an indirect call of the type
-	Named  bool // in any other way
+	To    int32
+	Calls int32 // how many calls of the function there are, or indirect calls of the type
+	Named bool  // in any other way
 }
 
 // References is the reference graph of a well-formed module, which need not be valid.
@@ -156,7 +156,7 @@ func (l *Linker) add(s Space, index uint32, called bool) {
 		l.place[to] = int32(len(l.edges))
 	}
 	if e := &l.edges[l.place[to]-1]; called {
-		e.Called = true
+		e.Calls++
 	} else {
 		e.Named = true
 	}

@@ -134,13 +134,10 @@ func isFilePattern(term string) bool {
 
 // matches reports whether the budget's pattern matches the end of a file's
 // path, with its content hash or without.
-func (b Budget) matches(r *Report) bool {
-	if r == nil {
-		return false
-	}
-	pattern := strings.TrimPrefix(b.Files, "**/")
-	for _, file := range []string{r.File, Unhashed(r.File)} {
-		for more := true; more; _, file, more = strings.Cut(file, "/") {
+func (b Budget) matches(name string) bool {
+	pattern := strings.TrimPrefix(path.Clean(b.Files), "**/")
+	for _, file := range []string{name, Unhashed(name)} {
+		for more := file != ""; more; _, file, more = strings.Cut(file, "/") {
 			if ok, _ := path.Match(pattern, file); ok { // ParseBudget has checked the pattern.
 				return true
 			}
@@ -171,6 +168,11 @@ type Cause struct {
 	Bytes int    `json:"bytes"`
 	// Growth says that Bytes is what it gained, not its size.
 	Growth bool `json:"growth,omitempty"`
+	// Metric says what Bytes is in, if the budget is on a compressed size: that
+	// metric, or "raw" where the row has no share of it.
+	Metric string `json:"metric,omitempty"`
+
+	isRest bool // it is the last row of a diff
 }
 
 // Amounts compares the bytes with the limit, in words.
@@ -197,10 +199,11 @@ func (v Verdict) String() string {
 	return v.Subject + ": " + v.Amounts() + "; largest causes: " + strings.Join(causes, ", ")
 }
 
-// Amount gives the bytes, with a plus sign if they are growth.
+// Amount gives the bytes, with a plus sign if they are growth, and their metric.
 func (c Cause) Amount() string {
+	bytes := display.Comma(c.Bytes)
 	if c.Growth {
-		return display.Signed(c.Bytes)
+		bytes = display.Signed(c.Bytes)
 	}
-	return display.Comma(c.Bytes)
+	return strings.TrimSpace(bytes + " " + c.Metric)
 }

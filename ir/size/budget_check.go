@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"wasm-outline/internal/slice"
+	"wasm-outline/ir/size/internal/schema"
 )
 
 // mostCauses is how many rows a breach names.
@@ -79,9 +80,14 @@ func (s budgetScope) matching(b Budget) (budgetScope, error) {
 		return s, nil
 	}
 	matched := s
-	matched.files = slice.Filter(s.files, func(file FileChange) bool {
-		return file.New != nil && (b.matches(file.New) || b.matches(file.Old))
-	})
+	matchBy := func(pathOf func(*Report) string) []FileChange {
+		return slice.Filter(s.files, func(file FileChange) bool {
+			return file.New != nil && (b.matches(pathOf(file.New)) || file.Old != nil && b.matches(pathOf(file.Old)))
+		})
+	}
+	if matched.files = matchBy(func(r *Report) string { return r.File }); matched.files == nil {
+		matched.files = matchBy(func(r *Report) string { return r.typedPath })
+	}
 	if matched.files == nil {
 		return s, fmt.Errorf("no file matches %q; their paths are such as %q", b.Files, s.files[0].Report().File)
 	}
@@ -143,7 +149,13 @@ func (s budgetScope) largestCauses(g gauge, growthOnly bool) []Cause {
 	if !compared || len(causes) == 0 && !growthOnly {
 		causes = s.largeRows(g)
 	}
-	slice.SortBy(causes, func(c Cause) int { return -c.Bytes })
+	// Nobody's edit is to blame for the outliner's row, so it comes last.
+	slice.SortBy(causes, func(c Cause) int {
+		if c.isRest {
+			return 0
+		}
+		return -c.Bytes
+	})
 	return causes[:min(mostCauses, len(causes))]
 }
 
@@ -152,33 +164,55 @@ func (s budgetScope) grownRows(g gauge) (causes []Cause) {
 	for _, file := range s.files {
 		switch {
 		case file.Diff != nil:
-			for _, c := range file.Diff.causes() {
-				if c.Delta() > 0 && g.has(file.New, Row{Kind: c.Kind, Name: c.Name, Function: c.Function()}) {
-					causes = append(causes, Cause{Name: s.label(file, c.Label()), Bytes: c.Delta(), Growth: true})
+			for _, c := range file.Diff.Rows() {
+				cause := g.cause(s.label(file, c.Label()), weight{c.Delta(), c.GzipDelta()}, file.Diff.HasGzipShares())
+				cause.Growth, cause.isRest = true, c.Kind == schema.OtherRow
+				counts := g.has(file.New, Row{Kind: c.Kind, Name: c.Name, Function: c.Function()})
+				if cause.Bytes > 0 && counts && (!cause.isRest || file.Diff.Outlined()) {
+					causes = append(causes, cause)
 				}
 			}
 		case file.New != nil && g.measure(file.New) > 0:
 			name := "the new file " + file.New.File
-			causes = append(causes, Cause{Name: name, Bytes: g.measure(file.New), Growth: true})
+			causes = append(causes, Cause{Name: name, Bytes: g.measure(file.New), Metric: g.unit(), Growth: true})
 		}
 	}
 	return causes
 }
 
-// largeRows lists each file's largest rows that count.
+// largeRows lists the rows that count.
 func (s budgetScope) largeRows(g gauge) (causes []Cause) {
 	for _, file := range s.files {
 		if file.New == nil {
 			continue
 		}
-		enough := len(causes) + mostCauses
 		for _, row := range file.New.Rows() {
-			if len(causes) < enough && g.has(file.New, row) {
-				causes = append(causes, Cause{Name: s.label(file, row.Label()), Bytes: row.Bytes})
+			if g.has(file.New, row) {
+				name := s.label(file, row.Label())
+				causes = append(causes, g.cause(name, weight{row.Bytes, row.Gzip}, file.New.HasGzipShares))
 			}
 		}
 	}
 	return causes
+}
+
+// cause measures a row as the gauge does, if it can. Rows have no shares of the brotli size.
+func (g gauge) cause(name string, w weight, hasShares bool) Cause {
+	switch {
+	case g.unit() == "":
+		return Cause{Name: name, Bytes: w.bytes}
+	case g.metric == GzipMetric && hasShares:
+		return Cause{Name: name, Bytes: w.gzip, Metric: g.unit()}
+	}
+	return Cause{Name: name, Bytes: w.bytes, Metric: RawMetric.String()}
+}
+
+// unit names the gauge's metric, if that is a compressed size.
+func (g gauge) unit() string {
+	if g.metric == GzipMetric || g.metric == BrotliMetric {
+		return g.metric.String()
+	}
+	return ""
 }
 
 // label puts a row's file before its name, where there are several.

@@ -16,6 +16,7 @@ import (
 // A gauge is what a budget applies to in each file.
 type gauge struct {
 	name    string
+	metric  Metric
 	measure func(*Report) int
 	has     func(*Report, Row) bool // whether a row counts
 }
@@ -129,9 +130,10 @@ func (s budgetScope) checkMeasured(b Budget) error {
 func metricGauge(m Metric) gauge {
 	has := func(_ *Report, row Row) bool {
 		declares := row.Name == ir.TypeSection.String() || row.Name == ir.FunctionSection.String()
-		return m != CodeMetric || row.Kind == schema.FunctionRow || row.Kind == schema.SectionRow && declares
+		isCode := row.Kind == schema.FunctionRow || row.Kind == schema.OtherRow
+		return m != CodeMetric || isCode || row.Kind == schema.SectionRow && declares
 	}
-	return gauge{m.String(), func(r *Report) int { return m.Of(r.Totals) }, has}
+	return gauge{m.String(), m, func(r *Report) int { return m.Of(r.Totals) }, has}
 }
 
 // ofPart returns the raw bytes of a part, or its share of the gzip size.
@@ -147,12 +149,15 @@ func sectionGauge(section string, m Metric) gauge {
 		return total
 	}
 	inside := map[string]schema.Kind{"code": schema.FunctionRow, "data": schema.DataRow}[section]
-	return gauge{section + " section", measure, func(_ *Report, row Row) bool { return row.Kind == inside }}
+	has := func(_ *Report, row Row) bool {
+		return row.Kind == inside || row.Kind == schema.OtherRow && inside == schema.FunctionRow
+	}
+	return gauge{section + " section", m, measure, has}
 }
 
 // groupGauge takes a group of any grouping by name, and the scopes inside it.
 func groupGauge(group string, m Metric) gauge {
-	return functionGauge(group+" group", func(_ *Report, f *Function) int {
+	return functionGauge(group+" group", m, func(_ *Report, f *Function) int {
 		groups := f.Groups()
 		isNamed := f.Name == group || slices.Contains(groups[:], group) || groups[ByUnit] == "("+group+")"
 		if isNamed || strings.HasPrefix(groups[ByScope], group+"::") {
@@ -165,7 +170,7 @@ func groupGauge(group string, m Metric) gauge {
 // sourceGauge takes the files whose paths have these parts in a row, wherever the checkout was.
 func sourceGauge(source string, m Metric) gauge {
 	parts := "/" + strings.Trim(strings.TrimPrefix(source, "./"), "/") + "/"
-	return functionGauge(source+" source", func(r *Report, f *Function) (total int) {
+	return functionGauge(source+" source", m, func(r *Report, f *Function) (total int) {
 		for _, share := range f.Files {
 			if strings.Contains("/"+r.Files[share.File]+"/", parts) {
 				total += m.ofPart(share.Bytes, share.Gzip)
@@ -176,8 +181,8 @@ func sourceGauge(source string, m Metric) gauge {
 }
 
 // functionGauge adds up what each function has of a part.
-func functionGauge(name string, bytesOf func(*Report, *Function) int) gauge {
-	return gauge{name, func(r *Report) (total int) {
+func functionGauge(name string, m Metric, bytesOf func(*Report, *Function) int) gauge {
+	return gauge{name, m, func(r *Report) (total int) {
 		for i := range r.Functions {
 			total += bytesOf(r, &r.Functions[i])
 		}

@@ -9,10 +9,8 @@ import (
 	"strings"
 
 	"wasm-outline/internal/ordered"
-	"wasm-outline/internal/symbol"
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir/size/internal/schema"
-
-	"github.com/hashicorp/go-set/v3"
 )
 
 // A Diff says what made a file grow or shrink. Functions, Data, the Sections
@@ -25,9 +23,10 @@ type Diff struct {
 	// Sections sum to the change by themselves.
 	Sections []Change
 	// Other is the rest of the change in the code and data sections: their
-	// headers, and indices and addresses that now take more bytes or fewer.
+	// headers, indices and addresses that now take more bytes or fewer, and
+	// what only the outliner did otherwise.
 	Other int
-	// OtherGzip is the change in the gzip size that no other of [Diff.Rows] has. Code
+	// OtherGzip is the change in the gzip size that no function, data or other section has. Code
 	// that keeps its size still compresses differently.
 	OtherGzip int
 	// Pieces are the strings and other data that came and went. They explain the
@@ -38,8 +37,13 @@ type Diff struct {
 	// Notes are things that the reader should know.
 	Notes []string
 
-	partners []ID // of the old functions
+	partners    [2][]ID           // of each side's functions
+	outlined    *buildPair        // nil unless a build is known to be outlined
+	segmentRows map[string]string // by stem, where that is not the name of its row
 }
+
+// The sides of a diff.
+const inOld, inNew = 0, 1
 
 // A Change is a row of a diff.
 type Change struct {
@@ -122,22 +126,26 @@ func Compare(old, new *Report) *Diff {
 		d.Notes = []string{"There is no baseline, so nothing was compared."}
 		return d
 	}
-	ofOld, ofNew := match(old, new)
-	d.partners = ofOld
-	d.compareFunctions(ofOld, ofNew)
-	d.comparePieces(d.findNeeders(ofOld, ofNew))
-	d.Sections = compareSums(old, new, func(r *Report, add func(Change, weight)) {
+	d.partners[inOld], d.partners[inNew] = match(old, new)
+	if d.outlined = findHelpers(old, new, d.partners); d.Outlined() {
+		d.partners = [2][]ID{d.outlined[inOld].partner, d.outlined[inNew].partner}
+	}
+	d.compareFunctions()
+	hasNewData := d.comparePieces(d.findNeeders(d.partners[inOld], d.partners[inNew]))
+	var sections changeSums
+	for side, r := range [2]*Report{old, new} {
 		for _, s := range r.Sections {
-			add(Change{Kind: s.kind(), Name: s.Name, split: s.split()}, weight{s.Bytes, s.Gzip})
+			sections.add(side, Change{Kind: s.kind(), Name: s.Name, split: s.split()}, weight{s.Bytes, s.Gzip})
 		}
-	})
-	d.Data = compareSums(old, new, func(r *Report, add func(Change, weight)) {
-		for _, s := range r.Data {
-			add(Change{Kind: schema.DataRow, Name: symbol.Stem(s.Name)}, weight{s.Bytes, s.Gzip})
-		}
-	})
+	}
+	d.Sections = sections.changes()
+	d.segmentRows = joinSegments(old, new)
+	// If every piece is the same, only the outliner has cut the segments otherwise.
+	if hasNewData || !d.Outlined() {
+		d.Data = d.compareSegments()
+	}
 	d.Other, d.OtherGzip = d.Delta(), new.Gzip-old.Gzip
-	for _, c := range d.causes() {
+	for _, c := range d.rowsBut(func(c Change) bool { return c.split }) {
 		d.Other -= c.Delta()
 		d.OtherGzip -= c.GzipDelta()
 	}
@@ -153,6 +161,10 @@ func (d *Diff) addNotes() {
 	d.Notes = append(d.Notes, new.Notes...)
 	if len(d.Data) > 0 && old.HasPieces != new.HasPieces {
 		d.Notes = append(d.Notes, "One report was saved without the pieces of its data, so strings were not compared.")
+	}
+	if new.seemsOutlined() && !old.hasSkeletons() {
+		d.Notes = append(d.Notes, "The baseline was saved by an older release, so helpers are compared "+
+			"as other functions are. Save it again.")
 	}
 	for _, m := range []Metric{GzipMetric, BrotliMetric} {
 		if a, b := m.compressor(old), m.compressor(new); a != b && a.Library != "" && b.Library != "" {
@@ -177,30 +189,38 @@ func (d *Diff) Delta() int {
 
 func (f *Function) hasSymbol() bool { return f.Source == fromSymbol || f.Source == fromDebug }
 
-func (d *Diff) compareFunctions(ofOld, ofNew []ID) {
-	add := func(before, after *Function) {
-		c := Change{Kind: schema.FunctionRow, Name: cmp.Or(after, before).Name, Before: before, After: after}
-		if before != nil && after != nil && after.Source == unnamed && before.hasSymbol() {
-			c.Name = before.Name
+// pairs yields each function of the new build after its partner, and then each that was
+// removed. One of the two may be nil. It leaves out imports and the helpers that it knows.
+func (d *Diff) pairs(yield func(before, after *Function) bool) {
+	for i, partner := range d.partners[inNew] {
+		var before *Function
+		if partner != None {
+			before = &d.Old.Functions[partner]
 		}
-		d.Functions = append(d.Functions, c.between(before.weight(), after.weight()))
+		if f := &d.New.Functions[i]; !f.Imported() && !d.isHelper(inNew, f) && !yield(before, f) {
+			return
+		}
 	}
-	for i, partner := range ofNew {
-		switch g := &d.New.Functions[i]; {
-		case g.Imported():
-		case partner == None:
-			add(nil, g)
-		default:
+	for i, partner := range d.partners[inOld] {
+		if f := &d.Old.Functions[i]; partner == None && !f.Imported() && !d.isHelper(inOld, f) && !yield(f, nil) {
+			return
+		}
+	}
+}
+
+func (d *Diff) compareFunctions() {
+	for before, after := range d.pairs {
+		c := Change{Kind: schema.FunctionRow, Name: cmp.Or(after, before).Name, Before: before, After: after}
+		if before != nil && after != nil {
 			d.Matched++
-			if d.resized(&d.Old.Functions[partner], g) {
-				add(&d.Old.Functions[partner], g)
+			if !d.resized(before, after) {
+				continue
+			}
+			if after.Source == unnamed && before.hasSymbol() {
+				c.Name = before.Name
 			}
 		}
-	}
-	for i, partner := range ofOld {
-		if f := &d.Old.Functions[i]; partner == None && !f.Imported() {
-			add(f, nil)
-		}
+		d.Functions = append(d.Functions, c.between(d.weightBefore(before, after), after.weight()))
 	}
 	sortChanges(d.Functions)
 }
@@ -210,6 +230,8 @@ func (d *Diff) compareFunctions(ofOld, ofNew []ID) {
 func (d *Diff) resized(f, g *Function) bool {
 	p, q := &f.Fingerprint, &g.Fingerprint
 	switch {
+	case d.Outlined():
+		return d.weightBefore(f, g).bytes != g.Bytes
 	case f.Bytes == g.Bytes || p.Exact == q.Exact:
 		return false
 	case p.Shape != q.Shape:
@@ -220,28 +242,32 @@ func (d *Diff) resized(f, g *Function) bool {
 	return p.Constants != q.Constants || sameLayout(d.Old, d.New, f, g)
 }
 
-// compareSums adds up the bytes that rows gives to each kind and name.
-func compareSums(old, new *Report, rows func(r *Report, add func(Change, weight))) []Change {
-	var sums ordered.Map[Change, [2]weight]
-	for i, r := range []*Report{old, new} {
-		rows(r, func(row Change, w weight) {
-			sum := &sums.At(row)[i]
-			sum.bytes += w.bytes
-			sum.gzip += w.gzip
-		})
+// changeSums adds up each side's sizes for the rows of one kind and name.
+type changeSums struct{ ordered.Map[Change, [2]weight] }
+
+func (s *changeSums) add(side int, row Change, w weight) {
+	sum := &s.At(row)[side]
+	sum.bytes += w.bytes
+	sum.gzip += w.gzip
+}
+
+func (s *changeSums) all() []Change {
+	changes := make([]Change, len(s.Keys))
+	for i, sum := range s.Values {
+		changes[i] = s.Keys[i].between(sum[inOld], sum[inNew])
 	}
-	var changes []Change
-	for i, sum := range sums.Values {
-		if c := sums.Keys[i].between(sum[0], sum[1]); c.Status != Unchanged {
-			changes = append(changes, c)
-		}
-	}
+	return changes
+}
+
+// changes returns those that changed in size, the largest change first.
+func (s *changeSums) changes() []Change {
+	changes := slice.Filter(s.all(), func(c Change) bool { return c.Status != Unchanged })
 	sortChanges(changes)
 	return changes
 }
 
 // compareDeltas puts the larger change first, and growth before a loss of the same amount.
-func compareDeltas(a, b int) int { return cmp.Or(max(b, -b)-max(a, -a), b-a) }
+func compareDeltas(a, b int) int { return cmp.Or(abs(b)-abs(a), b-a) }
 
 func sortChanges(changes []Change) {
 	slices.SortStableFunc(changes, func(a, b Change) int {
@@ -249,82 +275,30 @@ func sortChanges(changes []Change) {
 	})
 }
 
-func (d *Diff) causes() []Change {
-	rows := slices.Concat(d.Functions, d.Data)
-	for _, c := range d.Sections {
-		if !c.split {
-			rows = append(rows, c)
-		}
-	}
-	return rows
+// rowsBut lists the changes in functions, data and all but some sections.
+func (d *Diff) rowsBut(isLeftOut func(section Change) bool) []Change {
+	return slices.Concat(d.Functions, d.Data, slices.DeleteFunc(slices.Clone(d.Sections), isLeftOut))
 }
 
-// Rows lists every change once, the largest first, and last an OtherRow unless
-// that is zero. They sum to Delta.
+// Rows lists every change once, the largest first. Last comes an OtherRow unless that
+// is zero, named "outlining" if the diff is [Diff.Outlined]. They sum to Delta.
 func (d *Diff) Rows() []Change {
-	rows := d.causes()
+	rows := d.rowsBut(func(c Change) bool { return c.split || d.isOutliners(c) })
 	sortChanges(rows)
-	if d.Other != 0 {
-		rows = append(rows, Change{Kind: schema.OtherRow, Name: "other", New: d.Other, NewGzip: d.OtherGzip})
+	if rest := d.Rest(rows); rest.New != 0 {
+		rows = append(rows, rest)
 	}
 	return rows
 }
 
-// Groups returns the change in each group that has a function among the
-// changes. A function that both builds have counts where it is now, as one of
-// them may be stripped. Unlike the functions' changes, a group's includes its
-// part of Other.
-func (d *Diff) Groups(by Grouping) []Change {
-	if len(d.Functions) == 0 {
-		return nil
+// Rest returns the OtherRow that makes some changes sum to Delta.
+func (d *Diff) Rest(changes []Change) Change {
+	rest := Change{Kind: schema.OtherRow, Name: "other", New: d.Delta() - slice.Sum(changes, Change.Delta)}
+	if d.HasGzipShares() {
+		rest.NewGzip = d.New.Gzip - d.Old.Gzip - slice.Sum(changes, Change.GzipDelta)
 	}
-	oldFiles := d.movedFiles()
-	sharesOf := func(r *Report, f *Function) []Group {
-		if r == d.New {
-			return f.shares(by, r.Files)
-		}
-		if d.partners[f.ID] == None {
-			return f.shares(by, oldFiles)
-		}
-		now := &d.New.Functions[d.partners[f.ID]]
-		if by >= ByFile && len(f.Files) > 0 && len(now.Files) > 0 {
-			return f.shares(by, oldFiles)
-		}
-		return scaledTo(f, now, now.shares(by, d.New.Files))
+	if d.Outlined() {
+		rest.Name = "outlining"
 	}
-	changed := set.New[string](0)
-	for _, c := range d.Functions {
-		var groups []Group
-		if c.Before != nil {
-			groups = sharesOf(d.Old, c.Before)
-		}
-		if c.After != nil {
-			groups = append(groups, sharesOf(d.New, c.After)...)
-		}
-		for _, g := range groups {
-			changed.Insert(g.Name)
-		}
-	}
-	return compareSums(d.Old, d.New, func(r *Report, add func(Change, weight)) {
-		for i := range r.Functions {
-			for _, g := range sharesOf(r, &r.Functions[i]) {
-				if changed.Contains(g.Name) {
-					add(Change{Kind: schema.GroupRow, Name: g.Name}, weight{g.Bytes, g.Gzip})
-				}
-			}
-		}
-	})
-}
-
-// scaledTo divides f as the function now is divided into shares.
-func scaledTo(f, now *Function, shares []Group) []Group {
-	rest := f.weight()
-	for i := range shares {
-		g := &shares[i]
-		g.Bytes, g.Gzip = prorate(f.Bytes, g.Bytes, now.Bytes), prorate(f.Gzip, g.Bytes, now.Bytes)
-		rest = weight{rest.bytes - g.Bytes, rest.gzip - g.Gzip}
-	}
-	shares[0].Bytes += rest.bytes
-	shares[0].Gzip += rest.gzip
-	return shares
+	return rest
 }

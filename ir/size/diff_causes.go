@@ -131,5 +131,5 @@ func (d *Diff) Charges() []Charge {
 			charge.Pieces = append(charge.Pieces, c)
 		}
 	}
-	return slice.SortBy(charges.Values, func(c Charge) int { return -max(c.Delta(), -c.Delta()) })
+	return slice.SortBy(charges.Values, func(c Charge) int { return -abs(c.Delta()) })
 }

@@ -65,7 +65,7 @@ func TestATableThatGrewIsChargedToItsUser(t *testing.T) {
 		return analyzeText(t, `(memory 1) (data (i32.const 2052) "`+strings.Repeat(`\81\02`,
 			entries)+`") (func (export "lookup") (result i32) (i32.const 2052))`)
 	}
-	assert.Equal(t, []string{"added numbers for lookup", "removed numbers for lookup"},
+	assert.Equal(t, []string{"grown numbers for lookup"},
 		needs(Compare(build(10), build(20)).Pieces))
 }
 

@@ -12,10 +12,10 @@ import (
 	"github.com/hashicorp/go-set/v3"
 )
 
-// comparePieces lists the pieces that only one build has.
-func (d *Diff) comparePieces(neederOf func(Change) *Function) {
+// comparePieces lists the pieces that only one build has. It reports whether the data may differ.
+func (d *Diff) comparePieces(neederOf func(Change) *Function) (differs bool) {
 	if !d.Old.HasPieces || !d.New.HasPieces {
-		return
+		return true
 	}
 	list := func(r *Report) (runs []pieceRun) {
 		for _, pieces := range [][]Piece{r.Pieces, r.ImportedStrings} {
@@ -25,9 +25,14 @@ func (d *Diff) comparePieces(neederOf func(Change) *Function) {
 		}
 		return runs
 	}
-	old, new := cancel(list(d.Old), list(d.New), pieceRun.contents)
+	old, new := cancel(list(d.Old), list(d.New), func(r pieceRun) pieceKey { return r.pieces[0].contents() })
 	// Data may be cut in other places, or hold addresses that were not seen to be.
 	old, new = cancel(old, new, pieceRun.outline)
+	if d.Outlined() {
+		// The outliner joins segments across some zeros, and across more where it saved more.
+		isZeros := func(r pieceRun) bool { return r.pieces[0].Kind == static.Zeros }
+		old, new = cancel(slices.DeleteFunc(old, isZeros), slices.DeleteFunc(new, isZeros), pieceRun.withoutZeros)
+	}
 	old, new = cancel(joinRuns(old), joinRuns(new), pieceRun.outline)
 
 	// Data that is not text is listed only with a reason to believe in it: a changed
@@ -42,7 +47,31 @@ func (d *Diff) comparePieces(neederOf func(Change) *Function) {
 			}
 		}
 	}
+	d.Pieces = joinReplaced(d.Pieces)
 	sortChanges(d.Pieces)
+	return len(old)+len(new) > 0
+}
+
+// joinReplaced makes one change of an edited table, which would be one piece removed and another
+// added. They have the same kind and the same needer. The added pieces come first in changes.
+func joinReplaced(changes []Change) []Change {
+	type role struct {
+		kind   static.Kind
+		needer *Function
+	}
+	added := map[role][]int{}
+	for i, c := range changes {
+		switch key := (role{c.Piece.Kind, c.NeededBy}); {
+		case key.kind == static.String:
+		case c.Status == Added:
+			added[key] = append(added[key], i)
+		case len(added[key]) > 0:
+			now := &changes[added[key][0]]
+			*now = now.between(weight{c.Old, c.OldGzip}, weight{now.New, now.NewGzip})
+			added[key], changes[i].Status = added[key][1:], Unchanged
+		}
+	}
+	return slices.DeleteFunc(changes, func(c Change) bool { return c.Status == Unchanged })
 }
 
 func changesOf(runs []pieceRun, status Status, neederOf func(Change) *Function) [][]Change {
@@ -94,12 +123,19 @@ type pieceKey struct {
 	value uint32
 }
 
-func (r pieceRun) contents() pieceKey {
-	p := &r.pieces[0]
+func (p *Piece) contents() pieceKey {
 	if p.Kind == static.Zeros {
-		return r.outline()
+		return pieceKey{value: uint32(p.Bytes)}
 	}
 	return pieceKey{p.Text, p.Hash}
+}
+
+// withoutZeros is outline for one piece, whose zeros do not count.
+func (r pieceRun) withoutZeros() pieceKey {
+	if r.isText() {
+		return r.outline()
+	}
+	return pieceKey{value: uint32(r.pieces[0].Nonzero)}
 }
 
 // outline is the text of strings, and the size of other data.

@@ -113,7 +113,8 @@ func TestAHelperIsNotTheFunctionThatItCameFrom(t *testing.T) {
 	}
 	old := analyzeText(t, instances(body))
 	new := analyzeText(t, instances("call 2")+`(func $`+debuginfo.HelperName(0)+` `+body+`)`)
-	assert.Equal(t, []string{"added " + debuginfo.HelperName(0), "shrunk a::f", "shrunk a::f"}, changes(t, old, new))
+	assert.Empty(t, changes(t, old, new))
+	assert.Equal(t, 2, Compare(old, new).Matched)
 }
 
 func TestDataMatchesByName(t *testing.T) {

@@ -85,7 +85,7 @@ func (b *moduleBuilder) addFiles(f *Function, runs []fileRun) {
 func (d *Diff) movedFiles() []string {
 	moves := map[string]string{} // from the start of an old path to the start of a new
 	now := set.From(d.New.Files)
-	for i, partner := range d.partners {
+	for i, partner := range d.partners[inOld] {
 		f := &d.Old.Functions[i]
 		if partner == None || len(f.Files) == 0 || len(d.New.Functions[partner].Files) == 0 {
 			continue

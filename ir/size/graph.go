@@ -79,7 +79,7 @@ func (g *graph) convert(node int32, refs []callgraph.Edge) []edge {
 	for _, e := range refs {
 		switch {
 		case e.To >= g.refs.Node(callgraph.Types, 0):
-		case e.Called:
+		case e.Calls > 0:
 			edges = append(edges, edge{e.To, callEdge})
 		default:
 			edges = append(edges, edge{e.To, kind})

@@ -86,9 +86,10 @@ func commonDepth(paths []string) int {
 }
 
 func pathParts(path string) []string {
-	path = filepath.ToSlash(filepath.Clean(fspath.Absolute(path)))
-	return strings.FieldsFunc(path, func(r rune) bool { return r == '/' })
+	return strings.FieldsFunc(withSlashes(fspath.Absolute(path)), func(r rune) bool { return r == '/' })
 }
+
+func withSlashes(path string) string { return filepath.ToSlash(filepath.Clean(path)) }
 
 func isSaved(path string, data []byte) bool {
 	return !infile.IsBinary(data) && (isJSON(data) || strings.EqualFold(filepath.Ext(infile.PlainName(path)), ".json"))
@@ -128,7 +129,7 @@ func loadFile(ctx context.Context, path, name string, opts LoadOptions) (*Set, e
 	if err != nil {
 		return nil, infile.Error(path, err)
 	}
-	r.File = name
+	r.File, r.typedPath = name, withSlashes(path)
 	return SetOf(r), nil
 }
 
@@ -143,7 +144,8 @@ func loadScript(ctx context.Context, path, name string, opts LoadOptions) (*Set,
 	case len(modules) == 0:
 		return nil, infile.Error(path, errors.New("it is a script, and holds no module in a string"))
 	case len(modules) > 1 && opts.namesOneModule():
-		return nil, infile.Error(path, errors.New("symbols and function maps belong to one module, and it holds several"))
+		err := errors.New("symbols and function maps belong to one module, and it holds several")
+		return nil, infile.Error(path, err)
 	}
 	set := &Set{Name: name, Single: len(modules) == 1}
 	for i, module := range modules {
@@ -151,9 +153,11 @@ func loadScript(ctx context.Context, path, name string, opts LoadOptions) (*Set,
 		if err != nil {
 			return nil, infile.Error(path, fmt.Errorf("module %d inside it: %w", i+1, err))
 		}
-		if r.File = name; i > 0 {
-			r.File = fmt.Sprint(name, "#", i+1)
+		number := ""
+		if i > 0 {
+			number = fmt.Sprint("#", i+1)
 		}
+		r.File, r.typedPath = name+number, withSlashes(path)+number
 		set.Reports = append(set.Reports, r)
 	}
 	return set, nil

@@ -51,6 +51,17 @@ func match(old, new *Report) (ofOld, ofNew []ID) {
 	return m.old.partner, m.new.partner
 }
 
+// matchRest pairs more of two builds' functions, once their helpers are known.
+func matchRest(old, new *build) {
+	m := matcher{newSide(old.Report, true), newSide(new.Report, false)}
+	m.old.partner, m.new.partner = old.partner, new.partner
+	m.old.open = slices.DeleteFunc(m.old.open, func(id ID) bool { return old.isHelper[id] })
+	m.new.open = slices.DeleteFunc(m.new.open, func(id ID) bool { return new.isHelper[id] })
+	m.close()
+	m.pairEdited()
+	m.pairLeftovers()
+}
+
 // pairByName pairs the functions that have a name to themselves. Among those that share
 // one, as the instances of a generic do, it pairs those that their code tells apart.
 func (m *matcher) pairByName() {

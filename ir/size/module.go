@@ -78,8 +78,28 @@ func (b *builder) addModule(ctx context.Context, name string, module component.M
 		mb.funcs[i].Hint = r.Hint(&mb.funcs[i])
 	}
 	table := functionsAmong(mb.funcs, refs.Of(callgraph.Elems)...)
-	r.Modules = append(r.Modules, Module{Name: name, Bytes: len(module.Bytes), Layout: layout.Hash, Table: table})
+	r.Modules = append(r.Modules, Module{
+		Name: name, Bytes: len(module.Bytes), Layout: layout.Hash, Table: table, SharesConstants: sharesConstants(m),
+	})
 	return nil
+}
+
+// sharesConstants looks for more globals with long constants than a linker makes. Binaryen puts them into the code.
+func sharesConstants(m *ir.Module) bool {
+	const fewest, shortestGet = 8, 2
+	count := 0
+	for i := range m.Globals {
+		g := &m.Globals[i]
+		if value, ok := fingerprint.ConstantIn(g); ok && binary.InstrSize(&g.Init, value) > shortestGet {
+			count++
+		}
+	}
+	for _, e := range m.Exports {
+		if e.Kind == ir.ExternGlobal {
+			count--
+		}
+	}
+	return count >= fewest
 }
 
 func (b *moduleBuilder) inFile(span ir.Span) ir.Span {
@@ -141,7 +161,7 @@ func (b *moduleBuilder) addPieces(data *static.Result, firstSegment int) []Piece
 	return b.r.Pieces[first:]
 }
 
-// readBodies links each function, fills in its Calls and Fingerprint, and returns
+// readBodies links each function, fills in its calls and fingerprints, and returns
 // what the code says of the data.
 func (b *moduleBuilder) readBodies(
 	ctx context.Context, refs *callgraph.References, layout *fingerprint.Layout, labels []string,
@@ -171,7 +191,12 @@ func (b *moduleBuilder) readBodies(
 			}
 			scanner.Scan(f.Index, &body)
 			f.Calls = functionsAmong(b.funcs, refs.Edges[i])
-			f.Fingerprint = layout.Report(&body)
+			for _, e := range refs.Edges[i] {
+				if int(e.To) < len(b.funcs) {
+					f.CallCounts = append(f.CallCounts, int(e.Calls))
+				}
+			}
+			f.Fingerprint, f.Skeleton = layout.Report(&body), fingerprint.SkeletonOf(m, &body)
 			return nil
 		}
 	})

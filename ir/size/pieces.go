@@ -28,7 +28,7 @@ type Piece struct {
 
 	Module int `json:"module,omitempty"`
 	// Segment is the subscript in [Report.Data] of the segment where it begins. It
-	// may go on through others of the same [Row.Whole] name.
+	// may go on through others whose names differ only in a number.
 	Segment int `json:"segment"`
 	// Address is in memory, or else in a segment that has no fixed place there.
 	Address uint64 `json:"address"`
@@ -41,6 +41,8 @@ type Piece struct {
 	Functions []ID `json:"functions,omitempty"`
 	// Hash covers the bytes that do not shift between builds.
 	Hash uint32 `json:"hash,omitempty"`
+	// Nonzero counts its bytes but for zeros, which a tool may leave out of the file or put in.
+	Nonzero int `json:"nonzero,omitempty"`
 }
 
 // Label returns a string's text in quotes, or says what else the piece holds.
@@ -80,7 +82,8 @@ func fillPieces(pieces []Piece, data *static.Result, funcs []Function, module, f
 	for i, p := range data.Pieces {
 		pieces[i] = Piece{
 			Kind: p.Kind, Text: cutText(p.Text, maxText), Bytes: p.Span.Len(),
-			Module: module, Segment: firstSegment + p.Segment, Address: p.Address, From: None, Hash: p.Hash,
+			Module: module, Segment: firstSegment + p.Segment, Address: p.Address, From: None,
+			Hash: p.Hash, Nonzero: p.Nonzero,
 		}
 		for _, t := range p.Takes {
 			pieces[i].Functions = append(pieces[i].Functions, funcs[t.Func].ID)

@@ -37,6 +37,8 @@ type Report struct {
 	HasGzipShares bool
 	// HasPotential says that each function has its Saving.
 	HasPotential bool
+
+	typedPath string // as it was given to Load, with forward slashes
 }
 
 // Totals are the sizes of a whole file. A compressed size is 0 if it was not measured.
@@ -56,6 +58,8 @@ type Module struct {
 	Layout uint32 `json:"layout"`
 	// Table lists the functions in element segments, in order.
 	Table []ID `json:"table,omitempty"`
+	// SharesConstants says that it keeps numbers in globals of its own, as an outlined module does.
+	SharesConstants bool `json:"shares_constants,omitempty"`
 }
 
 // A Section is a section with its header, or the eight bytes of "header" that
@@ -127,8 +131,12 @@ type Function struct {
 	Dominator ID `json:"dominator"`
 
 	// Calls lists the functions that it refers to, each once, in order.
-	Calls       []ID               `json:"calls,omitempty"`
-	Fingerprint fingerprint.Report `json:"fingerprint,omitzero"`
+	Calls []ID `json:"calls,omitempty"`
+	// CallCounts says at how many places it calls each of those. An older report has
+	// neither this nor the Skeleton.
+	CallCounts  []int                `json:"call_counts,omitempty"`
+	Fingerprint fingerprint.Report   `json:"fingerprint,omitzero"`
+	Skeleton    fingerprint.Skeleton `json:"skeleton,omitzero"`
 }
 
 // A nameSource says where a function's name came from.

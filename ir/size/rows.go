@@ -104,16 +104,6 @@ func (s Section) kind() schema.Kind {
 // Label returns the row's name with what it is, unless the name says so.
 func (r Row) Label() string { return label(r.Kind, r.Name) }
 
-// Whole returns the name under which a diff lists a row that is no function.
-// Data segments come and go as a linker leaves out runs of zeros, so they lose
-// their numbers.
-func (r Row) Whole() string {
-	if r.Kind == schema.DataRow {
-		return symbol.Stem(r.Name)
-	}
-	return r.Name
-}
-
 func label(kind schema.Kind, name string) string {
 	switch {
 	case kind == schema.SectionRow:

@@ -99,6 +99,9 @@ func (r *Report) checkRanges() error {
 		} else {
 			inRange(1, r.Bytes, f.Bytes, f.Retained)
 		}
+		inRange(0, len(f.Calls), len(f.CallCounts))
+		inRange(0, f.Bytes, append([]int{0}, f.CallCounts...)...)
+		inRange(0, math.MaxInt32, f.Skeleton.Bytes, f.Skeleton.Locals, f.Skeleton.Operations)
 		inRange(-r.Bytes, r.Bytes, f.Saving)
 		inRange(0, len(r.Modules)-1, f.Module)
 	}

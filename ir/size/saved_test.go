@@ -6,6 +6,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"wasm-outline/internal/fingerprint"
 )
 
 // A report of schema 1 must open in every later release, and its fingerprints
@@ -18,6 +20,7 @@ func TestSchema1StillOpens(t *testing.T) {
 	for i, f := range now.Functions {
 		// These have come to say more.
 		f.Hint, f.Retained = "", saved.Functions[i].Retained
+		f.CallCounts, f.Skeleton = nil, fingerprint.Skeleton{}
 		assert.Equal(t, f, saved.Functions[i])
 	}
 	assert.Equal(t, now.Modules, saved.Modules)

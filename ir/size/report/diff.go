@@ -16,11 +16,17 @@ import (
 
 type diffView struct{ *size.Diff }
 
-const otherNote = "headers, and indices and addresses of another width"
+// restNote says what the last row holds.
+func (v diffView) restNote() string {
+	if v.Outlined() {
+		return "helpers, and all else that only the outliner did otherwise"
+	}
+	return "headers, and indices and addresses of another width"
+}
 
 func (v diffView) title() string {
 	name := cmp.Or(v.New.File, "Size")
-	if v.Old.File != "" && v.Old.File != v.New.File {
+	if v.Old.File != "" && v.New.File != "" && v.Old.File != v.New.File {
 		name = v.Old.File + " → " + name
 	}
 	if v.Delta() == 0 {
@@ -156,7 +162,7 @@ func (l changeLister) list(t table, changesOf func(diffView) []size.Change) tabl
 	largestFirst(changes, func(c changeIn) int { return abs(deltas[0](c)) })
 	n := t.rowsToList(len(changes), l.opts)
 	for _, c := range changes[:n] {
-		name, note, figures := c.Label(), otherNote, sums(c)
+		name, note, figures := c.Label(), c.diff.restNote(), sums(c)
 		if c.Piece != nil {
 			name = shorten(name, longestText)
 		}
@@ -173,7 +179,7 @@ func (l changeLister) list(t table, changesOf func(diffView) []size.Change) tabl
 		t.add("", more(len(rest)), sums(rest...)...)
 	}
 	for _, c := range last {
-		note := otherNote
+		note := c.diff.restNote()
 		if showsGzip {
 			note += "; all else that compresses differently"
 		}
@@ -189,15 +195,43 @@ func (v diffView) chargeTable(opts Options) table {
 	charges := v.Charges()
 	n := opts.limit(len(charges), asideRows)
 	for _, c := range charges[:n] {
-		needs := largestFirst(slices.Concat(c.Functions, c.Pieces), func(c size.Change) int { return abs(c.Delta()) })
 		j := newJSONCharge(c)
 		figures := slice.Map([]int{j.Delta, j.Own, j.Functions, j.Data}, display.Signed)
-		t.add(j.Name, firstFew(needs, size.Change.Label), append(figures, string(j.Status))...)
+		t.add(j.Name, needsOf(c), append(figures, statusOfCharge(c))...)
 	}
 	if rest := charges[n:]; len(rest) > 0 {
 		t.add("", more(len(rest)), display.Signed(slice.Sum(rest, size.Charge.Delta)))
 	}
 	return t
+}
+
+// statusOfCharge says what changed about a function, which may be only what it needs.
+func statusOfCharge(c size.Charge) string {
+	switch {
+	case c.Cause.Status != size.Unchanged:
+		return string(c.Cause.Status)
+	case c.Delta() < 0:
+		return "needs less"
+	case c.Delta() > 0:
+		return "needs more"
+	}
+	return "needs as much"
+}
+
+// needsOf names the largest things that came or went with a function.
+func needsOf(c size.Charge) string {
+	needs := largestFirst(slices.Concat(c.Functions, c.Pieces), func(c size.Change) int { return abs(c.Delta()) })
+	return firstFew(needs, func(c size.Change) string {
+		switch {
+		case c.Piece == nil || c.Piece.Kind == static.String:
+			return c.Label()
+		case c.Old > 0 && c.New > 0:
+			return fmt.Sprintf("a table %s from %s to %s bytes", c.Status, display.Comma(c.Old), display.Comma(c.New))
+		case c.Status == size.Added:
+			return "a new table of " + display.Plural(c.New, "byte")
+		}
+		return "an old table of " + display.Plural(c.Old, "byte")
+	})
 }
 
 func (v diffView) noteOn(c size.Change) (note string) {
@@ -208,6 +242,9 @@ func (v diffView) noteOn(c size.Change) (note string) {
 		note = noteOn(v.New, c.After)
 	case c.Before != nil:
 		note = noteOn(v.Old, c.Before)
+	}
+	if c.Piece != nil && c.NeededBy == nil {
+		return noUserNote
 	}
 	if c.NeededBy == nil {
 		return note

@@ -29,7 +29,7 @@ func (v diffView) records(opts Options) [][]string {
 	listed := top(changes, opts)
 	records = append(records, slice.Map(listed, v.record)...)
 	addSum(moreRow, more(len(changes)-len(listed)), changes[len(listed):])
-	addSum(string(schema.OtherRow), otherName, other)
+	addSum(string(schema.OtherRow), v.Rest(nil).Name, other)
 	dropUnless(v.showsGzip(opts), records, "gzip_delta")
 	return dropEmpty(records, "hint", "needed_by")
 }
@@ -44,8 +44,6 @@ func (v diffView) record(c size.Change) []string {
 		cell(v.hintOf(c)), cell(neederOf(c)), itoa(c.GzipDelta()),
 	}
 }
-
-const otherName = "other"
 
 // summingRows lists changes that sum to the file's: with groups in place of
 // functions, and pieces in place of data, if the options say so.
@@ -62,11 +60,7 @@ func (v diffView) summingRows(opts Options) []size.Change {
 		// Imported strings are counted with their section.
 		changes = append(changes, slice.Filter(v.Pieces, func(c size.Change) bool { return !c.Piece.Imported() })...)
 	}
-	other := size.Change{Kind: schema.OtherRow, Name: otherName, New: v.Delta() - slice.Sum(changes, size.Change.Delta)}
-	if v.showsGzip(opts) {
-		other.NewGzip = v.New.Gzip - v.Old.Gzip - slice.Sum(changes, size.Change.GzipDelta)
-	}
-	if other.New != 0 || other.NewGzip != 0 {
+	if other := v.Rest(changes); other.New != 0 || v.showsGzip(opts) && other.NewGzip != 0 {
 		changes = append(changes, other)
 	}
 	return changes
@@ -187,6 +181,7 @@ type jsonDiff struct {
 	Functions []jsonChange `json:"functions"`
 	Data      []jsonChange `json:"data"`
 	Other     int          `json:"other"`
+	Outlined  bool         `json:"outlined,omitempty"`
 	OtherGzip *int         `json:"other_gzip,omitempty"`
 	Groups    []jsonChange `json:"groups"`
 	Strings   []jsonChange `json:"strings"`
@@ -204,6 +199,7 @@ func (v diffView) writeJSON(w io.Writer, opts Options) error {
 		Data:         slice.Map(v.Data, v.jsonChange),
 		Other:        v.Other + slice.Sum(left, size.Change.Delta),
 		OtherGzip:    v.ifGzip(v.OtherGzip + slice.Sum(left, size.Change.GzipDelta)),
+		Outlined:     v.Outlined(),
 		Groups:       listed(v.Groups(opts.grouping())),
 		Strings:      listed(v.strings()),
 		Pieces:       listed(v.otherPieces()),

@@ -16,6 +16,8 @@ const (
 	namesInNote, longestName = 2, 60
 )
 
+const noUserNote = "no known user"
+
 func noteOn(r *size.Report, f *size.Function) string {
 	return joinNotes(r.Modules[f.Module].Name, r.Hint(f))
 }
@@ -35,6 +37,8 @@ func noteOnPiece(r *size.Report, p *size.Piece) string {
 		notes = append(notes, "used by "+firstFew(p.Users, nameOf))
 	case p.From != size.None:
 		notes = append(notes, "used through other data by "+shorten(nameOf(p.From), longestName))
+	default:
+		notes = append(notes, noUserNote)
 	}
 	return strings.Join(notes, "; ")
 }

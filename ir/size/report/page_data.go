@@ -27,6 +27,9 @@ type page struct {
 	Start    string     `json:"start"`
 	Selected size.ID    `json:"selected"`
 	Notes    []pageNote `json:"notes"`
+	// Files has those of a set, and Charges those of a diff, the largest of each file first.
+	Files   []pageFile   `json:"files"`
+	Charges []pageCharge `json:"charges"`
 	// Strings holds the text that many rows share. The first is empty.
 	Strings []string `json:"strings"`
 	// The rows of each file begin with its functions, by ID.
@@ -34,6 +37,20 @@ type page struct {
 
 	texts    ordered.Map[string, struct{}] // Strings, as they are before they are escaped
 	grouping size.Grouping                 // one of those that go by name
+}
+
+type pageFile struct {
+	Name    string      `json:"name"`
+	OldName string      `json:"oldName,omitempty"`
+	Status  size.Status `json:"status,omitempty"`
+	Old     size.Totals `json:"old"`
+	New     size.Totals `json:"new"`
+}
+
+// A pageCharge is a function's change, together with all that it needs.
+type pageCharge struct {
+	Row rowLink `json:"row"`
+	pageSizes
 }
 
 type pageNote struct {
@@ -78,6 +95,10 @@ type pageSizes struct {
 	GzipDelta int `json:"y,omitempty"`
 }
 
+func sizesOf(c size.Change) pageSizes {
+	return pageSizes{Bytes: c.New, Gzip: c.NewGzip, Delta: c.Delta(), GzipDelta: c.GzipDelta()}
+}
+
 // A pagePortion is the part of a function that was written in one source file.
 type pagePortion struct {
 	Source int `json:"f"` // in Strings
@@ -88,7 +109,7 @@ func newPage(title string, totals size.Totals, opts Options) page {
 	p := page{
 		Title: ir.Printable(title), New: totals, Gzip: true, Top: max(0, opts.Top), Selected: size.None,
 		ByGeneric: opts.grouping() == size.ByGeneric, grouping: opts.grouping(),
-		Notes: []pageNote{},
+		Notes: []pageNote{}, Files: []pageFile{}, Charges: []pageCharge{},
 	}
 	p.intern("")
 	start := url.Values{}
@@ -100,7 +121,7 @@ func newPage(title string, totals size.Totals, opts Options) page {
 		start.Set("bytes", "gzip")
 	}
 	if opts.Data {
-		start.Set("groups", dataArea)
+		start.Set("view", dataArea)
 	}
 	p.Start = start.Encode()
 	for _, v := range opts.Verdicts {
@@ -125,12 +146,14 @@ func (p *page) add(row pageRow) int {
 }
 
 // inFile gives the rows that add makes to a file of a set.
-func (p *page) inFile(file string, add func()) {
+func (p *page) inFile(file pageFile, add func()) {
 	first := len(p.Rows)
 	add()
 	for i := first; i < len(p.Rows); i++ {
-		p.Rows[i].File = p.intern(file)
+		p.Rows[i].File = p.intern(file.Name)
 	}
+	file.Name, file.OldName = ir.Printable(file.Name), ir.Printable(file.OldName)
+	p.Files = append(p.Files, file)
 }
 
 // The areas are the boxes at the top of the map. Code and Data are those sections, to the byte.
@@ -140,6 +163,8 @@ const (
 	customArea = "Custom sections"
 	importArea = "Imports"
 	otherArea  = "Other"
+	// In a diff of outlined builds, this has all that only the outliner did, in whatever section.
+	outliningArea = "Outlining"
 )
 
 func areaOf(kind schema.Kind, name string) string {

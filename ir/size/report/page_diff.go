@@ -3,13 +3,12 @@ package report
 // The rows of the page for a diff: all that the new file has, and all that went.
 
 import (
-	"wasm-outline/internal/display"
-	"wasm-outline/internal/ordered"
+	"slices"
+
 	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/size"
 	"wasm-outline/ir/size/internal/schema"
-	"wasm-outline/ir/size/internal/static"
 )
 
 func (v diffView) page(opts Options) page {
@@ -30,23 +29,36 @@ func (v setDiffView) page(opts Options) page {
 	p.Old, p.Tally = new(v.Old.Totals()), v.tally()
 	p.addNotes(v.Notes)
 	for _, c := range v.Files {
-		p.inFile(c.Report().File, func() { p.addFileChange(c) })
+		file := pageFile{Name: c.Report().File, OldName: oldName(c), Status: c.Status()}
+		file.Old, file.New = c.Sizes()
+		p.inFile(file, func() { p.addFileChange(c) })
 	}
 	return p
 }
 
-// addFileChange adds a pair's rows, or one for a file that came or went.
+// addFileChange adds a pair's rows. All those of any other file came with it, or went.
 func (p *page) addFileChange(c size.FileChange) {
 	if c.Diff != nil {
 		p.addDiff(diffView{c.Diff})
 		return
 	}
-	old, new := c.Sizes()
-	p.add(pageRow{
-		Name: ir.Printable(c.Report().File), Kind: p.intern("file"), Area: p.intern("Files"),
-		Status:    p.intern(string(c.Status())),
-		pageSizes: pageSizes{Bytes: new.Bytes, Gzip: new.Gzip, Delta: c.Delta(), GzipDelta: new.Gzip - old.Gzip},
-	})
+	changeOf := func(s pageSizes) pageSizes {
+		if c.New == nil {
+			return pageSizes{Delta: -s.Bytes, GzipDelta: -s.Gzip}
+		}
+		return pageSizes{s.Bytes, s.Gzip, s.Bytes, s.Gzip}
+	}
+	m := p.rowsOf(c.Report())
+	m.addAll()
+	for i := m.first; i < len(p.Rows); i++ {
+		row := &p.Rows[i]
+		if row.Bytes > 0 {
+			row.pageSizes, row.Status = changeOf(row.pageSizes), p.intern(string(c.Status()))
+		}
+		for k := range row.Portions {
+			row.Portions[k].pageSizes = changeOf(row.Portions[k].pageSizes)
+		}
+	}
 }
 
 // A diffRowMaker adds the rows of a diff. Those of the old report have no links.
@@ -59,6 +71,7 @@ type diffRowMaker struct {
 
 func (p *page) addDiff(v diffView) {
 	m := diffRowMaker{p, v, p.rowsOf(v.Old), p.rowsOf(v.New), map[*size.Function]int{}}
+	m.old.rowOfSegment, m.new.rowOfSegment = v.RowOfSegment, v.RowOfSegment
 	byPiece := v.Old.HasPieces && v.New.HasPieces
 	m.new.addFunctions()
 	p.Gzip = p.Gzip && v.HasGzipShares()
@@ -68,8 +81,10 @@ func (p *page) addDiff(v diffView) {
 		m.markPieces(m.new.addPieces())
 	}
 	m.settleGroups(byPiece)
-	m.settleAreas(byPiece)
-	if len(v.New.Files) > 0 {
+	m.settleAreas()
+	m.addCharges()
+	if len(v.Old.Files)+len(v.New.Files) > 0 {
+		p.Sources = true
 		m.addSourceChanges()
 	}
 }
@@ -102,64 +117,28 @@ func (m diffRowMaker) markFunctions() {
 	for _, c := range m.diff.Functions {
 		place := m.placeOf(c.Function())
 		m.mark(place, c)
-		if c.After != nil && c.Before != nil && c.Before.Name != c.After.Name {
+		m.Rows[place].Name = ir.Printable(c.Name)
+		if c.After != nil && c.Before != nil && c.Before.Name != c.Name {
 			m.Rows[place].Hint = m.intern(joinNotes("was "+c.Before.Name, m.diff.New.Hint(c.After)))
 		}
 	}
 }
 
-// mostChurn is the share of a box's data that may both come and go before its
-// pieces are shown as one row. A table that was edited is one piece removed and
-// another added, and those would drown out all else.
-const mostChurn = 0.1
-
 func (m diffRowMaker) markPieces(places map[*size.Piece]int) {
-	type box struct {
-		segment string
-		kind    static.Kind
-	}
-	var boxes ordered.Map[box, []size.Change]
 	for _, c := range m.diff.Pieces {
-		b := box{kind: c.Piece.Kind}
-		if !c.Piece.Imported() {
-			b.segment = segmentGroup(m.sideOf(c).report.Data[c.Piece.Segment].Name)
+		if c.Status == size.Removed {
+			places[c.Piece] = m.add(m.old.pieceRow(c.Piece))
 		}
-		changes := boxes.At(b)
-		*changes = append(*changes, c)
-	}
-	for _, changes := range boxes.Values {
-		came := slice.Sum(changes, func(c size.Change) int { return c.New })
-		went := slice.Sum(changes, func(c size.Change) int { return c.Old })
-		churns := float64(min(came, went)) > mostChurn*float64(max(came, went))
-		if churns && changes[0].Piece.Kind != static.String {
-			m.addChurn(changes, came, went)
-			continue
-		}
-		for _, c := range changes {
-			if c.Status == size.Removed {
-				places[c.Piece] = m.add(m.old.pieceRow(c.Piece))
-			}
-			m.mark(places[c.Piece], c)
-		}
+		m.mark(places[c.Piece], c)
 	}
 }
 
-// sideOf returns the maker for the build that has a piece.
-func (m diffRowMaker) sideOf(c size.Change) rowMaker {
-	if c.Status == size.Removed {
-		return m.old
+func (m diffRowMaker) addCharges() {
+	for _, c := range m.diff.Charges() {
+		all := slices.Concat([]size.Change{c.Cause}, c.Functions, c.Pieces)
+		sizes := pageSizes{Delta: c.Delta(), GzipDelta: slice.Sum(all, size.Change.GzipDelta)}
+		m.Charges = append(m.Charges, pageCharge{rowLink(m.placeOf(c.Cause.Function()) + 1), sizes})
 	}
-	return m.new
-}
-
-// addChurn adds one row for the pieces of a box that came and went.
-func (m diffRowMaker) addChurn(changes []size.Change, came, went int) {
-	first := changes[0]
-	row := m.sideOf(first).pieceRow(first.Piece)
-	row.Name, row.Kind = kindGroup(first.Piece.Kind)+" that changed", m.intern(string(schema.OtherRow))
-	row.Hint = m.intern("pieces of " + display.Plural(came, "byte") + " came, and of " + display.Comma(went) + " went")
-	row.Delta, row.GzipDelta = came-went, slice.Sum(changes, size.Change.GzipDelta)
-	m.add(row)
 }
 
 // addPlainRows adds the sections and headers, and the segments unless pieces stand in for them.
@@ -177,7 +156,10 @@ func (m diffRowMaker) addPlainRows(byPiece bool) {
 	}
 	for _, r := range m.diff.New.Rows() {
 		if isPlain(r.Kind) {
-			place := placeOf(r.Kind, r.Whole())
+			if r.Kind == schema.DataRow {
+				r.Name = m.diff.RowOfSegment(r.Name)
+			}
+			place := placeOf(r.Kind, r.Name)
 			m.Rows[place].Bytes += r.Bytes
 			m.Rows[place].Gzip += r.Gzip
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"wasm-outline/internal/slice"
+	"wasm-outline/internal/symbol"
 	"wasm-outline/ir"
 	"wasm-outline/ir/size"
 	"wasm-outline/ir/size/internal/schema"
@@ -32,7 +33,7 @@ func (v setView) page(opts Options) page {
 	p := newPage(cmp.Or(v.Name, "Size report"), v.Totals(), opts)
 	p.addNotes(v.notes())
 	for _, r := range v.Reports {
-		p.inFile(r.File, p.rowsOf(r).addAll)
+		p.inFile(pageFile{Name: r.File, New: r.Totals}, p.rowsOf(r).addAll)
 	}
 	return p
 }
@@ -42,10 +43,12 @@ type rowMaker struct {
 	*page
 	report *size.Report
 	first  int // the place of its first function
+	// rowOfSegment returns the name that a segment is counted under.
+	rowOfSegment func(name string) string
 }
 
 // rowsOf returns a maker whose functions are the next rows to be added.
-func (p *page) rowsOf(r *size.Report) rowMaker { return rowMaker{p, r, len(p.Rows)} }
+func (p *page) rowsOf(r *size.Report) rowMaker { return rowMaker{p, r, len(p.Rows), symbol.Stem} }
 
 func (m rowMaker) link(id size.ID) rowLink {
 	if id == size.None {
@@ -143,7 +146,7 @@ func (m rowMaker) pieceRow(piece *size.Piece) pageRow {
 	if piece.Kind != static.String {
 		row.Name += fmt.Sprintf(" at %#x", piece.Address)
 	}
-	if segment := segmentGroup(m.report.Data[piece.Segment].Name); segment != "" {
+	if segment := segmentGroup(m.rowOfSegment(m.report.Data[piece.Segment].Name)); segment != "" {
 		row.Groups = append(row.Groups, m.intern(segment))
 	}
 	row.Groups = append(row.Groups, m.intern(kindGroup(piece.Kind)))
@@ -152,11 +155,10 @@ func (m rowMaker) pieceRow(piece *size.Piece) pageRow {
 
 // segmentGroup returns the name of a segment's box, or "" for one that has only a number.
 func segmentGroup(name string) string {
-	whole := size.Row{Kind: schema.DataRow, Name: name}.Whole()
-	if whole == ir.DataSection.String() {
+	if name == ir.DataSection.String() {
 		return ""
 	}
-	return whole
+	return name
 }
 
 func kindGroup(kind static.Kind) string {

@@ -214,3 +214,15 @@ func TestTextFitsATerminal(t *testing.T) {
 		assert.LessOrEqual(t, len([]rune(line)), 81, line)
 	}
 }
+
+func TestWordsOnData(t *testing.T) {
+	const user = `(memory 1) (func (export "at") (param i32) (result i32) (i32.load8_u offset=2052 (local.get 0)))`
+	withData := func(entries int, more string) *size.Report {
+		return reportOn(t, user+`(data (i32.const 2052) "`+strings.Repeat(`\81\02`, entries)+`")`+more)
+	}
+	new := withData(20, `(data (i32.const 1024) "nothing points here\00")`)
+	text := render(t, diffView{size.Compare(withData(10, ""), new)}, Options{})
+	assert.Contains(t, text, "needs more  at  (a table grown from 26 to 46 bytes)")
+	assert.Contains(t, text, `"nothing points here"  (no known user)`)
+	assert.Contains(t, render(t, sizeView{new}, Options{Data: true}), `"nothing points here"  (no known user)`)
+}

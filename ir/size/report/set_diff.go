@@ -3,6 +3,7 @@ package report
 // A diff of sets, as tables, records and JSON.
 
 import (
+	"cmp"
 	"io"
 	"slices"
 
@@ -52,10 +53,13 @@ type setDiffView struct{ *size.SetDiff }
 // whole returns a diff that has only the sets' names and totals.
 func (v setDiffView) whole() diffView {
 	return diffView{&size.Diff{
-		Old: &size.Report{File: v.Old.Name, Totals: v.Old.Totals()},
-		New: &size.Report{File: v.New.Name, Totals: v.New.Totals()},
+		Old: &size.Report{File: nameOfSet(v.Old), Totals: v.Old.Totals()},
+		New: &size.Report{File: nameOfSet(v.New), Totals: v.New.Totals()},
 	}}
 }
+
+// nameOfSet counts the files of a set that has no name, as that of several paths has not.
+func nameOfSet(s *size.Set) string { return cmp.Or(s.Name, display.Plural(len(s.Reports), "file")) }
 
 func (v setDiffView) document(opts Options) document {
 	d := document{title: v.whole().title(), notes: append([]string{v.tally()}, v.Notes...)}

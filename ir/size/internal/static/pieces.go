@@ -234,7 +234,7 @@ func (c *cutter) finish(t *table) []Piece {
 		case len(p.pointers) > 0 && len(p.pointers)*maxBytesPerPointer >= len(p.bytes()):
 			p.Kind = Pointers
 		}
-		p.Hash = c.hash(p, t)
+		p.Hash, p.Nonzero = c.hash(p, t), len(p.bytes())-bytes.Count(p.bytes(), []byte{0})
 		done[i] = p.Piece
 		done[i].Placed = !isPrivate(p.Address)
 		done[i].Address = p.Address & (1<<privateShift - 1)

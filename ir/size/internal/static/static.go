@@ -41,7 +41,8 @@ type Piece struct {
 	Kind    Kind
 	Text    string // of a string; of compressed data, its format if that is known
 	// Hash covers its bytes but for addresses and slots, which shift between builds.
-	Hash uint32
+	Hash    uint32
+	Nonzero int // how many of its bytes are not zero
 	// Points lists the pieces that it holds the address of, or runs on into.
 	Points []int32
 	Takes  []Taken

@@ -23,10 +23,12 @@ function factsOf({ row, bytes, delta, saving, count }) {
 /**
  * @param {string} title
  * @param {HTMLElement[]} items
+ * @param {number} count how many there are, if the items are only the first
  */
-function titledList(title, items) {
+function titledList(title, items, count = items.length) {
   const list = el("ol", {});
   for (const item of items) list.append(item);
+  if (count > items.length) list.append(el("li", { className: "faint" }, `${comma(count - items.length)} more`));
   return items.length > 0 ? [el("h3", {}, title), list] : [];
 }
 
@@ -55,8 +57,7 @@ function rowLinks(title, list, noteOn) {
     const link = button(() => choose({ selected: row }), { className: "split", title: row.name }, ...nameParts(row), el("em", {}, hint));
     return linkItem(link, noteOn(row));
   });
-  if (list.length > MOST_LINKS) items.push(el("li", { className: "faint" }, `${comma(list.length - MOST_LINKS)} more`));
-  return titledList(title, items);
+  return titledList(title, items, list.length);
 }
 
 /**

@@ -85,8 +85,11 @@ function drawCrumbs() {
     if (i === steps.length - 1) crumb.ariaCurrent = "location";
     return i > 0 ? ["›", crumb] : [crumb];
   });
-  const size = state.view.amount === "delta" ? signed(scene.zoomed.delta) : comma(scene.zoomed.bytes);
-  crumbs.push(el("span", { id: "sum", className: "faint" }, `${plural(listedRows.length, "row")}, ${size} ${byteUnit()}s`));
+  const { bytes, delta, saving } = scene.zoomed;
+  const sum = {
+    bytes: `${comma(bytes)} ${byteUnit()}s`, delta: `${signed(delta)} ${byteUnit()}s`, saving: `${plural(saving, "byte")} saved`,
+  }[state.view.amount];
+  crumbs.push(el("span", { id: "sum", className: "faint" }, `${plural(listedRows.length, "row")}, ${sum}`));
   if (scene.elsewhere > 0) {
     crumbs.push(button(() => navigate({ zooms: [], skipped: 0 }), { id: "elsewhere" }, `${comma(scene.elsewhere)} elsewhere`));
   }

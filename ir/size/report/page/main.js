@@ -24,7 +24,7 @@ function show(next) {
     drawTools();
     drawMap();
   }
-  if (differs("selected", "isGzip")) drawDetails();
+  if (differs("selected", "isGzip") || hasOtherRows && !state.selected) drawDetails();
   markSelected(differs("selected"));
 
   // The keyboard must not lose its place when the element that had it is drawn anew.

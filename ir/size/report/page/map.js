@@ -57,7 +57,9 @@ function cellLabel({ node, outer, isOpen, w, h }) {
   const allLines = Math.floor((h - LABEL_PADDING.h) / LINE_HEIGHT);
   const amountLines = allLines >= 2 && amount.length <= perLine ? 1 : 0;
   const lines = isOpen ? 1 : Math.min(MOST_LINES, allLines - amountLines);
-  const name = labelOf(node, outer?.node ?? scene.zoomed, node.name.endsWith("]") ? perLine : perLine * Math.min(2, lines));
+  const groupRoom = Math.floor((w - LABEL_PADDING.w) / BOLD_LETTER_WIDTH);
+  const rowRoom = node.name.endsWith("]") ? perLine : perLine * Math.min(2, lines);
+  const name = labelOf(node, outer?.node ?? scene.zoomed, node.kind === "group" ? groupRoom : rowRoom);
 
   // Lines may break after each part of a name.
   const wraps = lines > 1 && perLine >= LEAST_WRAPPED_LETTERS;

@@ -1,62 +1,106 @@
-// What the panel says while no row is selected: where to begin.
+// What the panel says while no row is selected: where to begin, among the rows in view.
 
 const MOST_HIGHLIGHTS = 8;
 
 /**
- * Lists every box of a kind in which something changed. A click zooms to it.
+ * Ranks the boxes of a kind by what they have in view. A click zooms to one.
  * @param {string} title
  * @param {(node: TreeNode) => boolean} isListed
  */
-function changeLinks(title, isListed) {
-  const changes = [];
-  for (const node of treeNamed("groups").nodes.filter(isListed)) {
-    const changed = leavesUnder(node).flatMap((leaf) => leaf.row?.delta ? leaf.row : []);
-    if (changed.length > 0) changes.push({ node, file: changed[0].file, delta: changed.reduce((sum, row) => sum + row.delta, 0) });
-  }
-  changes.sort((a, b) => Math.abs(b.delta) - Math.abs(a.delta));
-  return titledList(`${title} (${comma(changes.length)})`, changes.map(({ node, file, delta }) => {
+function boxLinks(title, isListed) {
+  const amount = isDiff ? "delta" : state.view.amount;
+  /** @type {Map<Row | null, number>} */
+  const inView = new Map();
+  for (const leaf of scene.counted) inView.set(leaf.row, (inView.get(leaf.row) ?? 0) + leaf[amount]);
+  const boxes = treeNamed("groups").nodes.filter(isListed).flatMap((node) => {
+    const amounts = leavesUnder(node).flatMap((leaf) => inView.get(leaf.row) || []);
+    return amounts.length > 0 ? { node, sum: amounts.reduce((a, b) => a + b) } : [];
+  });
+  boxes.sort((a, b) => Math.abs(b.sum) - Math.abs(a.sum));
+  return titledList(`${title} (${comma(boxes.length)})`, boxes.map(({ node, sum }) => {
     const zoom = () => navigate({ view: state.view.tree === "groups" ? state.view : views[0], query: "", ...zoomedTo([], "groups", node) });
-    const link = button(zoom, { className: "split", title: addressOf(node).join(" › ") },
-      el("span", {}, node.name), el("em", {}, node.kind === "file" ? "" : file));
-    return linkItem(link, changeNote({ delta }));
+    const file = fileAround(node);
+    const remark = node.kind === "file" ? historyOf(file) : file?.name ?? "";
+    const link = button(zoom, { className: "split", title: addressOf(node).join(" › ") }, el("span", {}, node.name), el("em", {}, remark));
+    return linkItem(link, amount === "delta" ? changeNote({ delta: sum }) : { text: comma(sum) });
   }));
 }
 
+/**
+ * Returns the file of a set that a node lies in.
+ * @param {TreeNode} node
+ */
+function fileAround(node) {
+  const outermost = pathTo(node)[1];
+  return outermost?.kind === "file" ? report.files.find((file) => file.name === outermost.name) : undefined;
+}
+
+/**
+ * Says whether a file came, went, or had another name.
+ * @param {StoredFile} [file]
+ */
+function historyOf(file) {
+  if (file?.oldName) return `was ${file.oldName}`;
+  return file?.status === "added" || file?.status === "removed" ? file.status : "";
+}
+
+/**
+ * Names a file of a set, with its totals.
+ * @param {StoredFile} file
+ */
+function fileHeading(file) {
+  const totals = /** @type {const} */ ([["bytes", "bytes"], ["gzip", "gzip"], ["brotli", "brotli"], ["code", "of code"]]).map(([key, unit]) => {
+    const [now, before] = [file.new[key] ?? 0, file.old[key] ?? 0];
+    return now + before === 0 ? "" : `${comma(now)} ${unit}${isDiff ? ` (${signed(now - before)})` : ""}`;
+  });
+  return [el("h2", {}, file.name), el("p", { className: "faint" }, [historyOf(file), ...totals].filter(Boolean).join(" · "))];
+}
+
 /** @param {TreeNode} node */
-function isGroupOfChanges(node) {
-  return node.kind === "group" && node.parent?.name === "Code" || node.kind === "area" && node.name !== "Code";
+function isRankedGroup(node) {
+  return node.kind === "group" && node.parent?.name === "Code" || isDiff && node.kind === "area" && node.name !== "Code";
 }
 
-/** Lists the functions that brought the most in with them, or took the most away. */
-function chargeLinks() {
-  /** @type {Map<Row, number>} */
-  const charges = new Map();
-  for (const row of rows) {
-    const needer = rows[row.neededBy];
-    if (needer) charges.set(needer, (charges.get(needer) ?? needer.delta) + row.delta);
-  }
-  const largest = [...charges].sort((a, b) => Math.abs(b[1]) - Math.abs(a[1])).slice(0, MOST_HIGHLIGHTS).map(([row]) => row);
-  return rowLinks("With what they need", largest, (row) => changeNote({ delta: charges.get(row) ?? 0 }));
+/**
+ * Lists the functions that brought others or data in with them, or took them away.
+ * @param {Set<Row | null>} inView
+ */
+function chargeLinks(inView) {
+  const charges = new Map(report.charges.map((charge) => [rows[linkedRow(charge.row)], (state.isGzip ? charge.y : charge.d) ?? 0]));
+  const deltaOf = (/** @type {Row} */ row) => charges.get(row) ?? 0;
+  const needers = new Set([...inView].map((row) => rows[row?.neededBy ?? -1]));
+  const listed = [...charges.keys()].filter((row) => inView.has(row) || needers.has(row));
+  listed.sort((a, b) => Math.abs(deltaOf(b)) - Math.abs(deltaOf(a)));
+  return countedLinks("With what they need", listed, (row) => changeNote({ delta: deltaOf(row) }));
 }
 
-function diffOverview() {
-  const strings = (/** @type {string} */ status) => byChange(rows.filter((row) => row.status === status && isString(row)));
+/** @param {Row[]} inView */
+function diffOverview(inView) {
+  const strings = (/** @type {string} */ status) => byChange(inView.filter((row) => row.status === status && isString(row)));
   return [
-    ...changeLinks("Change by file", (node) => node.kind === "file"),
-    ...changeLinks("Change by group", isGroupOfChanges),
-    ...chargeLinks(),
+    ...boxLinks("Change by group", isRankedGroup),
+    ...chargeLinks(new Set(inView)),
     ...countedLinks("Strings that came", strings("added"), changeNote),
     ...countedLinks("Strings that went", strings("removed"), changeNote),
   ];
 }
 
-function sizeOverview() {
-  const keepers = byRetained(rows.filter((row) => (row.retained ?? 0) > rawBytes(row))).slice(0, MOST_HIGHLIGHTS);
-  if (keepers.length === 0) return [];
-  return [...rowLinks("What keeps the most alive", keepers, retainedNote), el("p", { className: "faint" }, RETAINED_HELP)];
+/** @param {Row[]} inView */
+function sizeOverview(inView) {
+  const keepers = byRetained(inView.filter((row) => (row.retained ?? 0) > rawBytes(row))).slice(0, MOST_HIGHLIGHTS);
+  return [
+    ...rowLinks("What keeps the most alive", keepers, retainedNote),
+    ...keepers.length > 0 ? [el("p", { className: "faint" }, RETAINED_HELP)] : [],
+    ...boxLinks(state.view.amount === "saving" ? "Saving by group" : "Size by group", isRankedGroup),
+  ];
 }
 
 function overview() {
+  const file = state.zooms.map((zoom) => fileAround(zoom.node)).find(Boolean);
   const help = el("p", { className: "faint" }, "Click a box to zoom in, and a row to see what keeps it alive. Esc goes back.");
-  return [help, ...isDiff ? diffOverview() : sizeOverview()];
+  const inView = [...new Set(scene.counted.flatMap((leaf) => leaf.row ?? []))];
+  return [
+    ...file ? fileHeading(file) : [help, ...boxLinks(isDiff ? "Change by file" : "Size by file", (node) => node.kind === "file")],
+    ...isDiff ? diffOverview(inView) : sizeOverview(inView),
+  ];
 }

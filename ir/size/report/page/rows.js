@@ -2,6 +2,8 @@
 
 /** @typedef {{bytes: number, code: number, gzip?: number, brotli?: number}} Totals */
 
+/** @typedef {{name: string, oldName?: string, status?: string, old: Totals, new: Totals}} StoredFile */
+
 /**
  * A row as it is stored. Its text, but for the name, is a place in the report's strings.
  * @typedef {StoredSizes & {
@@ -24,6 +26,8 @@
  * @property {string} start the state to open in, if the address has none
  * @property {number} selected a row, or -1
  * @property {{text: string, passed?: boolean}[]} notes
+ * @property {StoredFile[]} files of a set
+ * @property {(StoredSizes & {row: number})[]} charges of a diff: each function's change with all that it needs
  * @property {string[]} strings
  * @property {StoredRow[]} rows
  */
@@ -100,7 +104,7 @@ const rows = report.rows.map((stored, id) => {
 /** The rows that sum to the file. */
 const countedRows = rows.filter((row) => !row.isOnlyInSources);
 
-const isSet = rows.some((row) => row.file);
+const isSet = report.files.length > 0;
 
 /** @param {Row} row */
 const groupOf = (row) => row.groups[0] ?? row.area;
@@ -125,6 +129,7 @@ function remarkOn(row) {
   const remarks = [row.isUnreachable ? "unreachable" : "", row.kind === "import" ? "import" : "", row.hint];
   if (needer) remarks.push(`${row.status === "removed" ? "was " : ""}needed by ${needer.name.slice(0, LONGEST_LABEL)}`);
   else if (user) remarks.push(`used by ${user.name.slice(0, LONGEST_LABEL)}${others}`);
+  else if (row.kind === "piece" && row.area === "Data") remarks.push("no known user");
   return remarks.filter(Boolean).join(" · ");
 }
 

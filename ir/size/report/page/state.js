@@ -21,13 +21,29 @@
  * What a state shows.
  * @typedef {object} Scene
  * @property {TreeNode} zoomed the node that fills the map
- * @property {TreeNode[]} leaves those under it that the table lists
+ * @property {TreeNode[]} counted the leaves under it that its sums count
+ * @property {TreeNode[]} leaves those of them that the table lists
  * @property {Map<Row, number>} here for each of their rows, the amount that lies under it
  * @property {number} elsewhere how many rows outside the zoom match the query
  */
 
 /** @param {State} state */
 const zoomedBox = (state) => state.zooms.find((zoom) => zoom.tree === state.view.tree)?.node ?? treeNamed(state.view.tree).root;
+
+/**
+ * Adds up, for each row, its leaves under a box.
+ * @param {TreeNode} box
+ */
+function figuresUnder(box) {
+  /** @type {Map<Row | null, Figures>} */
+  const sums = new Map();
+  for (const { row, figures } of leavesUnder(box)) {
+    if (!figures) continue;
+    const { bytes, delta, saving } = sums.get(row) ?? { bytes: 0, delta: 0, saving: 0 };
+    sums.set(row, { ...figures, bytes: bytes + figures.bytes, delta: delta + figures.delta, saving: saving + figures.saving });
+  }
+  return sums;
+}
 
 /**
  * @param {State} state
@@ -38,23 +54,26 @@ function sceneOf(state) {
   const isSearch = state.query.trim() !== "";
   const tree = treeNamed(state.view.tree);
   const matches = new Set(isSearch ? tree.nodes.filter(matcherOf(state.query)) : []);
-  const limits = state.zooms.filter((zoom) => zoom.tree !== state.view.tree)
-    .map((zoom) => new Set(leavesUnder(zoom.node).map((leaf) => leaf.row)));
+  const limits = new Map(state.zooms.filter((zoom) => zoom.tree !== state.view.tree).map((zoom) => [zoom.tree, figuresUnder(zoom.node)]));
+  const isIncluded = (/** @type {TreeNode} */ leaf) => (!isSearch || matches.has(leaf))
+    && (!state.view.area || leaf.row?.area === state.view.area) && [...limits.values()].every((limit) => limit.has(leaf.row));
   weigh(tree, {
-    includes: (leaf) => (!isSearch || matches.has(leaf)) && limits.every((limit) => limit.has(leaf.row)),
+    // Under a zoom to some sources, only the part of a function that was written there counts.
+    figures: (leaf) => isIncluded(leaf) ? limits.get("sources")?.get(leaf.row) ?? leaf.figures : null,
     lists: isSearch ? () => true : state.view.lists,
     value: state.view.value,
   });
   const box = zoomedBox(state);
   const zoomed = state.skipped > 0 && state.skipped < drawableChildren(box).length ? crowdOf(box, state.skipped) : box;
-  const leaves = leavesUnder(zoomed).filter((leaf) => leaf.count > 0);
+  const counted = leavesUnder(zoomed).filter((leaf) => leaf.largest);
+  const leaves = counted.filter((leaf) => leaf.count > 0);
   /** @type {Map<Row, number>} */
   const here = new Map();
   for (const leaf of leaves) {
     if (leaf.row) here.set(leaf.row, (here.get(leaf.row) ?? 0) + leaf[state.view.amount]);
   }
   const everywhere = new Set([...matches].map((leaf) => leaf.row));
-  return { zoomed, leaves, here, elsewhere: isSearch ? everywhere.size - here.size : 0 };
+  return { zoomed, counted, leaves, here, elsewhere: isSearch ? everywhere.size - here.size : 0 };
 }
 
 /**

@@ -47,7 +47,7 @@ function drawTable() {
     const order = state.descending ? "descending" : "ascending";
     heading.ariaSort = columns[i] === sorted ? order : null;
   });
-  const isSources = state.view.tree === "sources";
+  const isSources = [state.view, ...state.zooms].some(({ tree }) => tree === "sources");
   $("caption").textContent = sorted?.help ?? [isSources ? HERE_HELP : "", state.isGzip ? GZIP_HELP : ""].find(Boolean) ?? "";
   $("list").classList.toggle("in-sources", isSources);
   $("list").classList.toggle("in-gzip", state.isGzip);
@@ -92,13 +92,18 @@ function sortBy(column) {
 }
 
 function listenToTable() {
+  const widest = signed(Math.max(report.new.bytes, report.old?.bytes ?? 0));
+  $("list").style.setProperty("--figure", `${widest.length}ch`);
   for (const column of columns) {
     const control = button(() => sortBy(column), { title: column.help ?? "" }, column.title);
     $("columns").append(el("th", { className: column.className, scope: "col" }, control));
   }
   const body = $("rows");
   const lineOf = (/** @type {Event} */ event) => /** @type {HTMLElement} */ (event.target).closest("tr") ?? undefined;
-  const selectLine = (/** @type {Event} */ event) => choose({ selected: listedRows[lineOf(event)?.sectionRowIndex ?? -1] ?? null });
+  const selectLine = (/** @type {Event} */ event) => {
+    choose({ selected: listedRows[lineOf(event)?.sectionRowIndex ?? -1] ?? null });
+    $("details").scrollIntoView({ block: "nearest" }); // On a phone it lies below the table.
+  };
   body.addEventListener("click", selectLine);
   body.addEventListener("focusin", (event) => setTabStop(lineOf(event)));
   body.addEventListener("keydown", (event) => {

@@ -77,7 +77,6 @@ function childNamed(parent, kind, name) {
  */
 function areaNode(root, row) {
   const file = row.file ? childNamed(root, "file", row.file) : root;
-  if (row.kind === "file") return file;
   const module = row.module && !isDiff ? childNamed(file, "file", row.module) : file;
   return childNamed(module, "area", row.area);
 }
@@ -173,7 +172,7 @@ function finishTree(root) {
 /**
  * How the rows count in a view.
  * @typedef {object} Weights
- * @property {(leaf: TreeNode) => boolean} includes whether a leaf counts at all
+ * @property {(leaf: TreeNode) => Figures | null} figures what counts of a leaf, if it counts at all
  * @property {(figures: Figures) => boolean} lists whether the table has it
  * @property {(figures: Figures) => number} value its area
  */
@@ -185,7 +184,7 @@ function finishTree(root) {
  */
 function weigh(tree, weights) {
   for (const node of tree.nodes) {
-    const figures = node.row && weights.includes(node) ? node.figures : null;
+    const figures = node.row ? weights.figures(node) : null;
     node.value = figures ? weights.value(figures) : 0;
     node.count = figures && weights.lists(figures) ? 1 : 0;
     node.bytes = figures?.bytes ?? 0;

@@ -8,6 +8,7 @@
  * @property {(figures: Figures) => number} value a row's area
  * @property {(figures: Figures) => boolean} lists whether the table has a row, unless it is searched for
  * @property {"bytes" | "delta" | "saving"} amount what a cell says under its name
+ * @property {string} [area] the only one whose rows count
  * @property {string} [sort] the column to sort by, if not the area
  */
 
@@ -54,12 +55,15 @@ const BY_CHANGE = {
 };
 
 const SOURCES = { name: "Sources", help: "The code, by the folder and the file where it was written", tree: "sources" };
+const DATA = { name: "Data", help: "Only the data", area: "Data" };
+const hasData = rows.some((row) => row.area === DATA.area);
 
 /** @returns {View[]} */
 function diffViews() {
   return [
     { ...BY_CHANGE, name: "Changes", help: "Area is the change" },
     ...report.sources ? [{ ...BY_CHANGE, ...SOURCES }] : [],
+    ...hasData ? [{ ...BY_CHANGE, ...DATA }] : [],
     { ...BY_SIZE, name: isSet ? "Whole files" : "Whole file", help: "Area is the new size", sort: "New" },
   ];
 }
@@ -70,6 +74,7 @@ function sizeViews() {
   const list = [
     { ...BY_SIZE, name: "Groups", help: "By crate, namespace or package", sort: "Bytes" },
     ...report.sources ? [{ ...BY_SIZE, ...SOURCES, sort: "Here" }] : [],
+    ...hasData ? [{ ...BY_SIZE, ...DATA, sort: "Bytes" }] : [],
     { ...BY_SIZE, name: "Retained", help: "Each function holds what only it keeps alive", tree: "retained", sort: "Retained" },
   ];
   if (report.savings) {
@@ -142,7 +147,7 @@ function figureColumns() {
 
 const columns = [
   textColumn("Name", "name", (row) => row.name),
-  ...isSet ? [textColumn("File", "group", (row) => row.file.slice(row.file.lastIndexOf("/") + 1))] : [],
+  ...isSet ? [textColumn("File", "group", (row) => shortFileNames.get(row.file) ?? "")] : [],
   textColumn("Group", isSet ? "group second" : "group", groupOf),
   ...figureColumns(),
 ];

@@ -1,0 +1,94 @@
+package fingerprint
+
+// The fingerprint that outlining does not change.
+
+import (
+	"wasm-outline/internal/pairing"
+	"wasm-outline/ir"
+	"wasm-outline/ir/binary"
+)
+
+// A Skeleton sums up what a function computes, apart from its direct calls. The order of the code is left
+// out. So where code moves into a helper, the function's and the helper's add up to what the function had.
+type Skeleton struct {
+	// Hash is the sum of a hash of each of its Operations.
+	Hash       uint32 `json:"hash"`
+	Operations int    `json:"operations"`
+	// Exits says that it ends as a helper does whose sites branch on its result.
+	Exits bool `json:"exits,omitempty"`
+
+	// Bytes is the size of its instructions, but for those on Locals and drops. Each index counts as one
+	// byte, each number that may be an address as three, and a constant in a global as if it stood in the code.
+	Bytes  int `json:"bytes"`
+	Locals int `json:"locals,omitempty"`
+}
+
+// Inlined returns what a helper adds to a function at each site.
+func (s Skeleton) Inlined() (hash uint32, operations int) {
+	if s.Exits {
+		return s.Hash - operationHash(ir.OpBrIf), s.Operations - 1 // The site's br_if is not the input's.
+	}
+	return s.Hash, s.Operations
+}
+
+// SkeletonOf returns that of a function of m.
+func SkeletonOf(m *ir.Module, f *ir.Func) Skeleton {
+	s, isAdder := Skeleton{Exits: returnsFlag(f.Instrs)}, pairing.IsAdder(f.Instrs)
+	for _, in := range f.Instrs {
+		if in.Op.IsLocal() || in.Op == ir.OpDrop {
+			s.Locals += binary.InstrSize(&f.Code, ir.Instr{Op: in.Op})
+			continue
+		}
+		s.Bytes += plainSize(m, &f.Code, in)
+		if hash := operationHash(in.Op); hash != 0 && !isAdder {
+			s.Hash, s.Operations = s.Hash+hash, s.Operations+1
+		}
+	}
+	return s
+}
+
+// returnsFlag looks for the last instructions of such a helper: return, end, the flag, and then its outputs.
+func returnsFlag(code []ir.Instr) bool {
+	end := len(code) - 1
+	for end > 0 && (code[end-1].Op == ir.OpLocalGet || code[end-1].Op == ir.OpGlobalSet) {
+		end--
+	}
+	return end >= 3 && code[end-3].Op == ir.OpReturn && code[end-2].Op == ir.OpEnd && code[end-1].Op == ir.OpI32Const
+}
+
+// operationHash takes all tests for one operation, since a br_if may become an if. It is 0 for what is none.
+func operationHash(op ir.Opcode) uint32 {
+	if op.IsConditional() {
+		op = ir.OpIf
+	} else if op = pairing.Operation(op); op == ir.OpNop || op.IsDirectCall() {
+		return 0
+	}
+	info := op.Info()
+	return uint32(Mix(Mix(1, uint64(info.Prefix)<<16|uint64(info.Code)), 0) >> 32)
+}
+
+func plainSize(m *ir.Module, code *ir.Code, in ir.Instr) int {
+	if in.Op == ir.OpGlobalGet {
+		if value, ok := ConstantIn(&m.Globals[in.Index()]); ok {
+			in = value
+		}
+	}
+	switch in.Op.Info().Imm {
+	case ir.ImmGlobal, ir.ImmFunc, ir.ImmType, ir.ImmTypeTable, ir.ImmTypeField, ir.ImmHeapType:
+		in.Imm = 0
+	case ir.ImmI32, ir.ImmI64, ir.ImmMem, ir.ImmMemLane:
+		const threeBytes, fiveBytes = 1 << 14, 1 << 27
+		if LowestAddress <= in.Imm && in.Imm < fiveBytes {
+			in.Imm = threeBytes
+		}
+	}
+	return binary.InstrSize(code, in)
+}
+
+// ConstantIn returns the instruction that gives a global's value, if that is a number and never changes.
+func ConstantIn(g *ir.Global) (_ ir.Instr, ok bool) {
+	if g.Mutable || len(g.Init.Instrs) != 2 {
+		return ir.Instr{}, false
+	}
+	return g.Init.Instrs[0], g.Init.Instrs[0].Op.IsNumberConst()
+}

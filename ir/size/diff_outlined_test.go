@@ -1,0 +1,177 @@
+package size
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"wasm-outline/internal/fingerprint"
+	"wasm-outline/internal/slice"
+	"wasm-outline/internal/testing/testenv"
+	"wasm-outline/ir"
+	"wasm-outline/ir/binary"
+	"wasm-outline/ir/size/internal/schema"
+	"wasm-outline/outline"
+)
+
+func rowsOf(d *Diff) []string {
+	return slice.Map(d.Rows(), func(c Change) string { return fmt.Sprintf("%s %+d", c.Label(), c.Delta()) })
+}
+
+// addTest puts tests of the memory's size into the middle of some function, and returns that one's index.
+func addTest(t *testing.T, module []byte, random *rand.Rand) (edited []byte, index uint32) {
+	m, err := binary.Decode(t.Context(), module)
+	require.NoError(t, err)
+	for m.Funcs[index].Span.Len() < 200 {
+		index = uint32(random.IntN(len(m.Funcs)))
+	}
+	test := []ir.Instr{
+		{Op: ir.OpMemorySize}, {Op: ir.OpI32Const, Imm: 7}, {Op: ir.OpI32Rotl}, {Op: ir.OpMemoryGrow}, {Op: ir.OpDrop},
+	}
+	test = slices.Repeat(test, 1+random.IntN(6)) // Repeats may get a helper that nothing else calls.
+	f := &m.Funcs[index]
+	at := len(f.Instrs)/2 + slices.IndexFunc(f.Instrs[len(f.Instrs)/2:], func(in ir.Instr) bool {
+		return in.Op.IsLocal() || in.Op == ir.OpEnd
+	})
+	f.Instrs = slices.Insert(f.Instrs, at, test...)
+	return binary.Encode(m), index
+}
+
+func TestAnEditComesFirstInOutlinedBuilds(t *testing.T) {
+	modules := map[string]string{"C": "../../docs/sample/sample.wasm", "Rust": "testdata/builds/price.wasm"}
+	levels := []outline.Options{
+		{Uncompressed: true},
+		{Level: outline.Smallest, Uncompressed: true},
+		{Level: outline.Smallest, Uncompressed: true, Renumber: true},
+	}
+	for language, path := range modules {
+		t.Run(language, func(t *testing.T) {
+			t.Parallel()
+			module, random := strip(t, readFile(t, path)), rand.New(rand.NewPCG(1, 2))
+			for _, opts := range levels {
+				old, err := outline.Run(t.Context(), module, opts)
+				require.NoError(t, err)
+				for range 3 {
+					edited, index := addTest(t, module, random)
+					new, err := outline.Run(t.Context(), edited, opts)
+					require.NoError(t, err)
+					before, after := analyze(t, old.Module), analyze(t, new.Module)
+					changes(t, before, after)
+					d := Compare(before, after)
+					first := d.Rows()[0]
+					require.Equal(t, Grown, first.Status, rowsOf(d))
+					assert.Equal(t, new.FunctionMap().Modules[0].Functions[index], first.After.Index, rowsOf(d))
+					assert.LessOrEqual(t, len(d.Functions), 2, rowsOf(d))
+				}
+			}
+		})
+	}
+}
+
+// twoCuts returns two builds of one program that were outlined differently. The new one has an edit in $edited.
+func twoCuts(t *testing.T, helperName string) (old, new *Report) {
+	const a, b, c = " (i32.mul (i32.const 3))", " (i32.rotl (i32.const 5))", " (i32.xor (i32.const 9))"
+	module := func(site, helper, edit string) *Report {
+		var source strings.Builder
+		for i, name := range []string{"first", "edited", "last"} {
+			fmt.Fprintf(&source, `(func (export %q) (param i32) (result i32) local.get 0 %s %s`,
+				name, strings.Repeat(" i32.clz", i), site)
+			if name == "edited" {
+				source.WriteString(edit)
+			}
+			source.WriteString(")")
+		}
+		return analyzeText(t, source.String()+"(func "+helperName+" (param i32) (result i32) local.get 0"+helper+")")
+	}
+	return module(" call 3", a+b+c, ""), module(a+b+" call 3", c, " (i32.shl (i32.const 1))")
+}
+
+func TestAllThatTheOutlinerDidIsOneRow(t *testing.T) {
+	for _, name := range []string{"", "$ol$0"} {
+		old, new := twoCuts(t, name)
+		assert.Equal(t, []string{"grown edited"}, changes(t, old, new))
+		d := Compare(old, new)
+		assert.Equal(t, []string{"edited +3", "outlining +12"}, rowsOf(d))
+		assert.Equal(t, 15, d.Functions[0].Delta()+d.Other)
+		assert.Equal(t, []Change{{Kind: schema.GroupRow, Name: schema.GlobalGroup, Status: Grown, Old: 42, New: 45}},
+			d.Groups(ByUnit))
+
+		budget, err := ParseBudget("0", true)
+		require.NoError(t, err)
+		verdicts, err := d.Check(budget)
+		require.NoError(t, err)
+		assert.Contains(t, verdicts[0].String(), "largest causes: edited (+3), outlining (+12)")
+	}
+}
+
+func TestAFunctionWithANameIsNoHelper(t *testing.T) {
+	old, new := twoCuts(t, "$shared")
+	assert.Equal(t, []string{"edited +9", "first +6", "last +6", "shared -6"}, rowsOf(Compare(old, new)))
+}
+
+func TestHelpersNamesAreNoRow(t *testing.T) {
+	old, _ := twoCuts(t, "$ol$0")
+	_, new := twoCuts(t, "$ol$1000")
+	assert.Equal(t, []string{"edited +3", "outlining +15"}, rowsOf(Compare(old, new)))
+}
+
+func TestABaselineWithoutSkeletonsIsComparedAsItIs(t *testing.T) {
+	old, new := twoCuts(t, "$ol$0")
+	for i := range old.Functions {
+		old.Functions[i].Skeleton, old.Functions[i].CallCounts = fingerprint.Skeleton{}, nil
+	}
+	assert.Len(t, changes(t, old, new), 4)
+	assert.Contains(t, Compare(old, new).Notes[0], "saved by an older release")
+}
+
+// Saved reports hold these values, so they may not change.
+func TestSkeletonsStayTheSame(t *testing.T) {
+	r := analyzeText(t, `(global i64 (i64.const 0x123456789)) (func (param i32) (result i64)
+		(br_if 0 (global.get 0) (i32.lt_u (local.get 0) (i32.const 300))) (call 0 (i32.wrap_i64)))`)
+	want := fingerprint.Skeleton{Hash: 0x9d91f02a, Operations: 3, Bytes: 16, Locals: 2}
+	assert.Equal(t, want, r.Functions[0].Skeleton)
+	assert.Equal(t, []int{1}, r.Functions[0].CallCounts)
+}
+
+func TestReleasesThatWereNotOutlinedHaveNoRowForIt(t *testing.T) {
+	for _, name := range []string{"yoga", "dart-fmt"} {
+		d := Compare(analyze(t, testenv.Corpus(t, name)), analyze(t, testenv.Corpus(t, name+".oz")))
+		assert.False(t, d.Outlined(), name)
+	}
+}
+
+func TestDataThatLostItsNameIsTheSameData(t *testing.T) {
+	var reports []*Report
+	for _, name := range []string{"old", "new"} {
+		result, err := outline.Run(t.Context(), readFile(t, "testdata/builds/segment-"+name+".wasm"), outline.Options{})
+		require.NoError(t, err)
+		reports = append(reports, analyze(t, result.Module))
+	}
+	rows := rowsOf(Compare(reports[0], reports[1]))
+	assert.Equal(t, "set +11", rows[0])
+	assert.Contains(t, rows, "data .rodata +1")
+
+	dataRows := func(old, new string) []string {
+		d := Compare(analyzeText(t, "(memory 1)"+old), analyzeText(t, "(memory 1)"+new))
+		return slice.Map(d.Data, func(c Change) string { return fmt.Sprintf("%s %+d", c.Label(), c.Delta()) })
+	}
+	const text, other = ` (i32.const 1024) "some constant text\00`, ` (i32.const 2048) "a variable\00`
+	for _, test := range []struct {
+		old, new string
+		want     []string
+	}{
+		{`(data $.rodata` + text + `")`, `(data (i32.const 1024) "all new\00")`, []string{"data .rodata -11"}},
+		{`(data $.rodata` + text + `")`, `(data $.text (i32.const 4096) "some constant text\00")`, nil},
+		{`(data $.rodata` + text + `") (data $.data` + other + `")`, `(data` + text + `") (data` + other + `\01")`,
+			[]string{"data +1"}},
+		{`(data $.rodata` + text + `")`, `(data $.rodata` + text + `") (data $.data` + other + `")`,
+			[]string{"data .data +17"}},
+	} {
+		assert.ElementsMatch(t, test.want, dataRows(test.old, test.new), test.new)
+	}
+}
