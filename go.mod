@@ -7,6 +7,7 @@ ignore node_modules
 
 require (
 	github.com/andybalholm/brotli v1.3.0
+	github.com/coder/websocket v1.8.17
 	github.com/dustin/go-humanize v1.1.0
 	github.com/hashicorp/go-set/v3 v3.0.1
 	github.com/ianlancetaylor/demangle v0.0.0-20260724033716-83e58baca724

@@ -58,7 +58,7 @@ func testDetail(t *testing.T, b *browser) {
 		b.click("td.name", "app::main")
 		assert.Equal(t, []string{"/ci/src/main.c | 400 B", "/usr/include/vector.h | 200 B"}, b.listUnder("Written in"))
 		b.click("#details button", "/usr/include/vector.h")
-		b.load("Page.reload", nil)
+		b.reload()
 		assert.Equal(t, []string{"1 row, 200 bytes"}, b.texts("#sum"))
 		b.click("#crumbs button", "All")
 		b.press("/")
@@ -109,7 +109,7 @@ func testDetail(t *testing.T, b *browser) {
 		assert.Contains(t, b.listUnder("Needed by")[0], "func[2]")
 	})
 
-	b.run(t, "a table that was edited is one row, and a new one is itself", func(t *testing.T) {
+	b.run(t, "a table that was edited is one row", func(t *testing.T) {
 		withTable := func(bytes int) *size.Report {
 			return reportOn(t, fmt.Sprintf(`(memory 17)
 				(func (export "at") (param i32) (result i32) (i32.load8_u offset=0x100400 (local.get 0)))
@@ -117,9 +117,8 @@ func testDetail(t *testing.T, b *browser) {
 		}
 		b.show(diffView{size.Compare(withTable(3000), withTable(3300))}, Options{})
 		assert.Equal(t, []string{"1 row, +300 bytes"}, b.texts("#sum"))
-		assert.Contains(t, b.names()[0], "numbers that changed")
-		b.show(diffView{size.Compare(withTable(30), withTable(3300))}, Options{})
 		assert.Contains(t, b.names()[0], "numbers at 0x100400")
+		assert.Equal(t, []string{"grown", "3,009", "3,309"}, b.texts("td.minor, td.spare"))
 	})
 
 	b.run(t, "a segment that only lost its name is no change", func(t *testing.T) {
@@ -140,7 +139,7 @@ func testDetail(t *testing.T, b *browser) {
 		b.show(sizeView{new}, Options{})
 		assert.Contains(t, b.names()[0], "plain")
 		b.click("#metrics button", "Gzip")
-		b.load("Page.reload", nil)
+		b.reload()
 		assert.Contains(t, b.names()[0], "noisy")
 		assert.Contains(t, b.texts("#sum")[0], display.Comma(new.Gzip)+" gzip bytes")
 

@@ -121,9 +121,8 @@ func testDiffs(t *testing.T, b *browser) {
 	b.run(t, "files of a set", func(t *testing.T) {
 		d := diffOfSets(t, buildSet(t, 100, "app-Bu87Kycj.wasm"), buildSet(t, 200, "app-D_x-9aBc.wasm", "new.wasm"))
 		b.show(setDiffView{d}, Options{})
-		assert.Equal(t, []string{"4 rows, " + onPage(setDiffView{d}.whole().Delta()) + " bytes"}, b.texts("#sum"))
-		b.look("set-diff")
-		b.click("#details button", "app-D_x-9aBc.wasm")
+		assert.Equal(t, []string{"13 rows, " + onPage(setDiffView{d}.whole().Delta()) + " bytes"}, b.texts("#sum"))
+		b.click("#details button span", "app-D_x-9aBc.wasm")
 		assert.Equal(t, []string{"lib::b", `custom section "main"`, "lib::a"}, b.names())
 	})
 

@@ -78,7 +78,7 @@ func testMoving(t *testing.T, b *browser) {
 				"#details h2, [aria-pressed=true], .cell.selected")
 		}
 		want, address := seen(), eval[string](b, "location.href")
-		b.load("Page.reload", nil)
+		b.reload()
 		assert.Equal(t, want, seen())
 		assert.Equal(t, "l", eval[string](b, `document.getElementById("search").value`))
 
@@ -87,14 +87,13 @@ func testMoving(t *testing.T, b *browser) {
 		b.back()
 		assert.Equal(t, []string{"All"}, b.crumbs())
 
-		b.load("Page.navigate", object{"url": "about:blank"})
-		b.load("Page.navigate", object{"url": address})
+		b.navigate("about:blank")
+		b.navigate(address)
 		assert.Equal(t, want, seen())
 
 		page, _, _ := strings.Cut(address, "#")
-		b.load("Page.navigate", object{"url": "about:blank"})
-		b.load("Page.navigate",
-			object{"url": page + "#view=gone&groups=Code&groups=gone&retained=@9999&row=length&skip=99&up=%"})
+		b.navigate("about:blank")
+		b.navigate(page + "#view=gone&groups=Code&groups=gone&retained=@9999&row=length&skip=99&up=%")
 		assert.Equal(t, []string{"All", "Code"}, b.crumbs(), "an address of another report leads as far as it can")
 	})
 
@@ -103,11 +102,11 @@ func testMoving(t *testing.T, b *browser) {
 		b.click(".cell b", "3,000 smaller")
 		assert.Equal(t, []string{"All", "Code", "big"}, b.crumbs())
 		b.resize(600, 500)
-		b.load("Page.reload", nil)
+		b.reload()
 		b.click(".crowd b", b.texts(".crowd b")[0])
 		want := b.crumbs()
 		assert.Contains(t, want[len(want)-1], " smaller")
-		b.load("Page.reload", nil)
+		b.reload()
 		assert.Equal(t, want, b.crumbs())
 	})
 
