@@ -56,7 +56,7 @@ func (v diffView) document(opts Options) document {
 	d.add(v.chargeTable(opts))
 	d.add(c.changes())
 	d.add(c.strings())
-	d.add(c.list(table{title: "Other data", heading: "Piece", aside: !opts.Data}, diffView.otherPieces))
+	d.add(c.otherPieces())
 	if opts.GroupBy == nil && slices.ContainsFunc(groups, func(c size.Change) bool { return saysSomething(c.Name) }) {
 		groupsOf := func(diffView) []size.Change { return groups }
 		d.add(c.list(table{title: "By group", heading: "Group", aside: true}, groupsOf))
@@ -126,6 +126,10 @@ func (l changeLister) changes() table {
 
 func (l changeLister) strings() table {
 	return l.list(table{title: "Strings", heading: "String", aside: !l.opts.Data}, diffView.strings)
+}
+
+func (l changeLister) otherPieces() table {
+	return l.list(table{title: "Other data", heading: "Piece", aside: !l.opts.Data}, diffView.otherPieces)
 }
 
 // A changeIn is a row of one diff.

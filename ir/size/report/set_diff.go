@@ -71,6 +71,7 @@ func (v setDiffView) document(opts Options) document {
 		d.add(c.groups())
 		d.add(c.changes())
 		d.add(c.strings())
+		d.add(c.otherPieces())
 		return d
 	}
 	// The one pair has its own tables, but for the first, of its totals.

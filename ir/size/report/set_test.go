@@ -92,3 +92,14 @@ func TestManyBreachesFitAComment(t *testing.T) {
 	assert.LessOrEqual(t, text.Len(), maxCommentBytes)
 	assert.Contains(t, text.String(), "Verdicts: 500 over budget, 0 within; 470 not listed.")
 }
+
+func TestADiffOfSeveralFilesListsTheirTables(t *testing.T) {
+	old, new := buildSet(t, 10, "a.wasm"), buildSet(t, 30, "a.wasm")
+	for set, name := range map[*size.Set]string{old: "table-old", new: "table-new"} {
+		r := builtReport(t, name)
+		r.File = "shop.wasm"
+		set.Reports = append(set.Reports, r)
+	}
+	text := render(t, setDiffView{diffOfSets(t, old, new)}, Options{Data: true})
+	assert.Regexp(t, `\+8,000 +8,000 +added  numbers  \(shop.wasm, needed by shipping\)`, text)
+}
