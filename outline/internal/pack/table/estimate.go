@@ -18,8 +18,8 @@ const (
 )
 
 const (
-	hashedBytes, minMatch = 4, 3
-	maxProbes             = 16
+	hashedBytes, minMatch  = 4, 3
+	maxProbes, maxHashBits = 16, 20
 	// A match takes these bits, and more for its length and for any new distance.
 	matchBits, repeatBits = 4, 3
 	// memory is how many literals are counted. They are simply the last ones, so that an edit
@@ -48,7 +48,6 @@ type match struct {
 
 // price returns what some data would take.
 func (e *estimator) price(data []byte) (total int) {
-	const maxHashBits = 16
 	e.data, e.literals = data, frequencies{}
 	e.latest = scratch.Zeroed(e.latest, 1<<min(bits.Len(uint(len(data))), maxHashBits))
 	e.earlier, e.prices = scratch.Resize(e.earlier, len(data)), scratch.Resize(e.prices, len(data))
@@ -78,7 +77,7 @@ func (e *estimator) bucket(at int) *int32 {
 	if at+hashedBytes > len(e.data) {
 		return nil
 	}
-	hash := binary.LittleEndian.Uint32(e.data[at:]) * goldenRatio32 >> 16
+	hash := binary.LittleEndian.Uint32(e.data[at:]) * goldenRatio32 >> (32 - maxHashBits)
 	return &e.latest[int(hash)&(len(e.latest)-1)]
 }
 
