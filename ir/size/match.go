@@ -51,15 +51,37 @@ func match(old, new *Report) (ofOld, ofNew []ID) {
 	return m.old.partner, m.new.partner
 }
 
-// matchRest pairs more of two builds' functions, once their helpers are known.
+// matchRest pairs anew the functions that are not known to be equal, once helpers are known. A
+// function whose code went into helpers looks like any other such, but its expansion tells it.
 func matchRest(old, new *build) {
 	m := matcher{newSide(old.Report, true), newSide(new.Report, false)}
 	m.old.partner, m.new.partner = old.partner, new.partner
+	for id, partner := range old.partner {
+		if partner != None && !old.settled[id] && nameKey(m.old, &old.Functions[id]) == 0 {
+			old.partner[id], new.partner[partner] = None, None
+		}
+	}
 	m.old.open = slices.DeleteFunc(m.old.open, func(id ID) bool { return old.isHelper[id] })
 	m.new.open = slices.DeleteFunc(m.new.open, func(id ID) bool { return new.isHelper[id] })
 	m.close()
+	clear(old.expanded)
+	clear(new.expanded)
+	expandedKey := func(s *side, f *Function) uint64 {
+		b := new
+		if s.isOld {
+			b = old
+		}
+		e := b.expand(f.ID)
+		return mix(uint64(e.hash)<<32|uint64(f.Fingerprint.Signature), uint64(e.operations))
+	}
+	m.pairUnique(both(expandedKey, calleesKey))
+	m.pairUnique(expandedKey)
+	m.pairByPlace(expandedKey)
 	m.pairEdited()
+	m.pairInOrder(expandedKey)
 	m.pairLeftovers()
+	clear(old.expanded)
+	clear(new.expanded)
 }
 
 // pairByName pairs the functions that have a name to themselves. Among those that share
