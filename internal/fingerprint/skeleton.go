@@ -14,7 +14,7 @@ type Skeleton struct {
 	// Hash is the sum of a hash of each of its Operations.
 	Hash       uint32 `json:"hash"`
 	Operations int    `json:"operations"`
-	// Exits says that it ends as a helper does whose sites branch on its result.
+	// Exits says that it has the frame of a helper whose sites branch on its result.
 	Exits bool `json:"exits,omitempty"`
 
 	// Bytes is the size of its instructions, but for those on Locals and drops. Each index counts as one
@@ -47,13 +47,20 @@ func SkeletonOf(m *ir.Module, f *ir.Func) Skeleton {
 	return s
 }
 
-// returnsFlag looks for the last instructions of such a helper: return, end, the flag, and then its outputs.
+// returnsFlag looks for the frame of such a helper: a first block that ends with a return, and then the flag.
 func returnsFlag(code []ir.Instr) bool {
-	end := len(code) - 1
-	for end > 0 && (code[end-1].Op == ir.OpLocalGet || code[end-1].Op == ir.OpGlobalSet) {
-		end--
+	depth := 0
+	for i, in := range code {
+		if in.Op.Opens() {
+			depth++
+		} else if in.Op.Closes() {
+			depth--
+		}
+		if depth <= 0 {
+			return code[0].Op == ir.OpBlock && code[i-1].Op == ir.OpReturn && code[i+1].Op == ir.OpI32Const
+		}
 	}
-	return end >= 3 && code[end-3].Op == ir.OpReturn && code[end-2].Op == ir.OpEnd && code[end-1].Op == ir.OpI32Const
+	return false
 }
 
 // operationHash takes all tests for one operation, since a br_if may become an if. It is 0 for what is none.

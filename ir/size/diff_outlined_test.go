@@ -56,6 +56,9 @@ func TestAnEditComesFirstInOutlinedBuilds(t *testing.T) {
 			for _, opts := range levels {
 				old, err := outline.Run(t.Context(), module, opts)
 				require.NoError(t, err)
+				if !opts.Renumber {
+					assert.Empty(t, changes(t, analyze(t, module), analyze(t, old.Module)), "nobody edited it")
+				}
 				for range 3 {
 					edited, index := addTest(t, module, random)
 					new, err := outline.Run(t.Context(), edited, opts)
@@ -136,6 +139,16 @@ func TestSkeletonsStayTheSame(t *testing.T) {
 	want := fingerprint.Skeleton{Hash: 0x9d91f02a, Operations: 3, Bytes: 16, Locals: 2}
 	assert.Equal(t, want, r.Functions[0].Skeleton)
 	assert.Equal(t, []int{1}, r.Functions[0].CallCounts)
+}
+
+func TestAHelperThatExitsMayEndInAnother(t *testing.T) {
+	const f = `(memory 1) (func (export "f") (param i32) (block (br_if 0 (%s (local.get 0))) (drop (memory.size))))`
+	old := analyzeText(t, fmt.Sprintf(f, "i32.clz"))
+	new := analyzeText(t, fmt.Sprintf(f, "call $ol$0")+`
+		(func $ol$0 (param i32) (result i32) (block (br_if 0 (i32.clz (local.get 0))) i32.const 0 call $ol$1 return)
+			i32.const 1 call $ol$1)
+		(func $ol$1)`)
+	assert.Empty(t, changes(t, old, new))
 }
 
 func TestReleasesThatWereNotOutlinedHaveNoRowForIt(t *testing.T) {
