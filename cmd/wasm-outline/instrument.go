@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"wasm-outline/cmd/internal/instrument"
 	"wasm-outline/internal/display"
 	"wasm-outline/internal/infile"
+	"wasm-outline/internal/instrument"
 	"wasm-outline/internal/site"
 	"wasm-outline/ir/convert"
 )

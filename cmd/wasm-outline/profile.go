@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"wasm-outline/cmd/internal/instrument"
 	"wasm-outline/internal/infile"
+	"wasm-outline/internal/instrument"
 	"wasm-outline/internal/site"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"wasm-outline/cmd/internal/instrument"
 	"wasm-outline/internal/callgraph"
+	"wasm-outline/internal/instrument"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/interp"

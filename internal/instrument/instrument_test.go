@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tetratelabs/wazero"
 
-	"wasm-outline/cmd/internal/instrument"
+	"wasm-outline/internal/instrument"
 	"wasm-outline/internal/testing/gen"
 	"wasm-outline/internal/testing/testenv"
 	"wasm-outline/ir"

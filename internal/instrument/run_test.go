@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"wasm-outline/cmd/internal/instrument"
+	"wasm-outline/internal/instrument"
 	"wasm-outline/outline/profile"
 )
 
