@@ -10,6 +10,7 @@ import (
 
 	"wasm-outline/internal/compress"
 	"wasm-outline/internal/parallel"
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 )
@@ -25,6 +26,8 @@ const (
 	startInstrsPerByte, compileInstrs = 50, 400_000
 	// neighbourBytes on each side of a table are compressed with it, since they may share much with it.
 	neighbourBytes = 32 << 10
+	// maxHostBytes bounds what a host may have written below the data. The equivalence check has to fill it.
+	maxHostBytes = 64 << 20
 )
 
 // packForDownload sets the one packing, or says why there is none. It takes the image with its
@@ -35,6 +38,10 @@ func (p *Plan) packForDownload(ctx context.Context, m *ir.Module, stored *image)
 		return nil
 	}
 	img := &p.images[p.largest]
+	if min(img.zeroFrom, slice.Last(img.runs).end()) > maxHostBytes+uint64(img.inputBytes) {
+		p.notPacked = fmt.Sprintf("it lies more than %d MiB up in the host's memory", maxHostBytes>>20)
+		return nil
+	}
 	packed, err := stored.packing(nil, stored.runs, 0)
 	if err != nil {
 		return err

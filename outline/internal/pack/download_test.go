@@ -44,3 +44,9 @@ func TestASmallGainFollowsThePreviousRelease(t *testing.T) {
 	assert.Nil(t, release(small, without.module).Packed)
 	assert.NotNil(t, release(0, without.module).Packed, "a large gain is worth one large patch")
 }
+
+func TestTablesHighInTheHostsMemoryStay(t *testing.T) {
+	r := seeded(3)
+	m := module(t, `(import "env" "memory" (memory 20000))`, at(1<<30, prose(r, 20_000), curve(r, 3000)))
+	assert.Contains(t, rewrite(t, m, pack.Options{Pack: true, Coder: pack.Gzip}).Reason, "64 MiB")
+}
