@@ -20,6 +20,9 @@ func BenchmarkReports(b *testing.B) {
 	for _, name := range testenv.CorpusNames(b, "") {
 		b.Run(name, func(b *testing.B) {
 			module, optimised := testenv.CorpusPath(b, name), testenv.CorpusPath(b, name+".oz")
+			if exec.Command(validate, "--enable-all", module).Run() != nil {
+				b.Skip("wasm-validate cannot read it")
+			}
 			var times [4]time.Duration
 			for b.Loop() {
 				for i, cmd := range []*exec.Cmd{

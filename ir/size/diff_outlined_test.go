@@ -188,3 +188,15 @@ func TestDataThatLostItsNameIsTheSameData(t *testing.T) {
 		assert.ElementsMatch(t, test.want, dataRows(test.old, test.new), test.new)
 	}
 }
+
+// A report takes invalid code too, so folding it must not fail.
+func TestConstantsOfTheWrongTypeStillHaveASkeleton(t *testing.T) {
+	var code []ir.Instr
+	for op := ir.OpI32Eqz; op <= ir.OpF64ReinterpretI64; op++ {
+		code = append(code, ir.Instr{Op: ir.OpF64Const, Imm: 1 << 63}, ir.Instr{Op: ir.OpI64Const, Imm: 1 << 40},
+			ir.Instr{Op: op}, ir.Instr{Op: ir.OpI8x16Abs}, ir.Instr{Op: ir.OpDrop})
+	}
+	m := &ir.Module{Types: []ir.Type{{}}, Funcs: make([]ir.Func, 1)}
+	m.Funcs[0].Instrs = append(code, ir.Instr{Op: ir.OpEnd})
+	assert.Positive(t, analyze(t, binary.Encode(m)).Functions[0].Skeleton.Bytes)
+}

@@ -12,6 +12,7 @@ import (
 	"wasm-outline/internal/callgraph"
 	"wasm-outline/internal/component"
 	"wasm-outline/internal/fingerprint"
+	"wasm-outline/internal/fold"
 	"wasm-outline/internal/parallel"
 	"wasm-outline/internal/symbol"
 	"wasm-outline/ir"
@@ -176,7 +177,7 @@ func (b *moduleBuilder) readBodies(
 	data := static.New(m, start.Instrs, labels)
 	err := parallel.For(ctx, len(b.funcs), func() func(int) error {
 		var body ir.Func
-		linker, scanner := refs.NewLinker(), data.NewScanner()
+		linker, scanner, folder := refs.NewLinker(), data.NewScanner(), fold.Folder{KeepsTraps: true}
 		return func(i int) error {
 			f := &b.funcs[i]
 			if m.Funcs[i].Imported() {
@@ -196,7 +197,9 @@ func (b *moduleBuilder) readBodies(
 					f.CallCounts = append(f.CallCounts, int(e.Calls))
 				}
 			}
-			f.Fingerprint, f.Skeleton = layout.Report(&body), fingerprint.SkeletonOf(m, &body)
+			f.Fingerprint = layout.Report(&body)
+			folder.Code(&body.Code) // as outlining would
+			f.Skeleton = fingerprint.SkeletonOf(m, &body)
 			return nil
 		}
 	})
