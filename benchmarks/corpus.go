@@ -89,6 +89,8 @@ func (b *bench) optimised(name string) string  { return b.packageDir(name) + ".o
 type subject struct {
 	module
 	input wasmFile // what the tool is given
+	// command is nil unless it is a WASI command.
+	command *wasiCommand
 }
 
 // fetchCommand downloads the chosen modules. It makes the -Oz inputs of the
@@ -140,7 +142,7 @@ func (b *bench) fetch(ctx context.Context, modules []module, asPublished func(mo
 	return inParallel(ctx, modules, func(ctx context.Context, m module) (s subject, err error) {
 		if asPublished(m) {
 			input, err := measureFile(b.published(m.Name))
-			return subject{m, input}, err
+			return subject{module: m, input: input}, err
 		}
 		if !exists(b.optimised(m.Name)) {
 			log.Printf("wasm-opt -Oz %s", m.Name)
@@ -149,7 +151,7 @@ func (b *bench) fetch(ctx context.Context, modules []module, asPublished func(mo
 			}
 		}
 		input, err := measureFile(b.optimised(m.Name))
-		return subject{m, input}, err
+		return subject{module: m, input: input}, err
 	})
 }
 

@@ -124,7 +124,7 @@ func (b *bench) timeInterpreted(ctx context.Context, i interpreter, modules []st
 	if err != nil {
 		return nil, err
 	}
-	return b.race(slice.Map(modules, func(module string) contender {
+	return b.race(slice.Map(modules, func(module string) runner {
 		return func() (process, error) {
 			p, err := i.run(ctx, module)
 			if err == nil && p.stdout != original.stdout {

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"wasm-outline/internal/slice"
 )
@@ -48,9 +47,4 @@ func (e estimate) ratio() float64 { return math.Exp(e.logRatio) }
 // String gives the change, and the interval's wider side in percentage points.
 func (e estimate) String() string {
 	return fmt.Sprintf("%s ±%.1f", change(e.ratio()), 100*e.ratio()*math.Expm1(e.halfWidth))
-}
-
-func median(figures []float64) float64 {
-	sorted := slices.Sorted(slices.Values(figures))
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }

@@ -17,6 +17,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -52,7 +53,10 @@ type bench struct {
 	scratch string       // removed when the run ends
 	temps   atomic.Int64 // paths made in it so far
 	racing  sync.Mutex   // held while an update is timed
+	cores   chan int     // those that no trial is using
 	out     io.Writer
+	// embedder builds that program, once.
+	embedder func() (string, error)
 
 	toolHash, scriptsHash string // for the keys of results in the cache
 
@@ -61,7 +65,7 @@ type bench struct {
 	only     []string
 	settings []setting
 	large    bool
-	liftoff  bool
+	engines  []engine
 	timed    bool
 	within   float64 // percent
 	budget   time.Duration
@@ -118,10 +122,14 @@ func (b *bench) parseFlags(args []string) error {
 			return nil
 		})
 	flags.BoolVar(&b.large, "large", false, "add the -Oz inputs of the two large modules, which take minutes to make")
-	flags.BoolVar(&b.liftoff, "liftoff", false, "time the workloads on V8's baseline compiler alone")
+	flags.Func("engines", "comma-separated `names` of the engines to time; Liftoff is V8's baseline compiler alone",
+		func(value string) (err error) {
+			b.engines, err = choose(append(engines, liftoff), strings.Split(value, ","), engine.String)
+			return err
+		})
 	flags.BoolVar(&b.timed, "timed", false, "have updates also time --previous against a fresh run")
 	flags.Float64Var(&b.within, "within", 1.5, "time a workload until its intervals reach this many `percent` each way")
-	flags.DurationVar(&b.budget, "budget", 20*time.Second, "start no more trials or runs of a module after this `time`")
+	flags.DurationVar(&b.budget, "budget", time.Minute, "start no more trials or runs of a module after this `time`")
 	flags.IntVar(&b.runs, "runs", 5, "take the time of a process as the best of this many alternating runs")
 	flags.Usage = func() {
 		fmt.Fprint(flags.Output(), "usage: go run ./benchmarks [COMMAND] [flags]\n\n")
@@ -131,7 +139,7 @@ func (b *bench) parseFlags(args []string) error {
 		fmt.Fprintln(flags.Output())
 		flags.PrintDefaults()
 	}
-	b.sets = []string{mainSet}
+	b.sets, b.engines = []string{mainSet}, engines
 	switch err := flags.Parse(args); {
 	case err != nil:
 		return err
@@ -156,6 +164,11 @@ func (b *bench) findFolders(ctx context.Context) error {
 	b.scriptsHash, err = hashFiles(b.script(""))
 	if err != nil {
 		return err
+	}
+	b.embedder = sync.OnceValues(func() (string, error) { return b.build(ctx, "benchmarks/embedder") })
+	b.cores = make(chan int, runtime.NumCPU())
+	for core := range cap(b.cores) {
+		b.cores <- core
 	}
 	b.scratch, err = os.MkdirTemp("", "wasm-outline-benchmarks-")
 	return err

@@ -69,10 +69,10 @@ func (b *bench) runMeasured(ctx context.Context, program string, args ...string)
 	return p, err
 }
 
-// A contender is one of several things whose times are compared.
-type contender func() (process, error)
+// A runner is one of several things whose times are compared.
+type runner func() (process, error)
 
-// A best is a contender's least time, and its greatest peak of memory.
+// A best is a runner's least time, and its greatest peak of memory.
 type best struct {
 	time time.Duration
 	peak int
@@ -80,14 +80,14 @@ type best struct {
 
 func (b best) over(base best) float64 { return float64(b.time) / float64(base.time) }
 
-// race runs the contenders in turn, several times over, so that a slow spell
+// race runs the runners in turn, several times over, so that a slow spell
 // of the machine falls on them all. It starts no further turn once the budget is spent.
-func (b *bench) race(contenders ...contender) ([]best, error) {
-	results := make([]best, len(contenders))
+func (b *bench) race(runners ...runner) ([]best, error) {
+	results := make([]best, len(runners))
 	start := time.Now()
 	for turn := 0; turn == 0 || (turn < b.runs && time.Since(start) < b.budget); turn++ {
-		for i, contender := range contenders {
-			p, err := contender()
+		for i, runner := range runners {
+			p, err := runner()
 			if err != nil {
 				return nil, err
 			}

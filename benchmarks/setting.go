@@ -11,10 +11,10 @@ import (
 type setting string
 
 const (
-	defaultLevel    setting = ""
-	smallest        setting = "-Oz"
-	gzipObjective   setting = "--objective gzip --renumber"
-	brotliObjective setting = "--objective brotli --renumber"
+	defaultLevel setting = ""
+	smallest     setting = "-Oz"
+	webTarget    setting = "--target web"
+	webWithGzip  setting = "--target web --objective gzip"
 )
 
 var levels = []setting{defaultLevel, smallest}

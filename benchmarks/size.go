@@ -27,11 +27,11 @@ func (b *bench) sizeCommand(ctx context.Context) error {
 // downloadCommand shows each compressor with the two levels and its own objective,
 // and then names any module that compresses worse by default.
 func (b *bench) downloadCommand(ctx context.Context) error {
-	gzip, err := b.compare(ctx, b.inputs, defaultLevel, smallest, gzipObjective)
+	gzip, err := b.compare(ctx, b.inputs, defaultLevel, smallest, webWithGzip)
 	if err != nil {
 		return err
 	}
-	brotli, err := b.compare(ctx, b.inputs, defaultLevel, smallest, brotliObjective)
+	brotli, err := b.compare(ctx, b.inputs, defaultLevel, smallest, webTarget)
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func (b *bench) printGrowth(ctx context.Context, c comparison) error {
 }
 
 func (b *bench) summaryCommand(ctx context.Context) error {
-	c, err := b.compare(ctx, b.inputs, defaultLevel, brotliObjective, smallest, "-Oz --renumber --pack-data")
+	c, err := b.compare(ctx, b.inputs, defaultLevel, webTarget, smallest, "-Oz --renumber --pack-data")
 	if err != nil {
 		return err
 	}

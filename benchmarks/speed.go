@@ -1,33 +1,46 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"wasm-outline/internal/slice"
 )
 
-// speedCommand shows each slowdown with its interval, and in brackets the saving that it buys.
-// It also times each input against itself, which shows how much noise is left.
+// speedCommand shows, for each engine, each slowdown with its interval, and in brackets the saving that it buys.
+// A last table has each engine's mean and worst slowdown.
 func (b *bench) speedCommand(ctx context.Context) error {
 	c, err := b.compare(ctx, b.workloads,
-		defaultLevel, "--profile cpuprofile", "--profile counters", smallest, brotliObjective)
+		defaultLevel, webTarget, "--profile cpuprofile", "--profile counters", smallest)
 	if err != nil {
 		return err
 	}
-	slowdowns, err := inParallel(ctx, c.results, b.timeWorkload)
-	if err != nil {
-		return err
+	headings := slice.Map(c.settings, setting.heading)
+	summary := newTable(append([]string{"Mean; worst"}, headings...)...)
+	for _, e := range b.engines {
+		results := slices.DeleteFunc(slices.Clone(c.results), func(r result) bool { return !e.runs(r.subject) })
+		if len(results) == 0 {
+			continue
+		}
+		slowdowns, err := inParallel(ctx, results, func(ctx context.Context, r result) ([]estimate, error) {
+			return b.timeWorkload(ctx, e, r)
+		})
+		if err != nil {
+			return err
+		}
+		t := newTable(append([]string{e.name}, headings...)...)
+		for i, r := range results {
+			t.Add(append([]string{r.Name}, tradeoffs(slowdowns[i], r.savings())...)...)
+		}
+		meanSlowdowns := slice.Map(columns(slowdowns), geometricMeanOf)
+		meanSavings := slice.Map(columns(slice.Map(results, result.savings)), mean)
+		t.Add(slice.Map(append([]string{"Mean"}, tradeoffs(meanSlowdowns, meanSavings)...), bold)...)
+		b.print(t)
+		summary.Add(append([]string{e.name}, slice.Map(columns(slowdowns), meanAndWorst)...)...)
 	}
-	t := newTable(append([]string{"Workload"}, slice.Map(c.settings, setting.heading)...)...)
-	for i, r := range c.results {
-		t.Add(append([]string{r.Name}, tradeoffs(slowdowns[i], r.savings())...)...)
-	}
-	meanSlowdowns := slice.Map(columns(slowdowns), geometricMeanOf)
-	meanSavings := slice.Map(columns(slice.Map(c.results, result.savings)), mean)
-	t.Add(slice.Map(append([]string{"Mean"}, tradeoffs(meanSlowdowns, meanSavings)...), bold)...)
-	b.print(t)
-	fmt.Fprintln(b.out, "The inputs against themselves:", meanSlowdowns[len(c.settings)])
+	b.print(summary)
 	return nil
 }
 
@@ -37,4 +50,9 @@ func tradeoffs(slowdowns []estimate, savings []float64) (cells []string) {
 		cells = append(cells, fmt.Sprintf("%s (%s)", slowdowns[i], percent(saving)))
 	}
 	return cells
+}
+
+func meanAndWorst(slowdowns []estimate) string {
+	worst := slices.MaxFunc(slowdowns, func(a, b estimate) int { return cmp.Compare(a.logRatio, b.logRatio) })
+	return change(geometricMeanOf(slowdowns).ratio()) + "; " + change(worst.ratio())
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // toolRun is the main job as a user runs it, check and summary included.
-func (b *bench) toolRun(ctx context.Context, input, output string, flags []string) contender {
+func (b *bench) toolRun(ctx context.Context, input, output string, flags []string) runner {
 	return func() (process, error) {
 		return b.runMeasured(ctx, b.tool, append([]string{input, "-o", output}, flags...)...)
 	}
@@ -34,7 +34,7 @@ func (b *bench) timeCommand(ctx context.Context) error {
 	output := b.temp("out.wasm")
 	for _, m := range c.results {
 		log.Print("timing ", m.Name)
-		contenders := []contender{func() (process, error) {
+		runners := []runner{func() (process, error) {
 			return b.runMeasured(ctx, "wasm-opt", append(m.ozFlags(), m.input.path, "-o", output)...)
 		}}
 		for _, s := range c.settings {
@@ -42,9 +42,9 @@ func (b *bench) timeCommand(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			contenders = append(contenders, b.toolRun(ctx, m.input.path, output, flags))
+			runners = append(runners, b.toolRun(ctx, m.input.path, output, flags))
 		}
-		results, err := b.race(contenders...)
+		results, err := b.race(runners...)
 		if err != nil {
 			return err
 		}
@@ -73,8 +73,8 @@ func optionsFor(input wasmFile, oz outlined) []option {
 		{"--max-helpers", "-Oz", setting(fmt.Sprint("-Oz --max-helpers ", oz.Helpers/4))},
 		{"--max-ram", "-Oz", setting(fmt.Sprint("-Oz --max-ram ", oz.RAM/4))},
 		{"--verify", "-Os", "--verify"},
-		{"--objective gzip", "brotli -q 11", gzipObjective},
-		{"--objective brotli", "brotli -q 11", brotliObjective},
+		{"--objective gzip", "brotli -q 11", webWithGzip},
+		{"--objective brotli", "brotli -q 11", webTarget},
 	}
 }
 
@@ -111,7 +111,7 @@ func (b *bench) optionsCommand(ctx context.Context) error {
 // timeOptions returns how many times as long as its yardstick each option takes.
 func (b *bench) timeOptions(ctx context.Context, input string, options []option) (ratios []float64, err error) {
 	output := b.temp("out.wasm")
-	yardsticks := map[string]contender{
+	yardsticks := map[string]runner{
 		"-Os":          b.toolRun(ctx, input, output, defaultLevel.flags()),
 		"-Oz":          b.toolRun(ctx, input, output, smallest.flags()),
 		"brotli -q 11": func() (process, error) { return brotli11.run(ctx, input) },

@@ -33,7 +33,8 @@ func (b *bench) build(ctx context.Context, pkg string) (string, error) {
 	program := b.temp(filepath.Base(pkg) + ".exe") // Windows needs the suffix, and the rest ignore it
 	// The tags keep the C library out, as it is of a release. Without a stamp of
 	// the commit, a change to other files leaves the cached results of use.
-	_, err := run(ctx, "go", "build", "-C", b.root, "-buildvcs=false", "-tags=netgo,osusergo", "-o", program, "./"+pkg)
+	_, err := run(ctx, "go", "build", "-C", filepath.Join(b.root, pkg), "-buildvcs=false", "-tags=netgo,osusergo",
+		"-o", program)
 	return program, err
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"wasm-outline/internal/slice"
+	"wasm-outline/internal/testing/testenv"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -35,23 +36,12 @@ func TestMeanOfEstimatesIsNarrower(t *testing.T) {
 	assert.Equal(t, "+100.0% ±5.1", geometricMeanOf(estimates).String())
 }
 
-func TestPairingCancelsASlowSpellAndWeighsJobsByLength(t *testing.T) {
-	// The whole second pass is slow, and the variant alone is disturbed in the third.
-	input := timeSheet{Times: [][]float64{{30, 60, 30}, {10, 20, 10}}}
-	variant := timeSheet{Times: [][]float64{{30, 60, 90}, {14, 28, 50}}}
-	assert.InDelta(t, 1.1, variant.over(input), 1e-9)
-}
-
 func TestTrialsGoOnOnlyForWideIntervals(t *testing.T) {
 	var asked [][]int
-	trial := func(open []int) ([]timeSheet, error) {
+	trial := func(open []int) ([]time.Duration, error) {
 		asked = append(asked, append([]int(nil), open...))
-		times := []float64{110, 100 + 2*float64(len(asked)%2)} // a steady variant, and a noisy one
-		sheets := []timeSheet{{Times: [][]float64{{100}}}}
-		for _, variant := range open {
-			sheets = append(sheets, timeSheet{Times: [][]float64{{times[variant]}}})
-		}
-		return sheets, nil
+		variants := []time.Duration{110, 100 + 2*time.Duration(len(asked)%2)} // a steady one, and a noisy one
+		return append([]time.Duration{100}, slice.Map(open, func(i int) time.Duration { return variants[i] })...), nil
 	}
 	slowdowns, err := (&bench{within: 1.5, budget: time.Hour}).repeatTrials(2, trial)
 	require.NoError(t, err)
@@ -64,13 +54,32 @@ func TestTrialsGoOnOnlyForWideIntervals(t *testing.T) {
 	assert.Len(t, asked, fewestTrials, "with no budget")
 }
 
-func TestATrialNoticesOtherOutputInAnyCopy(t *testing.T) {
+func TestATrialNoticesOtherOutput(t *testing.T) {
+	testenv.Tool(t, "taskset")
 	b, sqlite, altered := alteredSQLite(t)
-	onePass := schedule{passes: 1, tierFlag: bothTiers.tierFlag}
-	sheets, err := b.trial(t.Context(), onePass, sqlite, []string{sqlite.input.path, sqlite.input.path})
-	require.NoError(t, err)
-	assert.Len(t, sheets[1].Times[0], 1)
+	_, err := b.trial(t.Context(), liftoff, sqlite, []string{sqlite.input.path, altered})
+	assert.ErrorContains(t, err, altered+": it gives other output")
+}
 
-	_, err = b.trial(t.Context(), onePass, sqlite, []string{sqlite.input.path, altered})
-	assert.ErrorContains(t, err, altered+": sqlite gives other output")
+func TestEveryEngineGivesTheSameOutputAfterOutlining(t *testing.T) {
+	needCorpus(t)
+	for _, tool := range []string{"taskset", "clang", "gcc", "bun", "firefox-esr"} {
+		testenv.Tool(t, tool)
+	}
+	testenv.NodeModules(t, "@bjorn3/browser_wasi_shim")
+	b := newBench(t)
+	b.only = []string{"wasi-lisp"}
+	c, err := b.compare(t.Context(), b.workloads, smallest)
+	require.NoError(t, err)
+	r := c.results[0]
+	require.Positive(t, r.outputs[0].Helpers)
+	for _, e := range engines {
+		t.Run(e.name, func(t *testing.T) {
+			t.Parallel()
+			e.warmUps = 1
+			times, err := b.trial(t.Context(), e, r.subject, []string{r.input.path, r.outputs[0].path})
+			require.NoError(t, err)
+			assert.Positive(t, times[1])
+		})
+	}
 }

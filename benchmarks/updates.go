@@ -19,7 +19,7 @@ const previousFlag = "--previous"
 
 var (
 	updateSettings = []setting{
-		defaultLevel, previousFlag, "--previous --renumber", "--previous --renumber --objective brotli",
+		defaultLevel, previousFlag, "--previous --renumber", "--previous --target web",
 	}
 	firmwareUpdateSettings = []setting{"--target embedded --pack-data", "--previous --target embedded --pack-data"}
 )
@@ -225,7 +225,7 @@ func (b *bench) sizeRatios(ctx context.Context, u update) (ratios []float64, err
 func (b *bench) timeRatio(ctx context.Context, u update) ([]float64, error) {
 	b.racing.Lock()
 	defer b.racing.Unlock()
-	with := func(flags []string) contender {
+	with := func(flags []string) runner {
 		args := append([]string{u.to.path, "-o", b.temp("timed.wasm")}, flags...)
 		return func() (process, error) { return run(ctx, b.tool, args...) }
 	}

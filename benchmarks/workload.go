@@ -7,80 +7,91 @@ import (
 	"log"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"wasm-outline/internal/slice"
 )
 
-// A workload drives one module under Node, through its package's own JavaScript
-// with the module swapped (js/harness.js). Each has two different inputs:
-// profiles are taken on one, and times on the other.
+// A workload drives one module: through its package's own JavaScript with the module swapped (js/harness.js),
+// or as a WASI command. Each has two different inputs: profiles are taken on one, and times on the other.
 
 const (
 	trainInput = "train"
 	timeInput  = "time"
 )
 
-func (b *bench) hasWorkload(m module) bool { return exists(b.script("workloads/" + m.Name + ".js")) }
+func (b *bench) hasWorkload(m module) bool {
+	return findCommand(m.Name) != nil || exists(b.script("workloads/"+m.Name+".js"))
+}
 
-// workloads fetches the chosen modules that have a workload. A large one is
+// workloads fetches or builds the chosen modules that have a workload. A large one is
 // taken as published, unless -large is set.
 func (b *bench) workloads(ctx context.Context) ([]subject, error) {
-	modules, err := b.chosen(slices.DeleteFunc(corpus(), func(m module) bool { return !b.hasWorkload(m) }))
+	all := append(corpus(), slice.Map(wasiCommands, func(c wasiCommand) module { return c.module })...)
+	modules, err := b.chosen(slices.DeleteFunc(all, func(m module) bool { return !b.hasWorkload(m) }))
 	if err != nil {
 		return nil, err
 	}
-	return b.fetch(ctx, modules, b.leftOut)
+	isCommand := func(m module) bool { return findCommand(m.Name) != nil }
+	published, err := b.fetch(ctx, slices.DeleteFunc(slices.Clone(modules), isCommand), b.leftOut)
+	if err != nil {
+		return nil, err
+	}
+	built, err := inParallel(ctx, slice.Filter(modules, isCommand), b.buildCommand)
+	return append(published, built...), err
 }
 
-// A request tells a script what to run.
+// A request tells a script or the embedder what to run.
 type request struct {
-	Cache    string   `json:"cache"`
-	Scratch  string   `json:"scratch"`
-	Workload string   `json:"workload"`
-	Input    string   `json:"input"`
-	Modules  []string `json:"modules"`
+	Cache    string `json:"cache"`
+	Scratch  string `json:"scratch"`
+	Workload string `json:"workload"`
+	Input    string `json:"input"`
+	Module   string `json:"module"`
+	// A WASI command has these. Stdin is a path.
+	Args  []string `json:"args"`
+	Stdin string   `json:"stdin"`
 
 	Counters string `json:"counters"` // where workload.js saves the profile of an instrumented module
-	WarmUps  int    `json:"warmUps"`  // passes that are not timed
-	Passes   int    `json:"passes"`
+	URL      string `json:"url"`      // where a contender reports
 }
 
-func (b *bench) request(m subject, input string, modules ...string) request {
-	return request{Cache: b.cache, Scratch: b.scratch, Workload: m.Name, Input: input, Modules: modules}
-}
-
-// ask runs a script that imports js/harness.js, and returns its reply.
-func ask[Reply any](ctx context.Context, script string, r request, nodeFlags ...string) (reply Reply, err error) {
-	text, err := json.Marshal(r)
-	if err != nil {
-		return reply, err
+func (b *bench) request(m subject, input, module string) request {
+	r := request{Cache: b.cache, Scratch: b.scratch, Workload: m.Name, Input: input, Module: module}
+	if m.command != nil {
+		r.Workload, r.Args, r.Stdin = "wasi", m.command.args, b.stdinPath(m.Name, input)
 	}
-	p, err := run(ctx, "node", slices.Concat(nodeFlags, []string{"--preserve-symlinks", script, string(text)})...)
-	if err != nil {
-		return reply, err
-	}
-	return reply, json.Unmarshal([]byte(p.stdout), &reply)
+	return r
 }
 
-// checkDigest fails unless the digest is that of the module as published.
-func (b *bench) checkDigest(ctx context.Context, m subject, input, digest string) error {
-	key := []string{"published digest", b.scriptsHash, m.SHA256, input}
-	published, err := memoValue(b, key, func() (string, error) {
-		return ask[string](ctx, b.script("workload.js"), b.request(m, input, b.published(m.Name)))
-	})
-	if err == nil && digest != published {
-		err = fmt.Errorf("%s gives other output on its %q input than the published module", m.Name, input)
-	}
-	return err
+func (r request) String() string {
+	text, _ := json.Marshal(r) // it has only strings
+	return string(text)
 }
 
-// runChecked runs a workload once, and checks its output.
+// digest runs a workload once under Node, and returns a hash of its output.
+func (b *bench) digest(ctx context.Context, r request, nodeFlags ...string) (string, error) {
+	p, err := run(ctx, "node", append(nodeFlags, b.script("workload.js"), r.String())...)
+	return strings.TrimSpace(p.stdout), err
+}
+
+// runChecked runs a workload once, and fails unless its output is that of the module as published or built.
 func (b *bench) runChecked(ctx context.Context, m subject, r request, nodeFlags ...string) error {
-	digest, err := ask[string](ctx, b.script("workload.js"), r, nodeFlags...)
+	digest, err := b.digest(ctx, r, nodeFlags...)
 	if err != nil {
 		return err
 	}
-	return b.checkDigest(ctx, m, r.Input, digest)
+	original := b.published(m.Name)
+	if m.command != nil {
+		original = m.input.path
+	}
+	wanted, err := memoValue(b, []string{"digest", b.scriptsHash, m.input.hash, r.Input}, func() (string, error) {
+		return b.digest(ctx, b.request(m, r.Input, original))
+	})
+	if err == nil && digest != wanted {
+		err = fmt.Errorf("%s gives other output on its %q input than the original module", m.Name, r.Input)
+	}
+	return err
 }
 
 // The kinds of profile.

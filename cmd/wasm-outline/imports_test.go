@@ -65,7 +65,7 @@ func TestImportsPointDown(t *testing.T) {
 		for _, spec := range parsed.Imports {
 			imported := strings.Trim(spec.Path.Value, `"`)
 			if strings.Contains(imported, "/wazero") {
-				mayRunModules := []string{"internal/instrument", "benchmarks", "benchmarks/interpret"}
+				mayRunModules := []string{"internal/instrument", "benchmarks", "benchmarks/interpret", "benchmarks/embedder"}
 				assert.Contains(t, mayRunModules, pkg, "%s imports wazero", file)
 			}
 			if ours, ok := strings.CutPrefix(imported, "wasm-outline/"); ok {

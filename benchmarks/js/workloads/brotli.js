@@ -11,10 +11,12 @@ export async function load(module, require) {
   };
 }
 
-const prose = (r, lines) => Buffer.from(many(lines, () => r.sentence(4, 20) + "."));
+const utf8 = (text) => new TextEncoder().encode(text);
+
+const prose = (r, lines) => utf8(many(lines, () => r.sentence(4, 20) + "."));
 
 const records = (r, count) =>
-  Buffer.from(JSON.stringify(times(count, (id) => ({ id, name: r.sentence(1, 3), seen: r.date(), colour: r.colour(), price: r.decimal(1, 500) }))));
+  utf8(JSON.stringify(times(count, (id) => ({ id, name: r.sentence(1, 3), seen: r.date(), colour: r.colour(), price: r.decimal(1, 500) }))));
 
 export const inputs = {
   train: (r) => [[prose(r, 3000), 11], [prose(r, 20000), 6], [prose(r, 30000), 2]],

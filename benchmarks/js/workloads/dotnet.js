@@ -42,6 +42,6 @@ function peFile(cache, name) {
 }
 
 export const inputs = {
-  train: (_, cache) => ["System.Linq", "System.IO.Compression"].map((name) => peFile(cache, name)),
-  time: (_, cache) => ["System.Collections", "System.Memory"].map((name) => peFile(cache, name)),
+  train: (_, { cache }) => ["System.Linq", "System.IO.Compression"].map((name) => peFile(cache, name)),
+  time: (_, { cache }) => ["System.Collections", "System.Memory"].map((name) => peFile(cache, name)),
 };

@@ -84,7 +84,7 @@ func provider(name string) string {
 		return "Binaryen (conda-forge: binaryen)"
 	case "brotli", "chromium", "firefox-esr":
 		return "it (Debian: " + name + ")"
-	case "deno", "wasmer":
+	case "bun", "deno", "wasmer":
 		return "it (conda-forge: " + name + ")"
 	case "jsc":
 		return "JavaScriptCore's shell (Debian: libjavascriptcoregtk-4.0-bin)"
