@@ -20,13 +20,14 @@ import (
 const (
 	// One part in nearbyShare of a function's counted work may fall on any of its paths next time.
 	nearbyShare = 8
-	// One part in staticShare of all work is left to the static estimate.
-	staticShare = 32
+	// One part in staticParts of all work is left to the static estimate, and one more for so many instructions.
+	// The larger a program is, the less of it one input visits, and the more often a call misses the cache.
+	staticParts, instrsPerPart, mostStaticParts = 32, 600_000, 8
 	// Callers can ask at most one part in askedShare of all work of one function. That
 	// work is a guess, and would otherwise grow with every call in a chain.
 	askedShare = 256
 	// A function without samples gets at most one part in unseenShare of one sample.
-	unseenShare = 8
+	unseenShare = 16
 )
 
 // inlinedBytes is the largest body that V8 inlines, charging its time to the caller.
@@ -61,14 +62,17 @@ func matched(all ...*evidence) (n int) {
 func merge(m *ir.Module, g *callgraph.Graph, guess *Map, all []*evidence) *Map {
 	h := guess.clone()
 	h.matched = matched(all...)
+	const hundredths = 100
+	parts := min(hundredths+scale(h.work/uint64(Mean), hundredths, instrsPerPart), hundredths*mostStaticParts)
+	staticShare := func(heat uint64) uint64 { return scale(heat, parts, hundredths*staticParts) }
 	for _, runs := range h.funcs {
 		for b := range runs {
-			runs[b].heat /= staticShare
+			runs[b].heat = Heat(staticShare(uint64(runs[b].heat)))
 		}
 	}
 	for _, e := range all {
 		one, total := blend(m, g, guess, e)
-		factor := ratio(scale(h.work-h.work/staticShare, 1<<32, max(1, total))) / ratio(len(all))
+		factor := ratio(scale(h.work-staticShare(h.work), 1<<32, max(1, total))) / ratio(len(all))
 		for f, runs := range h.funcs {
 			for b := range runs {
 				runs[b].heat = toHeat(uint64(runs[b].heat) + factor.times(one.funcs[f][b].heat))
