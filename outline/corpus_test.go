@@ -1,6 +1,7 @@
 package outline_test
 
 import (
+	"bytes"
 	"maps"
 	"os"
 	"os/exec"
@@ -12,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"wasm-outline/internal/testing/testenv"
+	"wasm-outline/ir/binary"
 	"wasm-outline/outline"
 )
 
@@ -68,8 +70,32 @@ func TestSavingsOfSmallRealModules(t *testing.T) {
 			r := run(t, module, c.opts)
 			return 100 * float64(r.Before.File-r.After.File) / float64(r.Before.Code)
 		}
-		assert.GreaterOrEqual(t, saving(sample(t)), c.sample, "setting %d", i)
+		assert.GreaterOrEqual(t, saving(withoutWASI(sample(t))), c.sample, "setting %d", i)
 		assert.GreaterOrEqual(t, saving(fault(t, "rules.wasm")), c.rules, "setting %d", i)
+	}
+}
+
+// withoutWASI returns a module whose imports seem to come from JavaScript.
+func withoutWASI(module []byte) []byte {
+	return bytes.ReplaceAll(module, []byte("wasi_snapshot"), []byte("glue_snapshot"))
+}
+
+func TestAStandaloneRuntimeGetsFewerCalls(t *testing.T) {
+	t.Parallel()
+	sites := func(module []byte, opts outline.Options) (sum int) {
+		for _, h := range run(t, module, opts).Helpers {
+			sum += len(h.Sites)
+		}
+		return sum
+	}
+	wasi, glued := sample(t), withoutWASI(sample(t))
+	inComponent := binary.AppendBytes([]byte("\x00asm\x0d\x00\x01\x00\x01"), glued)
+	standalone := sites(wasi, outline.Options{})
+	assert.Positive(t, standalone)
+	assert.Less(t, standalone, sites(glued, outline.Options{})/2)
+	assert.Equal(t, standalone, sites(inComponent, outline.Options{}))
+	for _, opts := range []outline.Options{{Target: outline.Web, Objective: outline.Gzip}, {Level: outline.Smallest}} {
+		assert.Equal(t, sites(glued, opts), sites(wasi, opts), "%+v", opts)
 	}
 }
 

@@ -59,7 +59,7 @@ func TestDWARFStaysTrue(t *testing.T) {
 	} {
 		t.Run(c.source+c.level+c.version, func(t *testing.T) {
 			t.Parallel()
-			change := traceOutlining(t, compileC(t, c.source, c.level, c.version), c.opts)
+			change := traceOutlining(t, withoutWASI(compileC(t, c.source, c.level, c.version)), c.opts)
 			assert.NotContains(t, strings.Join(change.Notes, "\n"), "dropped")
 			change.NothingNewToVerify(t)
 			assert.Greater(t, change.SamePlaces(t, debugtest.GoPlaces), 2000)

@@ -43,8 +43,12 @@ func open(ctx context.Context, data []byte, opts Options) (*inputFile, error) {
 	}
 	_, err := f.eachModule(func(_ int, module []byte) ([]byte, error) {
 		in, err := input.Open(ctx, module, debug, opts.Symbols)
+		if err != nil {
+			return nil, err
+		}
+		in.Standalone = in.Standalone || component.Is(data)
 		f.modules = append(f.modules, in)
-		return module, err
+		return module, nil
 	})
 	if err != nil {
 		return nil, err

@@ -120,7 +120,7 @@ func TestDigestsFollowAModuleThatShrinksToTheSizeOfAProbe(t *testing.T) {
 }
 
 func TestScriptInAFolderOnlyGetsANote(t *testing.T) {
-	before := sample(t)
+	before := strings.ReplaceAll(sample(t), "wasi_snapshot", "glue_snapshot") // as for JavaScript
 	files := tree{"app.wasm": before, "lib.mjs": dataURL(before)}
 	workIn(t, files)
 	p := mustRun(t, here())

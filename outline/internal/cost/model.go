@@ -130,15 +130,9 @@ func (m *Model) Prices(f *ir.Func, signature *ir.Type, runs []heat.Heat) []Price
 	return prices
 }
 
-// GlobalRead returns the price of reading a global in place of a constant. It is a load,
-// and takes a register where the constant was part of an instruction or an address.
+// GlobalRead returns the price of reading a global in place of a constant.
 func (m *Model) GlobalRead(p Price) Score {
-	// An engine that folds no constants takes only this much longer for the global.
-	const interpretedPercent = 12
-	if targets[m.Goal.Target].optimises {
-		return p.Times(1)
-	}
-	return p.Times(interpretedPercent) / 100
+	return p.Times(targets[m.Goal.Target].globalPercent) / 100
 }
 
 // IsColdEnoughForSpares reports whether a function with these prices may have spare locals.

@@ -43,8 +43,9 @@ func (g *Goal) ignoresSpeed() bool { return g.Smallest || g.Exhaustive }
 const (
 	defaultWeight  = 50
 	profiledWeight = 14
-	// Few helpers pay under a compressed objective, so each may cost more time.
-	objectiveWeight = 20
+	// Where the estimate of heat is wrong, an engine that inlines mends the mistake. A standalone runtime
+	// does not, and a call on a path that never runs can still cost the hot loop beside it its registers.
+	standaloneWeight = 400
 	// meteredWeight is for a profile where each instruction costs its full price: no engine
 	// inlines a helper, or hides a call behind other work. It keeps the added work under 1%
 	// even if every site only just pays.
@@ -59,10 +60,10 @@ func (g *Goal) weight() int64 {
 		return 0
 	case g.Profiled && targets[g.Target].optimises:
 		return profiledWeight
-	case g.Objective != Raw:
-		return objectiveWeight
 	case g.Profiled:
 		return meteredWeight
+	case g.Target == Standalone:
+		return standaloneWeight
 	}
 	return defaultWeight
 }

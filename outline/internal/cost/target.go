@@ -12,13 +12,17 @@ const (
 	WASM4
 	Contract
 	Web
+	// Standalone takes the place of Compiler for a module that a runtime outside the browser will compile.
+	Standalone
 )
 
 type targetRow struct {
 	// What a call and its return, an output through a global, and the test of an
 	// exit's flag cost, in plain instructions.
 	callCost, spillCost, exitCost int
-	maxDepth                      int
+	// globalPercent is how much longer a global takes than a constant, against a plain instruction.
+	globalPercent int
+	maxDepth      int
 	// coldPercent is the least heat, as a percentage of the mean, for a target whose
 	// programs run most of their code about once. Above it, heat counts half.
 	coldPercent heat.Heat
@@ -31,16 +35,22 @@ type targetRow struct {
 }
 
 // Compiled code keeps locals in registers. A spill puts a store and a load on the path of a value.
-var compilerRow = targetRow{callCost: 6, spillCost: 40, compressed: true, optimises: true, multiValue: true}
+// A global is a load, and takes a register where the constant was part of an instruction or an address.
+var compilerRow = targetRow{
+	callCost: 6, spillCost: 40, globalPercent: 100, compressed: true, optimises: true, multiValue: true,
+}
 
 var targets = [...]targetRow{
 	Compiler: compilerRow,
 	Web:      compilerRow,
-	Embedded: {callCost: 8, spillCost: 3, maxDepth: 2, interpreter: true},
+	// Wasmtime and wazero inline nothing. Each call saves registers, checks the stack and makes a frame.
+	// Globals, spills, the adder and spare locals add no time there that could be measured.
+	Standalone: {callCost: 24, spillCost: 40, globalPercent: 12, compressed: true, optimises: true, multiValue: true},
+	Embedded:   {callCost: 8, spillCost: 3, globalPercent: 12, maxDepth: 2, interpreter: true},
 	// A cartridge runs in a browser or in wasm3, on a machine with RAM to spare.
-	WASM4: {callCost: 8, spillCost: 3, optimises: true, multiValue: true, packsData: true},
+	WASM4: {callCost: 8, spillCost: 3, globalPercent: 100, optimises: true, multiValue: true, packsData: true},
 	// These are CosmWasm's gas prices; package host has those of the others.
-	Contract: {callCost: 28, spillCost: 3, exitCost: 28, coldPercent: 6},
+	Contract: {callCost: 28, spillCost: 3, exitCost: 28, globalPercent: 12, coldPercent: 6},
 }
 
 // Interpreter reports whether RAM and stack are short on t.

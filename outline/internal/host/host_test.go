@@ -89,3 +89,21 @@ func TestEveryLimitIsChecked(t *testing.T) {
 		assert.Zero(t, limits.KeptBy(usage))
 	}
 }
+
+func TestAModuleIsStandaloneIfItImportsWASIAndNoGlue(t *testing.T) {
+	write := ir.Import{Module: "wasi_snapshot_preview1", Name: "fd_write"}
+	for want, lists := range map[bool][][]ir.Import{
+		true: {
+			{write}, {{Module: "wasi:cli/stdout@0.2.0", Name: "get-stdout"}},
+			{write, {Module: "extism:host/env", Name: "alloc"}}, {write, {Module: "env", Name: "proxy_log"}},
+		},
+		false: {
+			nil, {{Module: "env", Name: "log"}}, {write, {Module: "env", Name: "emscripten_resize_heap"}},
+			{write, {Module: "gojs", Name: "syscall/js.valueGet"}}, {write, {Module: "env", Name: "napi_throw"}},
+		},
+	} {
+		for _, imports := range lists {
+			assert.Equal(t, want, IsStandalone(&ir.Module{Imports: imports}), imports)
+		}
+	}
+}

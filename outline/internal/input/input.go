@@ -34,6 +34,9 @@ type Input struct {
 	Limits host.Limits
 	Room   cost.Resources
 
+	// Standalone says that it will most likely run outside a JavaScript engine.
+	Standalone bool
+
 	// Keep has the functions that the user wants left as they are.
 	Keep *set.Set[uint32]
 	// Previous is the release that was shipped last, decoded and valid, or nil.
@@ -66,6 +69,7 @@ func Open(ctx context.Context, file []byte, debug debuginfo.Options, symbols bin
 		return nil, err
 	}
 	in.findLimits()
+	in.Standalone = host.IsStandalone(in.Module)
 	in.Reencoded, err = in.paddingBytes()
 	return in, err
 }
@@ -114,6 +118,9 @@ func (in *Input) ProfileMatch() (matched, total int) {
 // Model returns the cost model of a goal for this module.
 func (in *Input) Model(goal cost.Goal) *cost.Model {
 	goal.Profiled = in.Profiled // of a component's modules, only some may be
+	if goal.Target == cost.Compiler && in.Standalone {
+		goal.Target = cost.Standalone
+	}
 	if in.Host == nil {
 		return cost.New(goal, in.Module, nil)
 	}
