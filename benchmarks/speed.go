@@ -10,10 +10,11 @@ import (
 )
 
 // speedCommand shows, for each engine, each slowdown with its interval, and in brackets the saving that it buys.
-// A last table has each engine's mean and worst slowdown.
+// A last table has each engine's mean and worst slowdown. The objective is that of --target web, but
+// leaves it to the tool to tell which modules are for a standalone runtime.
 func (b *bench) speedCommand(ctx context.Context) error {
 	c, err := b.compare(ctx, b.workloads,
-		defaultLevel, webTarget, "--profile cpuprofile", "--profile counters", smallest)
+		defaultLevel, "--objective brotli --renumber", "--profile cpuprofile", "--profile counters", smallest)
 	if err != nil {
 		return err
 	}

@@ -43,7 +43,7 @@ func objectiveCharges(by Metric, codeBytes int) Charges {
 	c := downloadCharges()
 	// In a small module the compressor has fewer matches to lose.
 	mostPerHelper := c.PerHelper + codeBytes/200
-	c.PerHelper, c.BodyPercent, c.Global = min(60, mostPerHelper), 20, 50
+	c.PerHelper, c.BodyPercent, c.Global = min(100, mostPerHelper), 20, 50
 	if by == Brotli { // it finds more matches than gzip, so less pays
 		c.PerHelper, c.BodyPercent = min(200, mostPerHelper), 50
 	}

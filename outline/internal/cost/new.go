@@ -116,15 +116,15 @@ func (g *Goal) naming() Naming {
 	// These are the distances at which the compressors find a match.
 	const gzipWindow, brotliWindow = 32 << 10, 4 << 20
 	// With these sweeps a run takes under five times as long as the brotli command at its best level.
-	const gzipSweeps, brotliSweeps = 16, 12
+	const gzipSweeps, brotliSweeps = 20, 12
 
 	n := Naming{Window: brotliWindow, Spare: 5, SpareHeatPercent: 60}
 	switch {
 	case g.OnlyRawSize:
 	case g.Objective == Gzip:
-		n.Sweeps, n.SpareHeatPercent, n.Window = gzipSweeps, 200, gzipWindow
+		n = Naming{Sweeps: gzipSweeps, Window: gzipWindow, Spare: 8, SpareHeatPercent: 200}
 	case g.Objective == Brotli:
-		n.Sweeps, n.SpareHeatPercent = brotliSweeps, 200
+		n = Naming{Sweeps: brotliSweeps, Window: brotliWindow, Spare: 8, SpareHeatPercent: 200}
 	case g.Exhaustive:
 		n.Sweeps = 2
 	case g.compressed() && !g.Smallest:
