@@ -150,3 +150,34 @@ func TestIdleStateTakesNoneOfTheBudget(t *testing.T) {
 	}
 	assert.Equal(t, calls(1), calls(10_000))
 }
+
+func TestConcurrentLanesCallEveryFunctionAndFindAnyDifference(t *testing.T) {
+	const funcs = 120
+	module := func(spell func(f int) string) []byte {
+		var source strings.Builder
+		for f := range funcs {
+			fmt.Fprintf(&source, "(func (param i32) (result i32) local.get 0 %s)", spell(f))
+		}
+		return assemble(source.String())
+	}
+	added := module(func(f int) string { return fmt.Sprint("i32.const ", f, " i32.add") })
+	opts := verify.Options{}
+	for f := range uint32(funcs) {
+		opts.Funcs = append(opts.Funcs, f)
+	}
+	for _, wrong := range []int{-1, 70, 71} {
+		report := compare(t, added, module(func(f int) string {
+			if f == wrong {
+				f++
+			}
+			return fmt.Sprint("i32.const ", -f, " i32.sub")
+		}), opts)
+		if wrong < 0 {
+			require.NoError(t, report.Err())
+			assert.Equal(t, verify.Share{Ran: funcs, Total: funcs}, report.Changed)
+		} else {
+			require.NotNil(t, report.Difference)
+			assert.EqualValues(t, wrong, report.Difference.Calls[0].Funcs[0])
+		}
+	}
+}

@@ -26,6 +26,7 @@ type run struct {
 	report  *Report
 	pairs   *modulePair
 	changes *changes
+	lane    uint64
 	*comparer
 
 	targets []*target // the exports first
@@ -54,6 +55,14 @@ func (r *run) all() (err error) {
 	r.budget = budgetFor(r.pairs.a, r.opts.Effort)
 	r.findTargets()
 	defer r.finishReport()
+	if r.isWorthSplitting() {
+		return r.inTwoLanes()
+	}
+	return r.explore()
+}
+
+// explore instantiates both modules, and tries the targets.
+func (r *run) explore() error {
 	if linked, err := r.link(); !linked {
 		return err
 	}
@@ -69,7 +78,7 @@ func (r *run) all() (err error) {
 		module: r.pairs.a, exports: r.targets[:r.exports], globals: variableGlobals(r.pairs),
 		patches: r.pairs.outlined, tests: map[uint32]test{}, palettes: palettes{},
 	}
-	r.planner.Seed(r.opts.Seed, 0)
+	r.planner.Seed(r.opts.Seed, r.lane)
 	// An arena needs the first memories of both sides to be compared with each other.
 	if slices.Contains(r.state, place{Kind: ir.ExternMemory}) {
 		r.planner.arena, r.planner.scratch = r.a.findArena()
