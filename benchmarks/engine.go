@@ -30,9 +30,9 @@ func inBrowser(m subject) bool { return m.Name != "dotnet" }
 
 var (
 	engines = []engine{
-		// V8 optimises a function the moment that it is hot, so all modules get there at the same pass.
+		// These two optimise a function the moment that it is hot, so all modules get there at the same pass.
 		{"V8", script("node", "--wasm-sync-tier-up", "--single-threaded"), 7, anyWorkload},
-		{"JavaScriptCore", script("bun"), 10, anyWorkload},
+		{"JavaScriptCore", script("env", "BUN_JSC_useConcurrentJIT=0", "bun"), 10, anyWorkload},
 		{"SpiderMonkey", (*bench).firefox, 10, inBrowser},
 		{"Wasmtime", embedded("wasmtime"), 1, onlyWASI},
 		{"wazero", embedded("wazero"), 1, onlyWASI},
