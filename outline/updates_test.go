@@ -14,6 +14,7 @@ import (
 
 	"wasm-outline/internal/compress"
 	"wasm-outline/internal/testing/gen"
+	"wasm-outline/internal/testing/testenv"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/walk"
@@ -122,6 +123,14 @@ func TestAnUpdateSpellsUnchangedCodeAsBefore(t *testing.T) {
 			assert.Less(t, run(t, release(t, addIf), opts).Update, 500)
 		})
 	}
+}
+
+// In this Rust program, many functions are also parts of others, and so pass for helpers.
+func TestAnUnchangedLargeModuleGivesASmallUpdate(t *testing.T) {
+	t.Parallel()
+	module := testenv.Corpus(t, "dprint-json.oz")
+	shipped := run(t, module, outline.Options{}).Module
+	assert.Less(t, run(t, module, outline.Options{Previous: shipped}).Update, 1100)
 }
 
 func TestAPreviousReleaseThatDoesNotSuitGivesANoteAndAFreshOutput(t *testing.T) {

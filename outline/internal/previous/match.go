@@ -26,18 +26,24 @@ func Match(ctx context.Context, m, old *ir.Module) (*Advice, error) {
 	if err := parallel.Each(ctx, len(m.Funcs), func(f int) { current.read(uint32(f), 0) }); err != nil {
 		return nil, err
 	}
-	const mostTries = 5 // each mends one more level of nested helpers
-	var x *matcher
-	for tries, known := 0, map[uint32]bool{}; tries < mostTries && ctx.Err() == nil; tries++ {
-		if x = match(current, readOld(old, current, known)); !x.judgeHelpers(known) {
-			break
+	// Each try mends one more level of nested helpers. The guesses need not settle, so the best one stands.
+	const mostTries = 5
+	var best *matcher
+	try := func(isHelper map[uint32]bool) *matcher {
+		x := match(current, readOld(old, current, isHelper))
+		if best == nil || x.found >= best.found {
+			best = x
 		}
+		return x
 	}
-	if err := ctx.Err(); err != nil {
-		return nil, err
+	for tries, known := 1, map[uint32]bool{}; try(known).judgeHelpers(known) && tries < mostTries && ctx.Err() == nil; {
+		tries++
 	}
-	x.findSites()
-	return x.Advice, nil
+	if appended := best.appendedHelpers(); appended != nil {
+		try(appended)
+	}
+	best.findSites()
+	return best.Advice, ctx.Err()
 }
 
 func match(new, old *side) *matcher {
@@ -53,7 +59,37 @@ func match(new, old *side) *matcher {
 	x.pairEquals(false)
 	x.pairSimilar()
 	x.followCalls()
+	for index, same := range x.same {
+		x.tokens += len(new.skeletons[index].tokens)
+		for _, j := range same {
+			if j != None {
+				x.found++
+			}
+		}
+	}
 	return x
+}
+
+// appendedHelpers returns a guess for a module that was not renumbered, in which all helpers come last. It is nil
+// unless the present guesses nearly agree with that. They go wrong where a function's code is also part of others.
+func (x *matcher) appendedHelpers() map[uint32]bool {
+	helpers, lead, most, first := 0, 0, 0, len(x.old.Funcs)
+	for f, k := range slices.Backward(x.old.skeletons) {
+		if lead--; k.helper != nil {
+			helpers, lead = helpers+1, lead+2
+		}
+		if lead > most {
+			most, first = lead, f
+		}
+	}
+	if most == helpers || most < helpers/2 {
+		return nil
+	}
+	isHelper := map[uint32]bool{}
+	for f := range x.old.Funcs {
+		isHelper[uint32(f)] = f >= first
+	}
+	return isHelper
 }
 
 // judgeHelpers notes which old functions are helpers, by their callers, and reports whether any guess was wrong.

@@ -76,18 +76,11 @@ func (x *matcher) findSites() {
 	x.sites, x.starts = map[Span][]*Helper{}, map[int32]bool{}
 	start := int32(1)
 	for index := range x.Funcs {
-		f, instrs, same := &x.Funcs[index], x.new.Funcs[index].Instrs, x.same[index]
-		x.tokens += len(x.new.skeletons[index].tokens)
+		f, instrs, same := &x.Funcs[index], x.new.Funcs[index].Instrs, withoutScraps(x.same[index])
 		f.Spans = slices.Repeat([]Span{edited()}, len(instrs))
 		if f.Old == None {
 			continue
 		}
-		for _, j := range same {
-			if j != None {
-				x.found++
-			}
-		}
-		same = withoutScraps(same)
 		last := Span{start, start}
 		for i, in := range instrs {
 			last.From = last.To
