@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -30,13 +31,14 @@ func (b *bench) trial(ctx context.Context, e engine, m subject, modules []string
 	defer func() { b.cores <- core }()
 	ctx, end := context.WithCancel(ctx)
 	defer end()
-	var contenders []*contender
-	for _, module := range modules {
-		c, err := b.enter(ctx, e, core, b.request(m, timeInput, module))
+	// No module is always the first to start, or to go on.
+	contenders, order := make([]*contender, len(modules)), rand.Perm(len(modules))
+	for _, i := range order {
+		c, err := b.enter(ctx, e, core, b.request(m, timeInput, modules[i]))
 		if err != nil {
 			return nil, err
 		}
-		contenders = append(contenders, c)
+		contenders[i] = c
 	}
 	var watches []func() time.Duration
 	for pass := 1; ; pass++ {
@@ -49,8 +51,8 @@ func (b *bench) trial(ctx context.Context, e engine, m subject, modules []string
 		if pass > e.warmUps && watches[0]() >= trialTime {
 			return slice.Map(watches, func(elapsed func() time.Duration) time.Duration { return elapsed() }), nil
 		}
-		for _, c := range contenders {
-			c.proceed <- struct{}{}
+		for _, i := range order {
+			contenders[i].proceed <- struct{}{}
 		}
 	}
 }
