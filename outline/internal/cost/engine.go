@@ -12,6 +12,19 @@ import (
 	"wasm-outline/ir"
 )
 
+// A call costs one instruction more for so many bytes of code, since a large program misses the caches.
+const codePerMiss, mostMisses = 1_000_000, 6
+
+// LengthCost returns what a call costs more for the bytes of its helper. An engine inlines a
+// short helper again, whereas a long one stays a real call.
+func (m *Model) LengthCost(bytes int) int {
+	const bytesPerInstruction, most = 6, 40
+	if !targets[m.Goal.Target].inlines {
+		return 0
+	}
+	return min(bytes/bytesPerInstruction, most)
+}
+
 // What an instruction takes more, in plain instructions, where its last operand is
 // no longer a constant. A call of 4 cycles counts as 6.
 const (

@@ -4,7 +4,7 @@
 //
 // A site is taken when
 //
-//	bytes saved - charge  >  heat x Weight x (CallCost + arguments + results) + lost constants
+//	bytes saved - charge  >  heat x Weight x (CallCost + LengthCost + arguments + results) + lost constants
 //
 // and a helper when what its sites gain exceeds its own bytes and its charge.
 package cost

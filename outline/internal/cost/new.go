@@ -1,6 +1,6 @@
 package cost
 
-// From a goal to the model's numbers. The constants here and in charges.go were tuned on the
+// From a goal to the model's numbers. The constants here, in target.go and in charges.go were tuned on the
 // benchmarks' main set; docs/benchmarks.md says how to try others.
 
 import (
@@ -22,6 +22,9 @@ func New(goal Goal, module *ir.Module, limits *host.Limits) *Model {
 		AnyIndex:      goal.Renumber && goal.Objective != Raw && goal.Retreat == NoRetreat,
 		FramesMayGrow: limits == nil && !target.interpreter,
 	}
+	if target.inlines {
+		m.CallCost += min(codeBytes/codePerMiss, mostMisses)
+	}
 	if goal.MaxDepth != nil {
 		m.MaxDepth = *goal.MaxDepth
 	}
@@ -39,13 +42,9 @@ func New(goal Goal, module *ir.Module, limits *host.Limits) *Model {
 
 func (g *Goal) ignoresSpeed() bool { return g.Smallest || g.Exhaustive }
 
-// The price of running one more instruction at a place of average heat, in sixteenths of a byte.
+// With a profile, these take the place of the target's weight.
 const (
-	defaultWeight  = 50
 	profiledWeight = 14
-	// Where the estimate of heat is wrong, an engine that inlines mends the mistake. A standalone runtime
-	// does not, and a call on a path that never runs can still cost the hot loop beside it its registers.
-	standaloneWeight = 400
 	// meteredWeight is for a profile where each instruction costs its full price: no engine
 	// inlines a helper, or hides a call behind other work. It keeps the added work under 1%
 	// even if every site only just pays.
@@ -62,10 +61,8 @@ func (g *Goal) weight() int64 {
 		return profiledWeight
 	case g.Profiled:
 		return meteredWeight
-	case g.Target == Standalone:
-		return standaloneWeight
 	}
-	return defaultWeight
+	return targets[g.Target].weight
 }
 
 // rounds returns what each round holds back. Where prices and charges already keep the weak

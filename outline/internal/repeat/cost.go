@@ -168,7 +168,7 @@ func (p *Planner) layOut(w *window, exit Exit, outputs Slots, sites, offsetBytes
 		site += cost.BranchBytes
 	}
 	l.signature, l.siteGain = previous.Signature{Params: params, Results: results + returned}, int(w.bytes)-site
-	l.siteCost = model.CallCost + params + results + returned
+	l.siteCost = model.CallCost + model.LengthCost(int(w.bytes)) + params + results + returned
 	l.siteCost += model.SpillCost*spills + p.displacementCost()*w.displaced.count()
 	if exit == FlagExit {
 		l.siteCost += model.ExitCost
