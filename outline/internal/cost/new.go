@@ -44,7 +44,7 @@ func (g *Goal) ignoresSpeed() bool { return g.Smallest || g.Exhaustive }
 
 // With a profile, these take the place of the target's weight.
 const (
-	profiledWeight = 14
+	profiledWeight = 9
 	// meteredWeight is for a profile where each instruction costs its full price: no engine
 	// inlines a helper, or hides a call behind other work. It keeps the added work under 1%
 	// even if every site only just pays.
