@@ -32,7 +32,7 @@ func TestCorpusSavings(t *testing.T) {
 		mean   float64
 		column int // of baseline, or -1
 	}{
-		"default":    {outline.Options{}, 15.7, -1},
+		"default":    {outline.Options{}, 17, -1},
 		"Oz":         {outline.Options{Level: outline.Smallest}, 29, 0},
 		"renumbered": {outline.Options{Level: outline.Smallest, Renumber: true}, 31, 1},
 		"multivalue": {outline.Options{Level: outline.Smallest, Renumber: true, MultiValue: outline.Enabled}, 32, 1},

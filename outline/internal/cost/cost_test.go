@@ -107,3 +107,18 @@ func TestACallCostsMoreInALoopOnFloats(t *testing.T) {
 	prices := model(cost.Goal{Weight: new(int64(10))}).Prices(&m.Funcs[0], m.FuncType(0), runs)
 	assert.Equal(t, []cost.Price{10, 10, 25, 25, 25, 25, 10, 10, 10, 10, 10}, prices)
 }
+
+func TestOnlyAnEngineThatInlinesPricesACallByItsHelpersLength(t *testing.T) {
+	browser, standalone := model(cost.Goal{}), model(cost.Goal{Target: cost.Standalone})
+	assert.Zero(t, browser.LengthCost(5))
+	assert.Greater(t, browser.CallCost+browser.LengthCost(200), standalone.CallCost)
+	assert.Less(t, browser.CallCost+browser.LengthCost(20), standalone.CallCost/4)
+	assert.Zero(t, standalone.LengthCost(200))
+}
+
+func TestAnObjectiveWeighsSpeedAsTheDefaultDoes(t *testing.T) {
+	for _, target := range []cost.Target{cost.Compiler, cost.Web, cost.Standalone} {
+		objective := model(cost.Goal{Target: target, Objective: cost.Brotli})
+		assert.Equal(t, model(cost.Goal{Target: target}).Weight, objective.Weight)
+	}
+}

@@ -51,11 +51,14 @@ var targets = [...]targetRow{
 	// they mend a wrong estimate of heat, and even a call that never runs can cost the loop beside it its registers.
 	// Globals, spills, the adder and spare locals add no time there that could be measured.
 	Standalone: {
-		weight: 400, callCost: 24, spillCost: 40, globalPercent: 12, compressed: true, optimises: true, multiValue: true,
+		weight: 400, callCost: 24, spillCost: 40, globalPercent: 12,
+		compressed: true, optimises: true, multiValue: true,
 	},
 	Embedded: {weight: 50, callCost: 8, spillCost: 3, globalPercent: 12, maxDepth: 2, interpreter: true},
 	// A cartridge runs in a browser or in wasm3, on a machine with RAM to spare.
-	WASM4: {weight: 50, callCost: 8, spillCost: 3, globalPercent: 100, optimises: true, multiValue: true, packsData: true},
+	WASM4: {
+		weight: 50, callCost: 8, spillCost: 3, globalPercent: 100, optimises: true, multiValue: true, packsData: true,
+	},
 	// These are CosmWasm's gas prices; package host has those of the others.
 	Contract: {weight: 50, callCost: 28, spillCost: 3, exitCost: 28, globalPercent: 12, coldPercent: 6},
 }
