@@ -119,9 +119,9 @@ func (g *Goal) naming() Naming {
 	switch {
 	case g.OnlyRawSize:
 	case g.Objective == Gzip:
-		n = Naming{Sweeps: gzipSweeps, Window: gzipWindow, Spare: 8, SpareHeatPercent: 200}
+		n = Naming{Sweeps: gzipSweeps, Window: gzipWindow, Spare: 8, SpareHeatPercent: 400}
 	case g.Objective == Brotli:
-		n = Naming{Sweeps: brotliSweeps, Window: brotliWindow, Spare: 8, SpareHeatPercent: 200}
+		n = Naming{Sweeps: brotliSweeps, Window: brotliWindow, Spare: 8, SpareHeatPercent: 400}
 	case g.Exhaustive:
 		n.Sweeps = 2
 	case g.compressed() && !g.Smallest:
