@@ -35,8 +35,8 @@ func shapesFor(thorough bool) []shape {
 	if !thorough {
 		// A short context occurs in most functions. Through it, one edit would rename the whole module.
 		return []shape{
-			{before: 1, after: 3, weight: 3, private: true}, {before: 5, after: 5, weight: 5},
-			{before: 8, after: 8, weight: 6, aligns: true},
+			{before: 1, after: 3, weight: 3, private: true}, {before: 7, after: 7, weight: 5},
+			{before: 12, after: 12, weight: 6, aligns: true},
 		}
 	}
 	return []shape{
