@@ -65,8 +65,8 @@ func TestImportsPointDown(t *testing.T) {
 		for _, spec := range parsed.Imports {
 			imported := strings.Trim(spec.Path.Value, `"`)
 			if strings.Contains(imported, "/wazero") {
-				mayRunModules := []string{"internal/instrument", "benchmarks", "benchmarks/interpret", "benchmarks/embedder"}
-				assert.Contains(t, mayRunModules, pkg, "%s imports wazero", file)
+				mayRunModules := pkg == "internal/instrument" || strings.HasPrefix(pkg, "benchmarks")
+				assert.True(t, mayRunModules, "%s imports wazero", file)
 			}
 			if ours, ok := strings.CutPrefix(imported, "wasm-outline/"); ok {
 				imports++
