@@ -112,7 +112,7 @@ func (g *Goal) maxResults(module *ir.Module, limits *host.Limits) int {
 func (g *Goal) naming() Naming {
 	// These are the distances at which the compressors find a match.
 	const gzipWindow, brotliWindow = 32 << 10, 4 << 20
-	// With these sweeps a run takes under five times as long as the brotli command at its best level.
+	// With these sweeps one attempt takes about three times as long as the brotli command at its best level.
 	const gzipSweeps, brotliSweeps = 20, 12
 
 	n := Naming{Window: brotliWindow, Spare: 5, SpareHeatPercent: 60}
