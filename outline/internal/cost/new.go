@@ -118,10 +118,11 @@ func (g *Goal) naming() Naming {
 	n := Naming{Window: brotliWindow, Spare: 5, SpareHeatPercent: 60}
 	switch {
 	case g.OnlyRawSize:
-	case g.Objective == Gzip:
-		n = Naming{Sweeps: gzipSweeps, Window: gzipWindow, Spare: 8, SpareHeatPercent: 400}
-	case g.Objective == Brotli:
-		n = Naming{Sweeps: brotliSweeps, Window: brotliWindow, Spare: 8, SpareHeatPercent: 400}
+	case g.Objective != Raw:
+		n.Sweeps, n.Spare, n.SpareHeatPercent = brotliSweeps, 8, 400
+		if g.Objective == Gzip {
+			n.Sweeps, n.Window = gzipSweeps, gzipWindow
+		}
 	case g.Exhaustive:
 		n.Sweeps = 2
 	case g.compressed() && !g.Smallest:

@@ -54,7 +54,7 @@ func (p *Plan) packForDownload(ctx context.Context, m *ir.Module, stored *image)
 	isTaken := gain >= minGainPerMille
 	// A release that took the tables where the last did not, or the other way, would need a large patch.
 	if p.opts.Previous != nil && gain > 0 && gain < minGainPerMille+slackPerMille {
-		isTaken = p.patchBytes(stored.runs) < p.patchBytes(img.runs)
+		isTaken = p.patchesBetter(stored, img)
 	}
 	if isTaken {
 		p.packings = []packing{packed}
@@ -100,13 +100,14 @@ func (img *image) aroundTables() (spans []span) {
 	return spans
 }
 
-// patchBytes returns the size of a patch that makes some runs from the previous release's data.
-func (p *Plan) patchBytes(runs []run) int {
+// patchesBetter reports whether one image takes a smaller patch from the previous release's data than another.
+func (p *Plan) patchesBetter(one, other *image) bool {
 	images, _ := readImages(p.opts.Previous, Options{})
 	if len(images) == 0 {
-		return 0
+		return false
 	}
-	return compress.Patch(nonZeroBytes(images[largestImage(images)].runs), nonZeroBytes(runs))
+	old := nonZeroBytes(images[largestImage(images)].runs)
+	return compress.Patch(old, nonZeroBytes(one.runs)) < compress.Patch(old, nonZeroBytes(other.runs))
 }
 
 // nonZeroBytes are the same however the runs are cut.

@@ -36,14 +36,20 @@ func Match(ctx context.Context, m, old *ir.Module) (*Advice, error) {
 		}
 		return x
 	}
-	for tries, known := 1, map[uint32]bool{}; try(known).judgeHelpers(known) && tries < mostTries && ctx.Err() == nil; {
-		tries++
+	known := map[uint32]bool{}
+	for range mostTries {
+		if surprising := try(known).judgeHelpers(known); !surprising || ctx.Err() != nil {
+			break
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
 	}
 	if appended := best.appendedHelpers(); appended != nil {
 		try(appended)
 	}
 	best.findSites()
-	return best.Advice, ctx.Err()
+	return best.Advice, nil
 }
 
 func match(new, old *side) *matcher {
@@ -73,10 +79,13 @@ func match(new, old *side) *matcher {
 // appendedHelpers returns a guess for a module that was not renumbered, in which all helpers come last. It is nil
 // unless the present guesses nearly agree with that. They go wrong where a function's code is also part of others.
 func (x *matcher) appendedHelpers() map[uint32]bool {
+	// The helpers begin where those from there on outnumber the other functions by the most.
 	helpers, lead, most, first := 0, 0, 0, len(x.old.Funcs)
 	for f, k := range slices.Backward(x.old.skeletons) {
-		if lead--; k.helper != nil {
-			helpers, lead = helpers+1, lead+2
+		if k.helper != nil {
+			helpers, lead = helpers+1, lead+1
+		} else {
+			lead--
 		}
 		if lead > most {
 			most, first = lead, f
