@@ -17,7 +17,8 @@ import (
 	"wasm-outline/outline"
 )
 
-// baseline has the savings of the naive outliner that docs/benchmarks.md describes, without and with renumbering.
+// baseline has the savings of a naive greedy outliner, without and with renumbering. It takes several
+// rounds, passes locals and up to two constants, and returns one result.
 // The floors on mean savings are for these modules.
 var baseline = map[string][2]float64{
 	"rabin": {12.9, 12.9}, "sax": {17.7, 18.4}, "yoga": {30.7, 34.1}, "mozjpeg": {26.6, 29.7},

@@ -1,7 +1,7 @@
 package cost
 
 // From a goal to the model's numbers. The constants here, in target.go and in charges.go were tuned on the
-// benchmarks' main set; docs/benchmarks.md says how to try others.
+// benchmarks' main set; targetRow.weight says how to try others.
 
 import (
 	"slices"

@@ -17,7 +17,9 @@ const (
 )
 
 type targetRow struct {
-	// weight is the Price at a place of average heat, where that heat is only estimated.
+	// weight is the Price at a place of average heat, where that heat is only estimated. To set it, run
+	// `go run ./benchmarks speed -flags ''` and `size -flags ''` on the main set, for each value to try. Take
+	// the least weight at which each engine is at most 1.5% slower in the mean, and 5% on any workload.
 	weight int64
 	// What a call and its return, an output through a global, and the test of an
 	// exit's flag cost, in plain instructions.

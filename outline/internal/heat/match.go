@@ -85,6 +85,7 @@ const nearlyNoneOneIn = 100
 // related reports whether the records are of another build of the same program.
 // Two programs can share most of their code, a C library or a runtime, so the
 // work that was counted must be accounted for too, unless next to nothing differs.
+// Two tiny programs that are mostly the same library code can still pass for each other.
 func (p pairing) related(records []recording.Record, prints []fingerprint.Profile) bool {
 	var newCode, oldCode, sharedCode, work, foundWork uint64
 	strangers := 0

@@ -2,6 +2,29 @@
 // file, with a function that changes a unit and adds to its witness.
 package pass
 
+// What each technique is worth, in points of mean saving on ten of the benchmarks' main modules.
+// Each figure was found by switching the technique off in the code, so they overlap. Of the raw size at -Oz:
+//
+//	5.4  rounds after the first
+//	1.9  further results through globals
+//	1.8  repeats that branch out or return
+//	1.8  memory offsets that differ
+//	1.5  constants as parameters
+//	1.1  blocks rewritten as if
+//	0.7  splitting locals into live ranges
+//	0.7  long constants as globals
+//	0.6  keeping values on the stack
+//	0.5  deferring marginal repeats
+//
+// After gzip and brotli, ordering functions by likeness is worth 3 and 1.3 points, and ordering operands
+// 0.3 and 0.4. Joining data segments is worth 0.35 after gzip, and up to 6 on Go programs.
+//
+// These ideas gained, or were estimated to gain, under half a point, and are left out:
+//
+//   - several exits from a helper, or callees or WasmGC fields that differ between sites;
+//   - merging equal tails, inlining helpers that no longer pay, or choosing sites again by shortest path;
+//   - for a compressor: reordering statements, swapping the arms of if, or pricing sites by an LZ77 parse.
+
 import (
 	"context"
 	"fmt"
