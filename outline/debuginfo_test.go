@@ -183,7 +183,8 @@ func TestATrapInAHelperShowsItsCaller(t *testing.T) {
 	}
 }
 
-// BenchmarkKeepingDWARF reports a run's time as a multiple of one that strips.
+// BenchmarkKeepingDWARF reports a run's time as a multiple of one that strips. On a larger C++
+// program, with 453 KB of code, that was 1.25 in processor time (least of seven runs, two cores of an AMD EPYC).
 func BenchmarkKeepingDWARF(b *testing.B) {
 	module := compileC(b, "program.cpp", "-Os", "-g")
 	var took [2]time.Duration

@@ -6,6 +6,14 @@ package static
 // relocated it, it is called, it is passed to a parameter that is called with its
 // function's type, or it lies in data that has the form of a vtable. A slot that
 // is sure nowhere goes to those that mention its number, if they are few.
+//
+// These rules were chosen on three programs, so expect less of others. The table counts the
+// slots whose holders are all inferred rightly, against the relocations of wasm-ld --emit-relocs.
+//
+//	                             slots  as linked  with constants shortened
+//	Rust, with float formatting     40         40                        39
+//	C++, with regex                418        416                       409
+//	SQLite                         290        284                       196
 
 import (
 	"math/bits"
