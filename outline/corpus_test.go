@@ -95,6 +95,7 @@ func TestAStandaloneRuntimeGetsFewerCalls(t *testing.T) {
 	assert.Positive(t, standalone)
 	assert.Less(t, standalone, sites(glued, outline.Options{})/2)
 	assert.Equal(t, standalone, sites(inComponent, outline.Options{}))
+	assert.Equal(t, sites(glued, outline.Options{}), sites(wasi, outline.Options{Target: outline.JS}))
 	for _, opts := range []outline.Options{{Target: outline.Web, Objective: outline.Gzip}, {Level: outline.Smallest}} {
 		assert.Equal(t, sites(glued, opts), sites(wasi, opts), "%+v", opts)
 	}

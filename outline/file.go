@@ -46,7 +46,7 @@ func open(ctx context.Context, data []byte, opts Options) (*inputFile, error) {
 		if err != nil {
 			return nil, err
 		}
-		in.Standalone = in.Standalone || component.Is(data)
+		in.Standalone = opts.Target != JS && (in.Standalone || component.Is(data))
 		f.modules = append(f.modules, in)
 		return module, nil
 	})

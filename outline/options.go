@@ -96,6 +96,7 @@ const (
 	WASM4                  // the WASM-4 console, whose memory starts at zero; it packs data
 	Contract               // a blockchain, which charges gas for each instruction
 	Web                    // Compiler, for the least download: see [Options.Implied]
+	JS                     // Compiler, in a JavaScript engine, even for a component or a module that imports only WASI
 )
 
 // An Objective is the size to minimise.
@@ -130,6 +131,9 @@ func (o Options) Implied() Options {
 
 func (o *Options) goal() cost.Goal {
 	target := cost.Target(o.Target)
+	if o.Target == JS {
+		target = cost.Compiler
+	}
 	goal := cost.Goal{
 		Smallest: o.Level == Smallest, Exhaustive: o.Exhaustive, Target: target, Objective: cost.Metric(o.Objective),
 		Profiled: len(o.Profiles) > 0, Renumber: o.Renumber, Uncompressed: o.Uncompressed,
@@ -152,7 +156,7 @@ func (o *Options) goal() cost.Goal {
 }
 
 func (o *Options) validate() error {
-	if o.Level > Smallest || o.Target > Web || o.Objective > Brotli || o.MultiValue > Disabled {
+	if o.Level > Smallest || o.Target > JS || o.Objective > Brotli || o.MultiValue > Disabled {
 		return errors.New("the options hold a level, target, objective or permission that does not exist")
 	}
 	if o.Uncompressed && o.Objective != Raw {

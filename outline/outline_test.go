@@ -74,7 +74,7 @@ func TestWhereNothingIsGainedTheOutputIsTheInput(t *testing.T) {
 }
 
 func TestOptionsThatDoNotExistAreRefused(t *testing.T) {
-	for _, opts := range []outline.Options{{Level: 2}, {Target: 5}, {Objective: 3}, {MultiValue: 3}} {
+	for _, opts := range []outline.Options{{Level: 2}, {Target: outline.JS + 1}, {Objective: 3}, {MultiValue: 3}} {
 		_, err := outline.Run(t.Context(), sample(t), opts)
 		assert.ErrorContains(t, err, "does not exist")
 		assert.NotErrorIs(t, err, outline.ErrInternal)

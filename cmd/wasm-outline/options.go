@@ -60,7 +60,9 @@ func (f *outlineFlags) addTo(cmd *cobra.Command) {
 }
 
 // targetNames returns the word for each outline.Target.
-func targetNames() []string { return []string{"compiler", "embedded", "wasm4", "contract", "web"} }
+func targetNames() []string {
+	return []string{"compiler", "embedded", "wasm4", "contract", "web", "js"}
+}
 
 // setMultiValue lets the last of the two flags win, as in wasm-opt.
 func (f *outlineFlags) setMultiValue(p outline.Permission) func(string) error {

@@ -85,7 +85,7 @@ func summarize(plan *site.Plan, m *site.Module) *summary {
 	if r.NotPacked != "" {
 		s.Notes = append(s.Notes, "the data was not packed: "+r.NotPacked)
 	}
-	if r.Host != "" && (opts.Target == outline.Compiler || opts.Target == outline.Web) {
+	if r.Host != "" && slices.Contains([]outline.Target{outline.Compiler, outline.Web, outline.JS}, opts.Target) {
 		s.Notes = append(s.Notes, fmt.Sprintf("for %s, consider --target %s", r.Host, targetNames()[r.HostTarget]))
 	}
 	if len(opts.Profiles) > 0 && !m.Wrapper {

@@ -199,8 +199,9 @@ export function crashLine(path) {
  */
 export function releases() {
   const module = readFileSync(samplePath);
-  const shipped = outlined(module, "--max-helpers=25");
-  const next = outlined(module, `--previous=${folderWith({ "app.wasm": shipped })}`);
-  assert.ok(!next.equals(outlined(module)), "the previous release makes no difference");
+  // The sample imports only WASI, but a bundler's modules run in a JavaScript engine.
+  const shipped = outlined(module, "--target=js", "--max-helpers=25");
+  const next = outlined(module, "--target=js", `--previous=${folderWith({ "app.wasm": shipped })}`);
+  assert.ok(!next.equals(outlined(module, "--target=js")), "the previous release makes no difference");
   return { module, shipped, next };
 }

@@ -215,5 +215,5 @@ test("the previous release may be the output folder, which Vite empties, or not 
   }
   const { dist, output } = build({ ...files, ...config(`{ previous: "shipped" }`) });
   assert.match(output, /first release/);
-  assert.ok(only(dist, "assets/*.wasm").data.equals(outlined(module)));
+  assert.ok(only(dist, "assets/*.wasm").data.equals(outlined(module, "--target=js")));
 });

@@ -119,9 +119,18 @@ func TestDigestsFollowAModuleThatShrinksToTheSizeOfAProbe(t *testing.T) {
 	assert.Equal(t, hexMD5(string(result.Module)), p.Modules[0].Digests()[hexMD5(small)])
 }
 
+func TestModuleInAScriptIsForAJavaScriptEngine(t *testing.T) {
+	want, err := outline.Run(t.Context(), []byte(sample(t)), outline.Options{Target: outline.JS})
+	require.NoError(t, err)
+	workIn(t, tree{"app.wasm": sample(t), "lib.mjs": dataURL(sample(t))})
+	p := mustRun(t, Job{Paths: []string{"app.wasm", "lib.mjs"}})
+	assert.Less(t, p.Modules[0].Result.Sites, want.Sites, "the sample imports only WASI")
+	assert.True(t, dataURL(string(want.Module)) == read(t, ".")["lib.mjs"])
+}
+
 func TestScriptInAFolderOnlyGetsANote(t *testing.T) {
-	before := strings.ReplaceAll(sample(t), "wasi_snapshot", "glue_snapshot") // as for JavaScript
-	files := tree{"app.wasm": before, "lib.mjs": dataURL(before)}
+	glued := strings.ReplaceAll(sample(t), "wasi_snapshot", "glue_snapshot")
+	files := tree{"app.wasm": glued, "lib.mjs": dataURL(sample(t))}
 	workIn(t, files)
 	p := mustRun(t, here())
 	assert.Equal(t, files["lib.mjs"], read(t, ".")["lib.mjs"])

@@ -89,10 +89,10 @@ function fail({ path }, cause) {
  * @returns {Steps}
  */
 function* cachedSteps({ bytes, path, kind, cacheFolder, options: chosen }) {
-  const { cache = join(cacheFolder, "wasm-outline"), previous, ...rest } = chosen;
+  const { cache = join(cacheFolder, "wasm-outline"), target = "js", previous, ...rest } = chosen;
   // The slash tells the program that this is a folder, which the first release does not have.
   // A module in a script was no file of that release.
-  const options = { ...rest, sourceMap: undefined, previous: previous && kind === "module" ? `${previous}/` : undefined };
+  const options = { ...rest, target, sourceMap: undefined, previous: previous && kind === "module" ? `${previous}/` : undefined };
   // Side files describe the file on disk. If another plugin has changed the bytes, they are stale.
   const onDisk = kind === "module" && holds(path, bytes);
   const key = { ...options, kind, onDisk };

@@ -6,8 +6,11 @@ export type Size = number | string;
 
 /** Each is the command's flag of the same name: `maxHelpers` is `--max-helpers`. */
 export interface OutlineOptions {
-  /** What will run the module. "web" gives the least download, after brotli unless `objective` is "gzip". */
-  target?: "web" | "compiler" | "embedded" | "wasm4" | "contract";
+  /**
+   * What will run the module. "web" gives the least download, after brotli unless `objective` is "gzip".
+   * The plugins and the loader default to "js".
+   */
+  target?: "web" | "js" | "compiler" | "embedded" | "wasm4" | "contract";
   /** "s", the default, is small and about as fast as before. "z" is smallest, whatever it costs in speed. */
   level?: "s" | "z";
   /** The size to minimise. */

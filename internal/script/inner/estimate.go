@@ -35,7 +35,7 @@ func Estimate(ctx context.Context, module []byte) int {
 	for i := range m.Datas {
 		m.Datas[i].Bytes = nil
 	}
-	r, err := outline.Run(ctx, binary.Encode(m), outline.Options{Uncompressed: true})
+	r, err := outline.Run(ctx, binary.Encode(m), outline.Options{Target: outline.JS, Uncompressed: true})
 	if err != nil || sampled == 0 {
 		return 0
 	}

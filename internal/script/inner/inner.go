@@ -3,6 +3,7 @@ package inner
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,7 +28,7 @@ type Script struct {
 // the smallest level is taken if the one that was asked for falls short.
 func (s Script) Outline(ctx context.Context, opts outline.Options) (r *outline.Result, padding int, err error) {
 	before, wanted := compress.NewSizes(ctx, s.Text), opts.Fit
-	opts.Fit = 0
+	opts.Fit, opts.Target = 0, cmp.Or(opts.Target, outline.JS)
 	for {
 		if r, padding, err = s.attempt(ctx, before, opts); err != nil {
 			return nil, 0, err
