@@ -155,6 +155,14 @@ test("esbuild leaves a module whose digest another script records", async () => 
   assert.ok(only(app, "dist/main.js").data.includes(inBase64.toString("base64")));
 });
 
+test("esbuild leaves a script that it copies, if another records its digest", async () => {
+  const copied = `load("data:;base64,${file.toString("base64")}");`;
+  const main = `import url from "./a.worker.js"; console.log(url, "${digestsOf(Buffer.from(copied))[0]}");`;
+  const app = appWith({ "main.js": main, "a.worker.js": copied });
+  await buildWithEsbuild(app, { logLevel: "silent", loader: { ".worker.js": "file" } });
+  assert.equal(String(only(app, "dist/a.worker-*.js").data), copied);
+});
+
 test("Next.js builds with the manual's configuration, and keeps the cache with its own", async () => {
   const manual = readFileSync(join(checkout, "docs/npm.md"), "utf8");
   const config = /^\/\/ next\.config\.mjs.*\n([^]*?)^```/m.exec(manual)?.[1] ?? assert.fail("the manual has no next.config.mjs");

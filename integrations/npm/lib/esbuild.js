@@ -8,6 +8,9 @@ import { ScriptsOnDisk, scriptName } from "./scripts.js";
 
 /** @import { PluginBuild } from "esbuild" */
 
+/** The loaders that compile a script. Any other keeps its text, which a digest may be of. */
+const scriptLoader = /^([jt]sx?|default)$/;
+
 const noSideFiles =
   "its source map or DWARF file is not published, as an esbuild plugin cannot emit it; " +
   "set sourceMap to false to hide this warning";
@@ -18,7 +21,7 @@ export default function wasmOutline(options = {}) {
 
   /** @param {PluginBuild} build */
   function setup({ initialOptions, onStart, onLoad }) {
-    const { absWorkingDir: root = process.cwd(), logLevel = "info" } = initialOptions;
+    const { absWorkingDir: root = process.cwd(), logLevel = "info", loader = {} } = initialOptions;
     const cacheFolder = usualCacheFolder(root);
 
     /** @type {ScriptsOnDisk} */
@@ -27,7 +30,9 @@ export default function wasmOutline(options = {}) {
 
     onLoad({ namespace: "file", filter: new RegExp(`\\.wasm$|${scriptName.source}`) }, async ({ path }) => {
       const bytes = readFileSync(path);
-      const kind = path.endsWith(".wasm") ? "module" : "script";
+      const isCopied = Object.entries(loader).some(([suffix, name]) => path.endsWith(suffix) && !scriptLoader.test(name));
+      const scriptKind = isCopied ? "unmapped script" : "script";
+      const kind = path.endsWith(".wasm") ? "module" : scriptKind;
       const chosen = (kind === "module" || mayEmbedModule(bytes)) && optionsFor(path);
       if (!chosen) {
         return undefined;
