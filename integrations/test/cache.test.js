@@ -58,8 +58,7 @@ test("it runs again when a source map comes or changes, or the previous release 
   assert.deepEqual([await build(), await build()], [1, 0]);
   for (const line of [6, 7]) {
     write(app, withMap(line));
-    await build();
-    assert.equal(await build(), 0);
+    assert.deepEqual([await build(), await build()], [1, 0]);
     assert.equal(crashLine(built().path), line);
   }
 

@@ -22,11 +22,6 @@ import { programPath } from "./program.js";
 
 /** @typedef {OutlineResult & { cached?: boolean }} Outlined  Its digests are those of the file, and of any modules inside. */
 
-/**
- * Work that yields each run of the program, and is sent its result. So it can be done with or without blocking.
- * @typedef {Generator<Parameters<typeof outline>, Outlined, OutlineResult>} Steps
- */
-
 /** A script without this is not shown to the program. It is the magic number, in base 64 or as characters. */
 export const moduleInString = /(["'`]|;base64,)AGFzbQ|["'`](\0|\\0|\\x00|\\u0000)asm[^"'`]/;
 
@@ -44,30 +39,25 @@ const running = new Set();
 
 /** @param {Job} job */
 export async function outlineAsset(job) {
-  const steps = cachedSteps(job);
-  let step = steps.next();
-  while (!step.done) {
-    while (running.size >= maxRuns) {
-      await Promise.race(running);
-    }
-    const result = outline(...step.value);
-    /** @type {Promise<unknown>} */
-    const ended = Promise.allSettled([result]).then(() => running.delete(ended));
-    running.add(ended);
-    step = steps.next(await result.catch((error) => fail(job, error)));
+  const { cached, input, options, finish } = prepare(job);
+  if (cached) {
+    return cached;
   }
-  return unlessNamedByDigest(job, step.value);
+  while (running.size >= maxRuns) {
+    await Promise.race(running);
+  }
+  const result = outline(input, options);
+  /** @type {Promise<unknown>} */
+  const ended = Promise.allSettled([result]).then(() => running.delete(ended));
+  running.add(ended);
+  return finish(await result.catch((error) => fail(job, error)));
 }
 
 /** @param {Job} job */
 export function outlineAssetSync(job) {
-  const steps = cachedSteps(job);
+  const { cached, input, options, finish } = prepare(job);
   try {
-    let step = steps.next();
-    while (!step.done) {
-      step = steps.next(outlineSync(...step.value));
-    }
-    return unlessNamedByDigest(job, step.value);
+    return cached ?? finish(outlineSync(input, options));
   } catch (error) {
     return fail(job, error);
   }
@@ -85,51 +75,68 @@ function fail({ path }, cause) {
 }
 
 /**
+ * Returns a job's result if it is cached. The rest says how to run the program, and what to do with its result.
  * @param {Job} job
- * @returns {Steps}
  */
-function* cachedSteps({ bytes, path, kind, cacheFolder, options: chosen }) {
-  const { cache = join(cacheFolder, "wasm-outline"), target = "js", previous, ...rest } = chosen;
+function prepare(job) {
+  const { bytes, path, kind, cacheFolder } = job;
+  const { cache = join(cacheFolder, "wasm-outline"), target = "js", previous, ...rest } = job.options;
   // The slash tells the program that this is a folder, which the first release does not have.
   // A module in a script was no file of that release.
   const options = { ...rest, target, sourceMap: undefined, previous: previous && kind === "module" ? `${previous}/` : undefined };
   // Side files describe the file on disk. If another plugin has changed the bytes, they are stale.
   const onDisk = kind === "module" && holds(path, bytes);
-  const key = { ...options, kind, onDisk };
+  const inputHash = hash(bytes);
   // A program that is found by PATH cannot be told from its next version.
-  const entry = cache && existsSync(programPath()) ? new CacheEntry(cache, bytes, key, path) : undefined;
-
+  const entry = cache && existsSync(programPath()) ? new CacheEntry(cache, inputHash, { ...options, kind, onDisk }, path) : undefined;
   const cached = entry?.read();
-  if (cached) {
-    return { ...cached, cached: true };
+
+  // A link holds the name, so it keeps to what needs no escape in a URL.
+  const stem = parse(path).name.replace(/[^\w.-]/g, "_");
+  const nameWith = (/** @type {string} */ digits) => `${stem}-${digits.slice(0, sideHashLength)}.wasm`;
+  const output = kind === "module" ? { name: nameWith(inputHash) } : { name: "script.js", keepPositions: kind === "script" };
+
+  /**
+   * @param {OutlineResult} result
+   * @returns {Outlined}
+   */
+  function finish(result) {
+    // The module's hash covers its links, so side files cannot be named after it. They are named after their own contents.
+    renameSideFiles(result, output.name, nameWith(hash(result.sideFiles.map(({ data }) => hash(data)).join(""))));
+    // A script that is bundled is never served as it is, so a digest of it means another copy.
+    if (kind !== "script") {
+      result.digests = { ...result.digests, ...digestChanges(bytes, result.module) };
+    }
+    result.dependencies = result.dependencies.filter((file) => file !== options.previous);
+    entry?.write(result);
+    return unlessNamedByDigest(job, result);
   }
-  const asScript = kind === "module" ? {} : { name: "script.js", keepPositions: kind === "script" };
-  const result = onDisk ? yield* fileSteps(path, options) : yield [bytes, { ...options, ...asScript }];
-  // A script that is bundled is never served as it is, so a digest of it means another copy.
-  if (kind !== "script") {
-    result.digests = { ...result.digests, ...digestChanges(bytes, result.module) };
-  }
-  result.dependencies = result.dependencies.filter((file) => file !== options.previous);
-  entry?.write(result);
-  return result;
+
+  return {
+    cached: cached && unlessNamedByDigest(job, { ...cached, cached: true }),
+    input: onDisk ? path : bytes,
+    options: { ...options, ...output },
+    finish,
+  };
 }
 
 /**
- * @param {string} path
- * @param {BundlerOptions} options
- * @returns {Steps}
+ * Changes the start of each side file's name, and the links to it. The old start holds the input's hash,
+ * so nothing else spells it. The new one is as long, so no offset moves.
+ * @param {OutlineResult} result
+ * @param {string} old
+ * @param {string} fresh
  */
-function* fileSteps(path, options) {
-  const first = yield [path, options];
-  if (first.sideFiles.length === 0) {
-    return first;
+function renameSideFiles({ module, sideFiles }, old, fresh) {
+  for (const file of sideFiles) {
+    file.name = file.name.replace(old, fresh);
   }
-  // The module's hash covers its links, so side files cannot be named after it.
-  // A second run names them after their own contents.
-  const sideHash = hash(first.sideFiles.map(({ data }) => hash(data)).join("")).slice(0, sideHashLength);
-  // The link holds the name, so it keeps to what needs no escape in a URL.
-  const stem = parse(path).name.replace(/[^\w.-]/g, "_");
-  return yield [path, { ...options, name: `${stem}-${sideHash}.wasm` }];
+  // External DWARF is a copy of its module, links and all.
+  for (const bytes of [module, ...sideFiles.map(({ data }) => data)]) {
+    for (let at = bytes.indexOf(old); at >= 0; at = bytes.indexOf(old, at + 1)) {
+      bytes.write(fresh, at);
+    }
+  }
 }
 
 /**

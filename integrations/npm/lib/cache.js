@@ -53,14 +53,14 @@ export class CacheEntry {
 
   /**
    * @param {string} folder
-   * @param {Uint8Array} bytes
-   * @param {{ previous?: string }} options  and all else that decides the result
-   * @param {string} origin  the path of the bytes. It matters only if other files do.
+   * @param {string} inputHash
+   * @param {{ previous?: string, kind: string, onDisk: boolean }} options  and all else that decides the result
+   * @param {string} origin  the path of the input. It matters only if other files do.
    */
-  constructor(folder, bytes, options, origin) {
+  constructor(folder, inputHash, options, origin) {
     // The previous release counts by its contents, as it may be a temporary copy.
     const previous = options.previous && [origin, fingerprint(options.previous)];
-    const key = [hash(bytes), { ...options, previous }, fingerprint(programPath()), fingerprint(manifestPath)];
+    const key = [inputHash, { ...options, previous }, fingerprint(programPath()), fingerprint(manifestPath)];
     this.#folder = folder;
     this.#path = join(folder, hash(JSON.stringify(key)));
     this.#origin = origin;
