@@ -102,7 +102,7 @@ func TestWhatCannotBeMendedIsRefused(t *testing.T) {
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(hexMD5(before))
 	require.NoError(t, err)
 	// The search reads a megabyte at a time.
-	straddling := "\x00" + strings.Repeat(" ", 1<<20-30) + `"` + hexSHA1(before) + `"`
+	straddling := "\x00" + strings.Repeat(" ", 2<<20-30) + hexSHA1(before)
 	for name, files := range map[string]tree{
 		"percent escapes":  {"www/record": url.QueryEscape(digest)},
 		"base64url":        {"www/record": base64.RawURLEncoding.EncodeToString(sum[:])},

@@ -10,7 +10,7 @@ import (
 	"slices"
 )
 
-// A Set has needles of at least eight bytes, each with its meaning. One that means
+// A Set has needles of 8 to 4,096 bytes, each with its meaning. One that means
 // "" is never reported, and so only hides the needles within it.
 type Set map[string]string
 
@@ -21,7 +21,7 @@ type Finder struct {
 	slots map[uint64][]string
 }
 
-const startBytes, slotBits = 8, 18
+const startBytes, maxBytes, slotBits = 8, 4096, 18
 
 // slot hashes the start of a text.
 func slot(text []byte) uint64 {
@@ -39,8 +39,9 @@ func (s Set) Finder() *Finder {
 	return f
 }
 
-func (f *Finder) find(text []byte, found func(at int, needle string)) {
-	for at := 0; at+startBytes <= len(text); at++ {
+// find reports the needles that start at least margin bytes before the end, and returns where it stopped.
+func (f *Finder) find(text []byte, margin int, found func(at int, needle string)) (at int) {
+	for ; at+margin <= len(text); at++ {
 		i := slot(text[at:])
 		if !f.used[i] {
 			continue
@@ -55,12 +56,13 @@ func (f *Finder) find(text []byte, found func(at int, needle string)) {
 			}
 		}
 	}
+	return at
 }
 
 // Replace returns a text with each needle's meaning in its place.
 func (f *Finder) Replace(text []byte) (replaced []byte) {
 	done := 0
-	f.find(text, func(at int, needle string) {
+	f.find(text, startBytes, func(at int, needle string) {
 		replaced = append(append(replaced, text[done:at]...), f.set[needle]...)
 		done = at + len(needle)
 	})
@@ -71,18 +73,14 @@ func (f *Finder) Replace(text []byte) (replaced []byte) {
 func (f *Finder) Search(r io.Reader) (meanings []string, _ error) {
 	const chunk = 1 << 20
 	var text []byte
+	found := func(_ int, needle string) { meanings = append(meanings, f.set[needle]) }
 	for {
 		data, err := io.ReadAll(io.LimitReader(r, chunk))
 		text = append(text, bytes.ReplaceAll(data, []byte{0}, nil)...)
-		// What follows the last quote or line end may be the start of a needle.
-		end := bytes.LastIndexAny(text, "\"'\n") + 1
-		if len(data) < chunk || len(text)-end > chunk {
-			end = len(text)
-		}
-		f.find(text[:end], func(_ int, needle string) { meanings = append(meanings, f.set[needle]) })
 		if len(data) < chunk {
+			f.find(text, startBytes, found)
 			return meanings, err
 		}
-		text = text[end:]
+		text = text[f.find(text, maxBytes, found):]
 	}
 }
