@@ -52,12 +52,13 @@ type table struct {
 	next needle.Set
 	// remains has what must not be left anywhere, each with words for the user.
 	remains needle.Set
-	// causes has what changes the files of each name. It is empty as long as addresses stay.
+	// causes has what changes the files of each name and of each hash. It is empty as long as addresses stay.
 	causes map[string][]string
+	known  digests
 }
 
 func newTable(known digests, files []*file) table {
-	t := table{needle.Set{}, needle.Set{}, map[string][]string{}}
+	t := table{needle.Set{}, needle.Set{}, map[string][]string{}, known}
 	for _, f := range files {
 		versions := [][2][]byte{{f.old, f.new}, {f.oldStored, f.newStored}}
 		if f.changed() {

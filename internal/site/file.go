@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -44,53 +43,42 @@ func (f *file) changed() bool { return !bytes.Equal(f.old, f.new) }
 
 func (f *file) inPlace() bool { return fspath.Same(f.from, f.to) }
 
-// A route is the places that a file comes from and goes to.
-type route struct{ from, to string }
+func (f *file) isAlone() bool { return f.module != nil && f.module.alone }
 
-func (f *file) route() route { return route{fspath.RealPlace(f.from), fspath.RealPlace(f.to)} }
+// route returns the places that a file comes from and goes to.
+func (f *file) route() [2]string { return [2]string{fspath.RealPlace(f.from), fspath.RealPlace(f.to)} }
 
 // path returns where the file will lie in the end.
 func (f *file) path() string { return fspath.Sibling(f.to, cmp.Or(f.renamed, filepath.Base(f.to))) }
 
 // add plans a file, after those that stand for it: its compressed copies, the links
 // that lead to it, and theirs. A file is a copy only if it holds the same bytes.
-func (p *Plan) add(first file) {
-	if first.from == "" {
-		p.files = append(p.files, &first)
+func (p *Plan) add(f file) {
+	if f.from != "" && !p.planned.Insert(f.route()) {
 		return
 	}
-	var queue []*file
-	push := func(from, to string) {
-		f := first
-		f.from, f.to = from, to
-		switch note := fmt.Sprintf("%s was left alone: it is no copy of %s", from, first.from); {
-		case p.planned[f.route()]:
-		case len(queue) == 0 || infile.Holds(from, first.old):
-			p.planned[f.route()] = true
-			queue = append(queue, &f)
-		case !slices.Contains(p.Notes, note):
-			p.Notes = append(p.Notes, note)
+	addCopy := func(from, to string) {
+		other := f
+		other.from, other.to = from, to
+		switch {
+		case f.from == "" || !fspath.IsFile(from) || p.planned.Contains(other.route()):
+		case infile.Holds(from, f.old):
+			p.add(other)
+		default:
+			p.note("%s was left alone: it has the name of a copy, but other contents", from)
 		}
 	}
-	push(first.from, first.to)
-	for i := 0; i < len(queue); i++ {
-		f := queue[i]
-		for _, form := range infile.Forms(f.from)[1:] {
-			if fspath.IsFile(form) {
-				push(form, infile.PlainName(f.to)+filepath.Ext(form))
-			}
-		}
-		real := fspath.Real(f.from)
-		if f.inPlace() {
-			real = fspath.RealPlace(f.from) // If that is a link, its target does not change.
-		}
-		for _, link := range p.byReal[real] {
-			push(link.Path, p.destination(link))
-		}
+	for _, form := range slices.Backward(infile.Forms(f.from)[1:]) {
+		addCopy(form, infile.PlainName(f.to)+filepath.Ext(form))
 	}
-	if len(queue) > 0 {
-		p.files = append(append(p.files, queue[1:]...), queue[0])
+	real := fspath.Real(f.from)
+	if f.inPlace() {
+		real = fspath.RealPlace(f.from) // If that is a link, its target does not change.
 	}
+	for _, link := range p.byReal[real] {
+		addCopy(link.Path, p.destination(link))
+	}
+	p.files = append(p.files, &f)
 }
 
 // compressAll compresses each file that is stored so and has new contents. It
@@ -136,7 +124,7 @@ func (p *Plan) account() {
 			target := replaced[fspath.Real(f.to)]
 			f.stays = target != nil && f.renamed == "" && target.renamed == "" && bytes.Equal(f.new, target.new)
 			if !f.stays {
-				p.Notes = append(p.Notes, f.to+" was a link and is now a file")
+				p.note("%s was a link and is now a file", f.to)
 			}
 		}
 		if !f.stays {

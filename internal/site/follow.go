@@ -80,10 +80,9 @@ func (p *Plan) addTheRest() {
 	}
 	for _, e := range p.entries {
 		f := &file{from: e.Path, to: p.destination(e)}
-		if e.Root == "" || taken.Contains(e.Place) || p.planned[f.route()] {
+		if e.Root == "" || taken.Contains(e.Place) || !p.planned.Insert(f.route()) {
 			continue
 		}
-		p.planned[f.route()] = true
 		// One that equals a planned file shares its digests, and will not follow it.
 		if size := e.Info.Size(); size > 0 && sizes.Contains(size) {
 			f.old, _ = infile.Read(e.Path)

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
+	"wasm-outline/internal/fspath"
 	"wasm-outline/internal/infile"
 )
 
@@ -160,7 +161,8 @@ func TestOnlyTrueCopiesAreOverwritten(t *testing.T) {
 	workIn(t, site(before))
 	p := mustRun(t, here())
 	assert.Equal(t, site(after), read(t, "."))
-	assert.Contains(t, p.Notes[0], "app.wasm.gz was left alone: it is no copy of")
+	const why = " was left alone: it has the name of a copy, but other contents"
+	assert.ElementsMatch(t, []string{fspath.In(".", "app.wasm.gz") + why, fspath.In(".", "app.wasm.br") + why}, p.Notes)
 }
 
 func TestLinksWithinTheFolder(t *testing.T) {

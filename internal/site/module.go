@@ -70,7 +70,7 @@ const maxWrapperCode, minWrapperPayload = 128, 2 << 10
 func (p *Plan) open(e infile.Entry) (err error) {
 	m := &Module{In: e.Path, Out: p.destination(e), name: e.Name, skimmed: new(ir.Module)}
 	if m.Out == "" {
-		p.Notes = append(p.Notes, fmt.Sprintf("%s was left alone: a link leads out of %s", e.Path, e.Root))
+		p.note("%s was left alone: a link leads out of %s", e.Path, e.Root)
 		return nil
 	}
 	m.from, m.to = m.In, m.Out

@@ -10,7 +10,6 @@ package site
 import (
 	"bytes"
 	"cmp"
-	"crypto/sha256"
 	"crypto/sha512"
 	"fmt"
 	"path"
@@ -82,48 +81,39 @@ func hashesOf(files []*file) map[*file]string {
 	return hashes
 }
 
-// causes returns, for each changed file of the folders, what decides its new contents.
-// Scripts may name each other, so a new hash cannot come from the mended contents.
-// It comes from this: a module's own output, and for any other file all the outputs.
-func (p *Plan) causes() map[*file]string {
-	all, sums := sha256.New(), map[*Module]string{}
-	for _, m := range slice.Filter(p.Modules, (*Module).Changed) {
-		sum := sha256.Sum256(m.Result.Module)
-		all.Write(sum[:])
-		if !m.Script { // A script may be mended too.
-			sums[m] = string(sum[:])
+// addCauses enters what decides the new contents of each changed file, under its name and under its hash.
+// Scripts may name each other, so a new hash cannot come from the mended contents. It comes from a
+// module's own output, and for any other file from all the outputs.
+func (p *Plan) addCauses(t table, hashes map[*file]string) {
+	outputOf := func(m *Module) string { return *slice.Last(t.known.of(m.Result.Module)) }
+	all := fmt.Sprint(slice.Map(slice.Filter(p.Modules, (*Module).Changed), outputOf))
+	for _, f := range slice.Filter(p.files, func(f *file) bool { return f.changed() && !f.isAlone() }) {
+		cause := all
+		if m := f.module; m != nil && m.Changed() && !m.Script { // A script may be mended too.
+			cause = outputOf(m)
+		}
+		for _, key := range []string{hashes[f], filepath.Base(f.to)} {
+			t.causes[key] = slice.Distinct(append(t.causes[key], cause))
 		}
 	}
-	causes := map[*file]string{}
-	for _, f := range p.files {
-		if f.changed() && (f.module == nil || !f.module.alone) {
-			causes[f] = cmp.Or(sums[f.module], string(all.Sum(nil)))
-		}
-	}
-	return causes
 }
 
 // newHash returns one as long as the old. It starts with a letter, so that a later run knows it for a hash.
 func (t table) newHash(old string, causes []string) string {
-	made := fmt.Sprintf("f%x", sha512.Sum512(fmt.Append(nil, old, slice.Distinct(slices.Clone(causes)))))
+	made := fmt.Sprintf("f%x", sha512.Sum512(fmt.Append(nil, old, causes)))
 	return cmp.Or(t.next[old], made[:len(old)]) // It may be a digest.
 }
 
 // rename gives another hash to each changed file that has one in its name, and enters the names in t.
 // Files that share a hash go on sharing one: wasm-bindgen's script finds its module by its own URL.
 func (p *Plan) rename(t table) (err error) {
-	hashes, causes := hashesOf(p.files), map[string][]string{}
-	for f, cause := range p.causes() {
-		causes[hashes[f]] = append(causes[hashes[f]], cause)
-		name := filepath.Base(f.path())
-		t.causes[name] = append(t.causes[name], cause)
-	}
-	newPaths := set.New[string](0)
+	hashes, newPaths := hashesOf(p.files), set.New[string](0)
+	p.addCauses(t, hashes)
 	for f, hash := range hashes {
 		path := cmp.Or(f.from, f.to)
 		name := filepath.Base(path)
 		f.renamed = ""
-		if causes[hash] == nil || f.to == "" || f.module != nil && f.module.alone {
+		if t.causes[hash] == nil || f.to == "" || f.isAlone() {
 			continue
 		}
 		if f.new == nil {
@@ -132,7 +122,7 @@ func (p *Plan) rename(t table) (err error) {
 			}
 			f.made, f.new = f.old, f.old
 		}
-		f.renamed = strings.ReplaceAll(name, hash, t.newHash(hash, causes[hash]))
+		f.renamed = strings.ReplaceAll(name, hash, t.newHash(hash, t.causes[hash]))
 		t.add(name, f.renamed)
 		t.remains[hash], t.remains[f.renamed] = "the name of "+path, ""
 		newPaths.Insert(f.path())

@@ -23,7 +23,7 @@ func (p *Plan) ReadPrevious(ctx context.Context) error {
 	entries, err := infile.Walk(path)
 	meansFolder := os.IsPathSeparator(path[len(path)-1]) || p.job.Out == "" && !infile.HasModuleName(path)
 	if errors.Is(err, fs.ErrNotExist) && meansFolder {
-		p.Notes = append(p.Notes, path+" does not exist, so this is taken for the first release")
+		p.note("%s does not exist, so this is taken for the first release", path)
 		return nil
 	} else if err != nil {
 		return err

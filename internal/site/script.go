@@ -37,7 +37,7 @@ func (p *Plan) openScript(m *Module) (err error) {
 		return err
 	}
 	if m.Input = m.source; script.Find(m.Input) == nil {
-		p.Notes = append(p.Notes, m.In+" holds no module in a string")
+		p.note("%s holds no module in a string", m.In)
 		return nil
 	}
 	p.Modules = append(p.Modules, m)

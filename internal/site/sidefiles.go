@@ -165,7 +165,7 @@ func (p *Plan) place(m *Module, f file, suffix string) string {
 		f.through = true
 	case fspath.IsStream(m.Out) || infile.HasTextName(m.Out):
 		m.note("%s was ignored, because the output is a stream or text", infile.Name(f.from))
-	case p.succeeds(m) && p.owns(m, f.from):
+	case p.succeeds(m) && fspath.SamePlace(f.from, fspath.Sibling(m.from, name)) && !p.isShared(f.from, m):
 		f.to = fspath.Sibling(m.to, name)
 		p.add(f)
 		// A module that is a link may have a copy of the file beside it.
@@ -185,13 +185,6 @@ func (p *Plan) place(m *Module, f file, suffix string) string {
 	return f.to
 }
 
-// owns reports whether a side file lies beside the module, and is its alone.
-func (p *Plan) owns(m *Module, path string) bool {
-	beside := fspath.SamePlace(path, fspath.Sibling(m.from, filepath.Base(path)))
-	owner := namesake(path)
-	return beside && (owner == "" || m.is(owner)) && !p.linkers.need(path, m)
-}
-
 // freePath returns that of a new side file beside the output. The customary
 // one may be the input's, as after `mv app.wasm app.old.wasm`.
 func (p *Plan) freePath(m *Module, from, suffix string) string {
@@ -199,7 +192,7 @@ func (p *Plan) freePath(m *Module, from, suffix string) string {
 	careful := p.succeeds(m) || infile.CompressionOf(m.Out) != infile.Uncompressed
 	inSite := m.inPlace() && !m.alone // There any file may be recorded.
 	taken := func(path string) bool {
-		return fspath.Same(path, from) || careful && fspath.IsFile(path) && (inSite || p.linkers.need(path, m))
+		return fspath.Same(path, from) || careful && fspath.IsFile(path) && (inSite || p.isShared(path, m))
 	}
 	stem := infile.PlainName(m.to)
 	for taken(stem + suffix) {
@@ -210,46 +203,42 @@ func (p *Plan) freePath(m *Module, from, suffix string) string {
 
 var sideSuffix = regexp.MustCompile(`(\.(wasm|m?js|html))?\.(map|debug\.wasm|symbols|symbols\.json)$`)
 
-// namesake returns the module that a side file is named after, or "" if there is
-// none. That is app.wasm for app.wasm.map, app.map and app.js.symbols.
-func namesake(path string) string {
-	for _, module := range infile.Forms(sideSuffix.ReplaceAllString(infile.PlainName(path), ".wasm")) {
-		if module != path && fspath.IsFile(module) {
-			return module
+// claims has the modules of a folder, by their plain names and by the files that they link to.
+type claims map[string][]string
+
+// claimsBeside goes by contents, to know a module that is kept as app.wasm.bak.
+func claimsBeside(side string) claims {
+	c := claims{}
+	for _, path := range slice.Filter(fspath.Siblings(side), infile.HoldsModule) {
+		module, _ := infile.Read(path)
+		sourceMap, dwarf := infile.Links(module)
+		name := filepath.Base(infile.PlainName(path))
+		c[name] = append(c[name], path)
+		for _, link := range []string{sourceMap, dwarf} {
+			target := fspath.Real(infile.FollowLink(path, link))
+			c[target] = append(c[target], path)
 		}
 	}
-	return ""
+	return c
 }
 
-// is reports whether a path is that of the module's input or output, or of a compressed form of either.
-func (m *Module) is(path string) bool {
-	plain := infile.PlainName(path)
-	return fspath.Same(plain, infile.PlainName(m.from)) || fspath.Same(plain, infile.PlainName(m.to))
-}
-
-// linkers has, by folder, the modules in it that link to each side file.
-type linkers map[string]map[string][]string
-
-// need reports whether a module beside a side file links to it, other than m. It
-// goes by contents, to know a module that is kept as app.wasm.bak.
-func (l linkers) need(side string, m *Module) bool {
+// users returns the modules beside a side file that link to it, or that it is named after.
+// Each of app.wasm.map, app.map and app.js.symbols is named after app.wasm.
+func (p *Plan) users(side string) []string {
 	folder := fspath.Real(fspath.Sibling(side, "."))
-	if l[folder] == nil {
-		l[folder] = map[string][]string{}
-		for _, path := range fspath.Siblings(side) {
-			if infile.HoldsModule(path) {
-				module, _ := infile.Read(path)
-				sourceMap, dwarf := infile.Links(module)
-				for _, link := range []string{sourceMap, dwarf} {
-					target := fspath.Real(infile.FollowLink(path, link))
-					l[folder][target] = append(l[folder][target], path)
-				}
-			}
-		}
+	if p.claims[folder] == nil {
+		p.claims[folder] = claimsBeside(side)
 	}
-	// External DWARF is a copy of its module, links and all.
-	return slices.ContainsFunc(l[folder][fspath.Real(side)], func(other string) bool {
-		return !m.is(other) && !fspath.Same(infile.PlainName(other), m.dwarf)
+	namesake := sideSuffix.ReplaceAllString(filepath.Base(infile.PlainName(side)), ".wasm")
+	return slices.Concat(p.claims[folder][fspath.Real(side)], p.claims[folder][namesake])
+}
+
+// isShared reports whether a side file has a user other than a form of m's input or output.
+// External DWARF is a copy of its module, links and all, so that is no other user either.
+func (p *Plan) isShared(side string, m *Module) bool {
+	return slices.ContainsFunc(p.users(side), func(user string) bool {
+		is := func(own string) bool { return fspath.Same(infile.PlainName(own), infile.PlainName(user)) }
+		return !slices.ContainsFunc([]string{m.from, m.to, m.dwarf}, is)
 	})
 }
 

@@ -48,14 +48,20 @@ type Plan struct {
 	entries []infile.Entry            // all files under the paths
 	byReal  map[string][]infile.Entry // those, by where they lead
 	files   []*file                   // in the order of writing
-	planned map[route]bool
-	linkers linkers
+	planned *set.Set[[2]string]       // their routes
+	claims  map[string]claims         // by folder
 }
 
 func newPlan(job Job) *Plan {
 	return &Plan{
 		job: job, named: slices.Clone(job.Inputs), Renamed: map[string]string{},
-		byReal: map[string][]infile.Entry{}, planned: map[route]bool{}, linkers: linkers{},
+		byReal: map[string][]infile.Entry{}, planned: set.New[[2]string](0), claims: map[string]claims{},
+	}
+}
+
+func (p *Plan) note(format string, args ...any) {
+	if note := fmt.Sprintf(format, args...); !slices.Contains(p.Notes, note) {
+		p.Notes = append(p.Notes, note)
 	}
 }
 

@@ -54,10 +54,10 @@ func (p *Plan) planSymbolsBeside(m *Module, path string) (err error) {
 	if err == nil {
 		err = (&size.Symbols{Funcs: names}).Check(m.skimmed)
 	}
-	switch owner := namesake(path); {
-	case owner == "" && err == nil && p.job.Side.Symbols == "":
+	switch isStray := p.users(path) == nil; {
+	case isStray && err == nil && p.job.Side.Symbols == "":
 		return infile.Error(path, ErrWhoseSymbols)
-	case owner == "" || !m.is(owner):
+	case isStray || p.isShared(path, m):
 	case err != nil:
 		m.note("%s was not rewritten: %v", path, err)
 	default:
