@@ -74,7 +74,7 @@ async function serve(t, folder) {
     const page = await context.newPage();
     const visit = async () => {
       await page.goto(`http://127.0.0.1:${port}/index.html`);
-      await page.waitForFunction("document.title");
+      await page.waitForSelector("title", { state: "attached" }); // Polling an expression needs eval, which a policy forbids.
       return JSON.parse(await page.title());
     };
     return { page, visit };
