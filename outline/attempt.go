@@ -19,7 +19,7 @@ import (
 // attempt lets the modules share the goal's allowance.
 func (f *inputFile) attempt(ctx context.Context, goal cost.Goal) (*draft, error) {
 	left := goal.Allowance()
-	return f.assemble(ctx, goal.Objective, func(i int) (*moduleDraft, error) {
+	return f.assemble(ctx, min(goal.Objective, f.reported()), func(i int) (*moduleDraft, error) {
 		d, err := f.divideRAM(ctx, recipe{input: f.modules[i], goal: goal, allowance: left})
 		if err != nil {
 			return nil, err
@@ -151,9 +151,9 @@ func (f *inputFile) unchangedModule(ctx context.Context, i int) (_ *moduleDraft,
 }
 
 func (f *inputFile) assemble(
-	ctx context.Context, objective cost.Metric, draftOf func(module int) (*moduleDraft, error),
+	ctx context.Context, reported cost.Metric, draftOf func(module int) (*moduleDraft, error),
 ) (*draft, error) {
-	d := &draft{file: f, objective: objective}
+	d := &draft{file: f, reported: reported}
 	data, err := f.eachModule(func(i int, _ []byte) ([]byte, error) {
 		m, err := draftOf(i)
 		if err != nil {

@@ -45,10 +45,11 @@ func sizeBy(sizes *compress.Sizes, by cost.Metric) int {
 type draft struct {
 	Result
 	measures
-	file      *inputFile
-	modules   []*moduleDraft
-	objective cost.Metric
-	checked   bool
+	file    *inputFile
+	modules []*moduleDraft
+	// reported is the size that the result will give if this draft wins, beside those that it always has.
+	reported cost.Metric
+	checked  bool
 }
 
 func (d *draft) Grows(by cost.Metric) bool {
@@ -56,7 +57,7 @@ func (d *draft) Grows(by cost.Metric) bool {
 		// It changes nothing, and another goal may do better.
 		return by != cost.Raw && len(d.Module) > compress.OnePacket
 	}
-	change := compress.Change{Before: d.file.shipped(), After: d.shipped(), CodeBytes: d.Before.Code}
+	change := d.change()
 	switch by {
 	case cost.Brotli:
 		return !change.ShrinksBrotli()
@@ -65,6 +66,12 @@ func (d *draft) Grows(by cost.Metric) bool {
 	}
 	return change.MayGrowDownload()
 }
+
+func (d *draft) change() compress.Change {
+	return compress.Change{Before: d.file.shipped(), After: d.shipped(), CodeBytes: d.Before.Code}
+}
+
+func (d *draft) SurelyShrinks() bool { return d.change().SurelyShrinksBrotli() && !d.Grows(cost.Raw) }
 
 func (d *draft) LosesTo(other *draft, by cost.Metric) bool {
 	change := compress.Change{Before: other.shipped(), After: d.shipped(), CodeBytes: other.After.Code}
@@ -112,7 +119,7 @@ func (d *draft) Check(ctx context.Context) error {
 	d.checked = true
 	f := d.file
 	f.opts.progress("check", passesDone)
-	f.measuring.Go(func() { d.Size(d.objective) })
+	f.measuring.Go(func() { d.Size(d.reported) })
 	var sizes sync.WaitGroup
 	defer sizes.Wait()
 	sizes.Go(func() { d.After.Gzip, d.Before.Gzip = d.sizes.Gzip(), f.sizes.Gzip() })
@@ -144,7 +151,7 @@ func (d *draft) finish(ctx context.Context) error {
 		return err
 	}
 	d.Notes = slices.Concat(d.Notes, d.file.notes)
-	if d.file.opts.Objective == Brotli || d.sizes.KnownBrotli() > 0 {
+	if d.file.reported() == cost.Brotli || d.sizes.KnownBrotli() > 0 {
 		d.Before.Brotli, d.After.Brotli = d.file.sizes.Brotli(), d.sizes.Brotli()
 	}
 	return ctx.Err() // which would have cut the sizes short

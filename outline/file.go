@@ -130,11 +130,20 @@ func (f *inputFile) newSearch() *search.Search[*draft] {
 	return s
 }
 
+// reported returns the slowest size that the result gives in any case. Brotli would take most
+// of the time of an update, whose users download a patch and not the file.
+func (f *inputFile) reported() cost.Metric {
+	if f.opts.Objective == Brotli && f.opts.Previous == nil {
+		return cost.Brotli
+	}
+	return cost.Gzip
+}
+
 // best returns the best draft, checked.
 func (f *inputFile) best(ctx context.Context) (best *draft, err error) {
 	goal, wanted := f.opts.goal(), f.opts.Fit
 	// This fills the gaps that the passes' serial steps leave.
-	f.measuring.Go(func() { f.Size(max(cost.Gzip, goal.Objective)) })
+	f.measuring.Go(func() { f.Size(f.reported()) })
 	defer f.measuring.Wait()
 	if wanted > 0 {
 		best, err = f.newSearch().Fit(ctx, goal, wanted)

@@ -102,7 +102,7 @@ type Sizes struct {
 	File int
 	Code int // the type, function and code sections
 	Gzip int
-	// Brotli is 0 unless it was measured: as the objective, or to settle a close call.
+	// Brotli is 0 unless it was measured: as the objective without Previous, or to settle a close call.
 	Brotli int
 }
 

@@ -100,6 +100,7 @@ func dataOptions(u *unit.Unit) pack.Options {
 	case goal.Objective != cost.Raw:
 		// A host that is recognised is no browser, and may charge for a start function or run it late.
 		opts.Pack, opts.Coder = goal.TransformTables || goal.Target == cost.Web && opts.Host == nil, pack.Gzip
+		opts.Pack = opts.Pack && !goal.OnlyRawSize // tables keep their size
 		if goal.Objective == cost.Brotli {
 			opts.Coder = pack.Brotli
 		}

@@ -16,15 +16,7 @@ func (s *Search[D]) download(ctx context.Context, goal cost.Goal) (D, error) {
 		cost.LongestRepeats: "only the longest repeats were outlined" + since + " with more",
 		cost.OnlyRename:     "nothing was outlined" + since + "; only locals were renamed",
 	}
-	retreats := []cost.Retreat{cost.NoRetreat, cost.FewerRepeats, cost.LongestRepeats, cost.OnlyRename}
-	switch {
-	case goal.Objective != cost.Raw:
-		// Its charges are high already. What fails is mostly that the raw size would grow.
-		retreats = []cost.Retreat{cost.NoRetreat, cost.SaveRawBytes, cost.OnlyRename}
-	case s.isLarge():
-		retreats = []cost.Retreat{cost.NoRetreat, cost.FewerRepeats, cost.OnlyRename}
-	}
-	for _, goal.Retreat = range retreats {
+	for _, goal.Retreat = range s.retreats(goal.Objective) {
 		d, err := s.Attempt(ctx, goal)
 		if err == nil && goal.Retreat == cost.NoRetreat {
 			err = d.Check(ctx) // this draft nearly always stands, and its check works out the sizes as it goes
@@ -47,6 +39,17 @@ func (s *Search[D]) download(ctx context.Context, goal cost.Goal) (D, error) {
 	return d, err
 }
 
+func (s *Search[D]) retreats(objective cost.Metric) []cost.Retreat {
+	switch {
+	case objective != cost.Raw:
+		// Its charges are high already. What fails is mostly that the raw size would grow.
+		return []cost.Retreat{cost.NoRetreat, cost.SaveRawBytes, cost.OnlyRename}
+	case s.isLarge():
+		return []cost.Retreat{cost.NoRetreat, cost.FewerRepeats, cost.OnlyRename}
+	}
+	return []cost.Retreat{cost.NoRetreat, cost.FewerRepeats, cost.LongestRepeats, cost.OnlyRename}
+}
+
 // leastDownload is download for an objective. Where data is most of a module, a compressor's
 // luck can outweigh all that the objective gains. So the default's output is tried too.
 func (s *Search[D]) leastDownload(ctx context.Context, goal cost.Goal) (D, error) {
@@ -62,14 +65,32 @@ func (s *Search[D]) leastDownload(ctx context.Context, goal cost.Goal) (D, error
 		rivals = append(rivals, byDefault)
 	}
 	for _, rival := range rivals {
-		d, err := s.Best(ctx, rival)
+		drafts, err := s.possibleBests(ctx, rival, goal.Objective)
 		if err != nil {
-			return d, err
+			return best, err
 		}
-		if best.LosesTo(d, goal.Objective) {
-			d.Note("this is the output without the objective, which happens to compress better")
-			best = d
+		for _, d := range drafts {
+			if best.LosesTo(d, goal.Objective) && (!rival.ForDownload() || !d.Grows(cost.Raw)) {
+				d.Note("this is the output without the objective, which happens to compress better")
+				best = d
+			}
 		}
 	}
 	return best, nil
+}
+
+// possibleBests returns drafts of which one is the goal's best, unless that is the input. They are
+// to be compared by gzip or brotli. For gzip, a few more attempts are much quicker than asking brotli which it is.
+func (s *Search[D]) possibleBests(ctx context.Context, goal cost.Goal, by cost.Metric) (drafts []D, _ error) {
+	if by == cost.Brotli || !goal.ForDownload() {
+		d, err := s.best(ctx, goal)
+		return []D{d}, err
+	}
+	for _, goal.Retreat = range s.retreats(goal.Objective) {
+		d, err := s.Attempt(ctx, goal)
+		if drafts = append(drafts, d); err != nil || d.SurelyShrinks() {
+			return drafts, err
+		}
+	}
+	return drafts, nil
 }

@@ -16,6 +16,8 @@ type Draft[D any] interface {
 	Size(by cost.Metric) int
 	// Grows reports whether it might compress worse than the input: by one compressor or, for Raw, by any.
 	Grows(by cost.Metric) bool
+	// SurelyShrinks reports whether quick compressors show that Grows is false for Raw.
+	SurelyShrinks() bool
 	// LosesTo reports whether another draft compresses better.
 	LosesTo(other D, by cost.Metric) bool
 	// AddedTime returns how much slower it is expected to run, in thousandths, and the weight that it was made with.

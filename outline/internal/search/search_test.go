@@ -24,6 +24,7 @@ type draft struct {
 
 func (d *draft) Size(cost.Metric) int                     { return d.size }
 func (d *draft) Grows(cost.Metric) bool                   { return d.grows }
+func (d *draft) SurelyShrinks() bool                      { return !d.grows }
 func (d *draft) LosesTo(other *draft, _ cost.Metric) bool { return other.size < d.size }
 func (d *draft) Kinship() previous.Kinship                { return previous.Outlined }
 func (d *draft) NumHelpers() int                          { return 0 }
@@ -127,6 +128,21 @@ func TestAnObjectiveTakesTheDefaultWhereThatIsSmaller(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, lucky, d.model.Goal)
 	}
+}
+
+func TestGzipIsComparedWithTheRetreatThatTheDefaultWouldTake(t *testing.T) {
+	s, _ := over(func(m *cost.Model) draft {
+		switch m.Goal {
+		case cost.Goal{}:
+			return draft{size: 800, grows: true} // under brotli
+		case cost.Goal{Retreat: cost.FewerRepeats}:
+			return draft{size: 900}
+		}
+		return draft{size: 1000}
+	})
+	d, err := s.Best(t.Context(), cost.Goal{Objective: cost.Gzip})
+	require.NoError(t, err)
+	assert.Equal(t, 900, d.size)
 }
 
 func TestSmallestTakesTheDefaultWhereThatIsSmaller(t *testing.T) {
