@@ -76,7 +76,7 @@ func printRepeats(w io.Writer, e *outline.Explanation) {
 		for _, p := range e.Passes {
 			passes.Add(display.Comma(p.Bytes), p.Name)
 		}
-		fmt.Fprint(w, "\nSaved by each pass\n\n", passes.Text())
+		fmt.Fprint(w, "\nSaved by each pass, in the whole file\n\n", passes.Text())
 	}
 	if len(e.Taken) > 0 {
 		fmt.Fprintln(w, "\nTaken")

@@ -82,6 +82,8 @@ type fitting[D Draft[D]] struct {
 	wanted    int
 	inputSize int
 	best      D
+	// firstStep is where the search of a large module begins. Each way begins where the one before still fitted.
+	firstStep int
 }
 
 func (s *Search[D]) fit(ctx context.Context, goal cost.Goal, wanted int, fastest bool) (D, error) {
@@ -89,17 +91,23 @@ func (s *Search[D]) fit(ctx context.Context, goal cost.Goal, wanted int, fastest
 	if err != nil {
 		return same, err
 	}
+	if same.Size(goal.Objective) <= wanted {
+		same.Note("the file already fits, so nothing was outlined")
+		return same, nil
+	}
 	f := fitting[D]{Search: s, by: goal.Objective, wanted: wanted, inputSize: same.Size(goal.Objective), best: same}
+	f.firstStep = halfStep - 2*stepsPerOdds // which keeps four fifths of the saving
 	var w way
 	for _, w = range ways(goal) {
 		if f.fits(f.best) && (!fastest || slowdown(f.best) == 0 || w.onlyToFit) {
 			break
 		}
-		w.goal.Weight = new(int64(0))
-		d, err := s.Attempt(ctx, w.goal)
-		if err == nil && fastest && f.fits(d) {
-			d, err = f.raiseWeight(ctx, w.goal, d)
+		attempt := s.Attempt
+		if fastest {
+			attempt = f.fastest
 		}
+		w.goal.Weight = new(weightAt(freeStep))
+		d, err := attempt(ctx, w.goal)
 		if err != nil {
 			return d, err
 		}
@@ -138,37 +146,48 @@ func addedTime[D Draft[D]](d D) int {
 	return thousandths
 }
 
-// fewAttempts is how many a large module gets, if they come close.
-const fewAttempts = 3
+// maxGuesses is how many attempts go by the curve. A large module gets no more, once it fits.
+const maxGuesses = 5
 
-// raiseWeight looks for the greatest weight at which the file fits, given the draft that fits with none.
-func (f *fitting[D]) raiseWeight(ctx context.Context, goal cost.Goal, best D) (D, error) {
-	bestGoal := goal
-	fitting, tooLarge := sample{step: -1, size: best.Size(f.by)}, sample{step: maxStep + 1, size: f.inputSize}
-	curve := curve{least: fitting.size, most: tooLarge.size}
+// fastest looks for the greatest weight at which the file fits. If there is none, it returns the draft of weight 0.
+func (f *fitting[D]) fastest(ctx context.Context, goal cost.Goal) (best D, _ error) {
+	fitting, tooLarge := sample{step: freeStep - 1}, sample{maxStep + 1, f.inputSize}
+	lowest, bestGoal, step := tooLarge, goal, freeStep
+	if f.isLarge() {
+		step = f.firstStep
+	}
 	for tries := 1; tooLarge.step-fitting.step > 1; tries++ {
-		if f.isLarge() && (tries >= 2*fewAttempts || tries >= fewAttempts && curve.isClose(fitting, f.wanted)) {
-			break
-		}
-		step := curve.guess(fitting, tooLarge, f.wanted, f.isLarge() && tries >= fewAttempts-1)
-		if tries > 2*fewAttempts { // the curve is no guide for this module
-			step = (fitting.step + tooLarge.step) / 2
-		}
 		goal.Weight = new(weightAt(step))
 		d, err := f.Attempt(ctx, goal)
 		if err != nil {
 			return d, err
 		}
-		if !f.fits(d) {
-			tooLarge = sample{step, d.Size(f.by)}
-			continue
-		}
-		fitting = sample{step, d.Size(f.by)}
-		if addedTime(d) <= addedTime(best) {
+		if fitting.step < freeStep || f.fits(d) && addedTime(d) <= addedTime(best) {
 			best, bestGoal = d, goal
 		}
+		latest := sample{step, d.Size(f.by)}
+		if f.fits(d) {
+			fitting, f.firstStep = latest, max(f.firstStep, step)
+		} else {
+			tooLarge = latest
+		}
+		if step < lowest.step {
+			lowest = latest
+		}
+		curve, aim := curveThrough(lowest, f.inputSize), f.wanted
+		if f.isLarge() {
+			// The time falls steeply with the first few steps, even where the size hardly changes.
+			isClose := tries > 1 && fitting.step > freeStep && fitting.size >= f.wanted-curve.slack()
+			if isClose || tries >= maxGuesses && f.fits(best) {
+				break
+			}
+			aim -= curve.slack() / 2 // since a miss would be wasted
+		}
+		if step = curve.guess(fitting, tooLarge, aim); tries >= maxGuesses { // the curve is no guide for this module
+			step = (fitting.step + tooLarge.step) / 2
+		}
 	}
-	if f.isLarge() {
+	if f.isLarge() || !f.fits(best) {
 		return best, nil
 	}
 	return f.dropHelpers(ctx, bestGoal, best)

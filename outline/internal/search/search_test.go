@@ -75,6 +75,14 @@ func TestFitComesCloseInFewAttempts(t *testing.T) {
 	}
 }
 
+func TestFitSaysThatAFileAlreadyFits(t *testing.T) {
+	s, attempts := over(func(*cost.Model) draft { return draft{size: 900} })
+	d, err := s.Fit(t.Context(), cost.Goal{}, inputSize)
+	require.NoError(t, err)
+	assert.Zero(t, *attempts)
+	assert.Equal(t, []string{"the file already fits, so nothing was outlined"}, d.notes)
+}
+
 func TestFitReturnsTheSmallestOfWhatDoesNotFit(t *testing.T) {
 	s, _ := over(func(m *cost.Model) draft { return draft{size: 900 + 10*int(m.Recursion)} })
 	d, err := s.Fit(t.Context(), cost.Goal{}, 100)
