@@ -3,6 +3,7 @@ package fingerprint
 // The fingerprint that outlining does not change.
 
 import (
+	"wasm-outline/internal/fold"
 	"wasm-outline/internal/pairing"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
@@ -14,6 +15,8 @@ type Skeleton struct {
 	// Hash is the sum of a hash of each of its Operations.
 	Hash       uint32 `json:"hash"`
 	Operations int    `json:"operations"`
+	// Folded counts the operations on constants that were folded away first, and so are in no other member.
+	Folded int `json:"folded,omitempty"`
 	// Exits says that it has the frame of a helper whose sites branch on its result.
 	Exits bool `json:"exits,omitempty"`
 
@@ -31,15 +34,25 @@ func (s Skeleton) Inlined() (hash uint32, operations int) {
 	return s.Hash, s.Operations
 }
 
-// SkeletonOf returns that of a function of m.
-func SkeletonOf(m *ir.Module, f *ir.Func) Skeleton {
-	s, isAdder := Skeleton{Exits: returnsFlag(f.Instrs)}, pairing.IsAdder(f.Instrs)
-	for _, in := range f.Instrs {
+// SkeletonOf returns that of some code of m, with its constants folded as outlining would fold them.
+func SkeletonOf(m *ir.Module, code ir.Code, folder *fold.Folder) Skeleton {
+	folded := code
+	if folder.Code(&folded) == nil {
+		return sumUp(m, &code)
+	}
+	s := sumUp(m, &folded)
+	s.Folded = sumUp(m, &code).Operations - s.Operations
+	return s
+}
+
+func sumUp(m *ir.Module, code *ir.Code) Skeleton {
+	s, isAdder := Skeleton{Exits: returnsFlag(code.Instrs)}, pairing.IsAdder(code.Instrs)
+	for _, in := range code.Instrs {
 		if in.Op.IsLocal() || in.Op == ir.OpDrop {
-			s.Locals += binary.InstrSize(&f.Code, ir.Instr{Op: in.Op})
+			s.Locals += binary.InstrSize(code, ir.Instr{Op: in.Op})
 			continue
 		}
-		s.Bytes += plainSize(m, &f.Code, in)
+		s.Bytes += plainSize(m, code, in)
 		if hash := operationHash(in.Op); hash != 0 && !isAdder {
 			s.Hash, s.Operations = s.Hash+hash, s.Operations+1
 		}
@@ -47,7 +60,7 @@ func SkeletonOf(m *ir.Module, f *ir.Func) Skeleton {
 	return s
 }
 
-// returnsFlag looks for the frame of such a helper: a first block that ends with a return, and then the flag.
+// returnsFlag looks for the frame of such a helper: a first block that ends with a return, and then a 1.
 func returnsFlag(code []ir.Instr) bool {
 	depth := 0
 	for i, in := range code {
@@ -57,7 +70,8 @@ func returnsFlag(code []ir.Instr) bool {
 			depth--
 		}
 		if depth <= 0 {
-			return code[0].Op == ir.OpBlock && code[i-1].Op == ir.OpReturn && code[i+1].Op == ir.OpI32Const
+			endsInReturn := code[0].Op == ir.OpBlock && code[i-1].Op == ir.OpReturn
+			return endsInReturn && code[i+1].Op == ir.OpI32Const && code[i+1].Imm == 1
 		}
 	}
 	return false

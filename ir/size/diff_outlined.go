@@ -14,6 +14,9 @@ import (
 type expansion struct {
 	hash       uint32
 	operations int
+	// leftToFold counts those that an outlined build has beside them. The outliner folds only at its start, and
+	// constants may meet later, as when the local between them goes.
+	leftToFold int
 	// These sum up the helpers, to tell whether two functions have the same sites.
 	helperBytes, helperLocals int
 }
@@ -25,6 +28,9 @@ func (b *build) expand(id ID) expansion {
 	b.expanded[id] = new(expansion) // No true helper leads to itself, but a false one might.
 	f := &b.Functions[id]
 	sum := expansion{hash: f.Skeleton.Hash, operations: f.Skeleton.Operations}
+	if b.isOutlined {
+		sum.leftToFold = f.Skeleton.Folded
+	}
 	for callee, times := range f.callees {
 		site := expansion{operations: 1}
 		if b.isHelper[callee] {
@@ -32,6 +38,7 @@ func (b *build) expand(id ID) expansion {
 		}
 		sum.hash += uint32(times) * site.hash
 		sum.operations += times * site.operations
+		sum.leftToFold += times * site.leftToFold
 		sum.helperBytes += times * site.helperBytes
 		sum.helperLocals += times * site.helperLocals
 	}
@@ -55,14 +62,17 @@ func (builds *buildPair) edit(old, new *Function) int {
 	q, after := new.Skeleton, builds[inNew].expand(new.ID)
 	hasSameSites := builds.areBothOutlined() && before.hash-p.Hash == after.hash-q.Hash &&
 		before.helperBytes == after.helperBytes && before.helperLocals == after.helperLocals
+	added := after.operations - before.operations
 	switch {
+	case added != 0 && added == before.leftToFold-after.leftToFold:
+		return 0
 	case hasSameSites && before == after:
 		return q.Bytes - p.Bytes // of a constant, or of a branch
 	case hasSameSites:
 		return q.Bytes + q.Locals - (p.Bytes + p.Locals)
 	}
 	// Nothing tells a site's arguments from the code around it, so each operation gets the average size.
-	return prorate(after.operations-before.operations, builds[inNew].bytes, builds[inNew].operations)
+	return prorate(added, builds[inNew].bytes, builds[inNew].operations)
 }
 
 // areBothOutlined is false where outlining was just switched on or off, which respells constants and branches too.

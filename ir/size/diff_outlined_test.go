@@ -112,6 +112,16 @@ func TestAllThatTheOutlinerDidIsOneRow(t *testing.T) {
 	}
 }
 
+// In this module the outliner removes a local between two constants.
+func TestAModuleDiffersFromItsOutputOnlyInOutlining(t *testing.T) {
+	module := readFile(t, "../../docs/sample/sample.wasm")
+	result, err := outline.Run(t.Context(), module, outline.Options{})
+	require.NoError(t, err)
+	in, out := analyze(t, module), analyze(t, result.Module)
+	assert.Empty(t, changes(t, in, out))
+	assert.Empty(t, changes(t, out, in))
+}
+
 func TestAFunctionWithANameIsNoHelper(t *testing.T) {
 	old, new := twoCuts(t, "$shared")
 	assert.Equal(t, []string{"edited +9", "first +6", "last +6", "shared -6"}, rowsOf(Compare(old, new)))
@@ -148,6 +158,13 @@ func TestAHelperThatExitsMayEndInAnother(t *testing.T) {
 		(func $ol$0 (param i32) (result i32) (block (br_if 0 (i32.clz (local.get 0))) i32.const 0 call $ol$1 return)
 			i32.const 1 call $ol$1)
 		(func $ol$1)`)
+	assert.Empty(t, changes(t, old, new))
+}
+
+func TestAHelperMayReturnEarlyWithoutExiting(t *testing.T) {
+	const body = `(param i32) (result i32) (block (br_if 0 (local.get 0)) (return (i32.const 0))) i32.const 12)`
+	old := analyzeText(t, `(func (export "f") `+body)
+	new := analyzeText(t, `(func (export "f") (param i32) (result i32) local.get 0 call 1) (func $ol$0 `+body)
 	assert.Empty(t, changes(t, old, new))
 }
 

@@ -198,8 +198,7 @@ func (b *moduleBuilder) readBodies(
 				}
 			}
 			f.Fingerprint = layout.Report(&body)
-			folder.Code(&body.Code) // as outlining would
-			f.Skeleton = fingerprint.SkeletonOf(m, &body)
+			f.Skeleton = fingerprint.SkeletonOf(m, body.Code, &folder)
 			return nil
 		}
 	})
