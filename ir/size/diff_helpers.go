@@ -30,6 +30,7 @@ type build struct {
 	expanded          []*expansion
 	operations, bytes int  // of all functions
 	isOutlined        bool // as far as it shows by itself
+	showsAllHelpers   bool // by their names, or by their place at the end
 }
 
 func newBuild(r *Report, partner []ID) *build {
@@ -54,6 +55,7 @@ func newBuild(r *Report, partner []ID) *build {
 			b.mayHelp[id] = false
 		}
 	}
+	b.showsAllHelpers = slices.Contains(b.isHelper, true)
 	b.isOutlined = r.seemsOutlined() && slices.Contains(b.mayHelp, true)
 	return b
 }
@@ -74,7 +76,8 @@ func findHelpers(old, new *Report, partners [2][]ID) *buildPair {
 		builds.unpairHelpers()
 		return builds
 	}
-	found := builds.explainAll()
+	// Large functions that are alike may be paired crosswise at first, and would then explain each other.
+	found := builds.explainAll(largestGuess)
 	lastInOld, lastInNew := builds[inOld].addAppendedHelpers(), builds[inNew].addAppendedHelpers()
 	if !builds[inOld].isOutlined && !builds[inNew].isOutlined && !found.suggestsOutlining(lastInOld || lastInNew) {
 		return nil
@@ -83,8 +86,10 @@ func findHelpers(old, new *Report, partners [2][]ID) *buildPair {
 	for range 2 {
 		builds.unpairHelpers()
 		matchRest(builds[inOld], builds[inNew])
-		if builds.explainAll().edited <= fewEdited {
+		if builds.explainAll(math.MaxInt).edited <= fewEdited {
 			builds.guessHelpers()
+		} else {
+			builds.guessSmallHelpers()
 		}
 	}
 	builds.unpairHelpers()
@@ -122,8 +127,9 @@ func (e evidence) suggestsOutlining(helpersComeLast bool) bool {
 	return isClear || helpersComeLast && e.edited <= fewEdited
 }
 
-// explainAll marks the helpers that explain some pair of functions.
-func (builds *buildPair) explainAll() (found evidence) {
+// explainAll marks the helpers that explain some pair of functions. Of those that have
+// a partner, it takes none of more than so many bytes.
+func (builds *buildPair) explainAll(largestPaired int) (found evidence) {
 	old, new := builds[inOld], builds[inNew]
 	var open [][2]ID
 	for id, partner := range old.partner {
@@ -140,6 +146,10 @@ func (builds *buildPair) explainAll() (found evidence) {
 				helpers, equal = builds.explain(pair, false)
 			}
 			for h := range helpers {
+				if builds.function(h).Bytes > largestPaired && builds[h.side].partner[h.id] != None {
+					equal = false
+					continue
+				}
 				foundMore = foundMore || !builds[h.side].isHelper[h.id]
 				builds[h.side].isHelper[h.id] = true
 			}
@@ -265,6 +275,7 @@ func (builds *buildPair) smallerFirst(f, g funcIn) int {
 // addAppendedHelpers finds the helpers that both builds use alike. They are a module's last functions unless it
 // was renumbered. So where most known helpers stand among those, it takes all from the first of them on.
 func (b *build) addAppendedHelpers() (found bool) {
+	const lastPerStray = 5 // Renumbering also puts many helpers last, but more of them stray.
 	count := func(marks []bool) int { return len(slice.Filter(marks, func(isSet bool) bool { return isSet })) }
 	for funcs := range b.byModule {
 		isHelper, mayHelp := b.isHelper[funcs[0].ID:][:len(funcs)], b.mayHelp[funcs[0].ID:][:len(funcs)]
@@ -274,9 +285,10 @@ func (b *build) addAppendedHelpers() (found bool) {
 				first = i
 			}
 		}
-		if count(isHelper[first:]) > count(isHelper[:first]) {
+		if last, before := count(isHelper[first:]), count(isHelper[:first]); last > before {
 			copy(isHelper[first:], mayHelp[first:])
 			found = true
+			b.showsAllHelpers = b.showsAllHelpers || last > lastPerStray*before
 		}
 	}
 	return found

@@ -24,6 +24,22 @@ func (builds *buildPair) guessHelpers() {
 	clear(new.expanded)
 }
 
+// guessSmallHelpers is for a large change to a build that was renumbered. Most of the small functions that came or
+// went with it, and that have several calls, are helpers. One that is not counts for its callers, which changed too.
+func (builds *buildPair) guessSmallHelpers() {
+	const largest = 64 // Above that, half are not.
+	for side, b := range builds {
+		if b.showsAllHelpers || !b.isOutlined && builds[1-side].isOutlined {
+			continue
+		}
+		for id, partner := range b.partner {
+			if partner == None && b.mayHelp[id] && b.sites[id] > 1 && b.Functions[id].Bytes <= largest {
+				b.isHelper[id] = true
+			}
+		}
+	}
+}
+
 // guessAmongCallees takes a callee for a helper if its expansion makes the edit much smaller. It also takes
 // one that came, went or changed with the edit and that nothing else calls, since an edit may repeat some code.
 func (builds *buildPair) guessAmongCallees(pair [2]ID) {

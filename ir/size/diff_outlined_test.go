@@ -122,6 +122,21 @@ func TestAModuleDiffersFromItsOutputOnlyInOutlining(t *testing.T) {
 	assert.Empty(t, changes(t, out, in))
 }
 
+func TestASmallFunctionThatALargeChangeBringsIsTakenForAHelper(t *testing.T) {
+	module := func(first, edit string) *Report {
+		source := strings.Repeat("(global i32 (i32.const 100000))", 8) + first
+		for i := range 2 * fewEdited {
+			source += fmt.Sprintf(`(func (export "edited%d") (param i32) (result i32) local.get 0 %s)`, i, edit)
+		}
+		return analyzeText(t, source)
+	}
+	old := module("", "i32.clz")
+	for operations, want := range map[int]int{10: 2 * fewEdited, 100: 2*fewEdited + 1} {
+		callee := "(func (param i32) (result i32) local.get 0" + strings.Repeat(" i32.ctz", operations) + ")"
+		assert.Len(t, changes(t, old, module(callee, "call 0 i32.popcnt")), want, operations)
+	}
+}
+
 func TestAFunctionWithANameIsNoHelper(t *testing.T) {
 	old, new := twoCuts(t, "$shared")
 	assert.Equal(t, []string{"edited +9", "first +6", "last +6", "shared -6"}, rowsOf(Compare(old, new)))

@@ -266,7 +266,7 @@ func (m *matcher) mayPair(a, b ID) bool {
 	switch {
 	case f.Imported() != g.Imported():
 		return false
-	case f.Source == fromOutlining && newName != 0, g.Source == fromOutlining && oldName != 0:
+	case f.Source == fromOutlining && m.new.names[b] != 0, g.Source == fromOutlining && m.old.names[a] != 0:
 		return false // a whole body can move into a helper
 	case oldName == 0 || newName == 0 || oldName == newName || f.Name == g.Name:
 		return true
