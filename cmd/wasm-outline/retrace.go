@@ -42,6 +42,9 @@ leave IN out: the helpers are still folded away, but indices and offsets stay OU
 			if err != nil {
 				return err
 			}
+			if retracer.HasStaleMap {
+				printLine(os.Stderr, "note: left out the source map: %v", debuginfo.ErrStale)
+			}
 			counts, err := retracer.Copy(cmd.OutOrStdout(), cmd.InOrStdin())
 			if err != nil {
 				return infile.Cause(err)
@@ -77,9 +80,6 @@ func newRetracer(cmd *cobra.Command, modules []string, sourceMap, symbolsPath st
 		if symbols.Bytes, err = infile.Binary(symbolsPath); err != nil {
 			return nil, err
 		}
-	}
-	if debuginfo.MayBeSourceMap(symbols.Bytes) {
-		sourceMap, symbols = cmp.Or(sourceMap, symbolsPath), retrace.File{}
 	}
 	var side debuginfo.Options
 	first := files[len(files)-len(modules)]

@@ -35,6 +35,12 @@ type LoadOptions struct {
 
 func (o *LoadOptions) namesOneModule() bool { return o.SymbolsFile != "" || o.Outlined != nil }
 
+// blamesSymbols reports whether the analysis failed because of the SymbolsFile.
+func (o *LoadOptions) blamesSymbols(err error) bool {
+	isSourceMap := o.Symbols == nil
+	return o.SymbolsFile != "" && (errors.Is(err, errOtherBuild) || isSourceMap && errors.Is(err, debuginfo.ErrSourceMap))
+}
+
 // Load reports on modules, folders of them and saved reports, several at once. A file
 // may be compressed or in the text format, and "-" is standard input. A module's source
 // map or external DWARF is found beside it.
@@ -126,7 +132,9 @@ func loadFile(ctx context.Context, path, name string, opts LoadOptions) (*Set, e
 		return nil, err
 	}
 	r, err := analyzeWithSavings(ctx, path, data, opts)
-	if err != nil {
+	if opts.blamesSymbols(err) {
+		return nil, infile.Error(opts.SymbolsFile, err)
+	} else if err != nil {
 		return nil, infile.Error(path, err)
 	}
 	r.File, r.typedPath = name, withSlashes(path)
@@ -150,7 +158,9 @@ func loadScript(ctx context.Context, path, name string, opts LoadOptions) (*Set,
 	set := &Set{Name: name, Single: len(modules) == 1}
 	for i, module := range modules {
 		r, err := analyzeWithSavings(ctx, path, module, opts)
-		if err != nil {
+		if opts.blamesSymbols(err) {
+			return nil, infile.Error(opts.SymbolsFile, err)
+		} else if err != nil {
 			return nil, infile.Error(path, fmt.Errorf("module %d inside it: %w", i+1, err))
 		}
 		number := ""

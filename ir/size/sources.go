@@ -53,7 +53,7 @@ func readOrigins(ctx context.Context, file []byte, m *ir.Module, debug DebugFile
 		origins, err = originsOf(m, lines)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the source map: %w", err)
+		return nil, fmt.Errorf("the %w: %w", debuginfo.ErrSourceMap, err)
 	}
 	return origins, nil
 }

@@ -80,30 +80,31 @@ func unescape(name string) string {
 	})
 }
 
+var errOtherBuild = errors.New("the symbols are from another build")
+
 // Check returns an error unless the symbols fit m, a decoded or skimmed module.
 // A twin must have m's functions, with the same signatures in the same order.
 // Functions that outlining appended to m are allowed for.
 func (s *Symbols) Check(m *ir.Module) error {
-	const advice = "the symbols are from another build"
 	count := s.count()
 	if s.twin == nil {
 		if count > len(m.Funcs) {
-			return fmt.Errorf("%s: they name function %d, and the module has only %d", advice, count-1, len(m.Funcs))
+			return fmt.Errorf("%w: they name function %d, and the module has only %d", errOtherBuild, count-1, len(m.Funcs))
 		}
 		// A tool's map has every function; one written by hand may have just a few.
 		const byHand = 16
 		if count == len(s.Funcs) && count > byHand && seenFromOutside(m, uint32(count)) {
-			return fmt.Errorf("%s: they name %d functions, and the module has %d", advice, count, len(m.Funcs))
+			return fmt.Errorf("%w: they name %d functions, and the module has %d", errOtherBuild, count, len(m.Funcs))
 		}
 		return nil
 	}
 	if count > len(m.Funcs) || seenFromOutside(m, uint32(count)) {
-		return fmt.Errorf("%s: it has %d functions, and the module %d", advice, count, len(m.Funcs))
+		return fmt.Errorf("%w: it has %d functions, and the module %d", errOtherBuild, count, len(m.Funcs))
 	}
 	for i := range s.twin.Funcs {
 		a, b := &s.twin.Funcs[i], &m.Funcs[i]
 		if a.Imported() != b.Imported() || !sameShape(s.twin, a.Type, m, b.Type) {
-			return fmt.Errorf("%s: function %d has another type there", advice, i)
+			return fmt.Errorf("%w: function %d has another type there", errOtherBuild, i)
 		}
 	}
 	exported := map[string]uint32{}
@@ -112,8 +113,8 @@ func (s *Symbols) Check(m *ir.Module) error {
 	}
 	for _, e := range m.Exports {
 		if index, ok := exported[e.Name]; ok && e.Kind == ir.ExternFunc && index != e.Index {
-			return fmt.Errorf("%s: export %q is function %d there, and %d in the module",
-				advice, e.Name, index, e.Index)
+			return fmt.Errorf("%w: export %q is function %d there, and %d in the module",
+				errOtherBuild, e.Name, index, e.Index)
 		}
 	}
 	return nil

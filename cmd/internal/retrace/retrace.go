@@ -29,19 +29,28 @@ type File struct {
 }
 
 // A Retracer rewrites the traces of one output. It is for one goroutine.
-type Retracer struct{ pairs []*modulePair }
+type Retracer struct {
+	// HasStaleMap says that the input's source map is of other code, and so gives no lines.
+	HasStaleMap bool
+
+	pairs []*modulePair
+}
 
 // New pairs the functions of out with those of in, from which it was made. The options
 // bring the input's source map and external DWARF, if it has any. If in has no bytes,
-// out stands in for it. symbols may be a twin or a symbol map, of either module.
+// out stands in for it. symbols may be a twin or a symbol map of either module, or the
+// input's source map.
 func New(ctx context.Context, in, out, symbols File, side debuginfo.Options) (*Retracer, error) {
 	pairs, err := readPairs(ctx, in, out)
 	if err != nil {
 		return nil, err
 	}
+	r := &Retracer{pairs: pairs}
 	for _, p := range pairs {
 		p.byName = indexNames(p.out.names.Funcs, len(p.out.Funcs))
-		if p.lines, err = readLines(ctx, p.in, side); err != nil {
+		if p.lines, err = readLines(ctx, p.in, side); errors.Is(err, debuginfo.ErrStale) {
+			r.HasStaleMap = len(pairs) == 1 // In a component it may be another module's.
+		} else if err != nil {
 			return nil, fmt.Errorf("%s: %w", cmp.Or(in.Name, out.Name), err)
 		}
 	}
@@ -56,7 +65,7 @@ func New(ctx context.Context, in, out, symbols File, side debuginfo.Options) (*R
 			p.findHelpersByName()
 		}
 	}
-	return &Retracer{pairs}, nil
+	return r, nil
 }
 
 func readPairs(ctx context.Context, in, out File) (pairs []*modulePair, err error) {
@@ -88,14 +97,13 @@ func readPairs(ctx context.Context, in, out File) (pairs []*modulePair, err erro
 	return pairs, nil
 }
 
-// readLines takes a module's DWARF, or else its source map. It returns nil if neither
-// can be used, which is an error only for a map that is malformed.
+// readLines takes a module's DWARF, or else its source map. It returns nil if there is neither.
 func readLines(ctx context.Context, m *module, side debuginfo.Options) (*debuginfo.Lines, error) {
 	if lines, _ := debuginfo.ReadDWARF(ctx, m.File, m.Module, side.ExternalDWARF); lines != nil {
 		return lines, nil
 	}
 	lines, err := debuginfo.ReadSourceMap(m.File, m.Module, side.SourceMap)
-	if err != nil && !errors.Is(err, debuginfo.ErrStale) {
+	if err != nil {
 		return nil, fmt.Errorf("%w: %w", debuginfo.ErrSourceMap, err)
 	}
 	return lines, ctx.Err()

@@ -14,8 +14,12 @@ import (
 )
 
 // addSymbols names the input's functions from a twin or a symbol map. That may be
-// the input's or the output's, which has more functions.
-func (p *modulePair) addSymbols(ctx context.Context, file []byte) error {
+// the input's or the output's, which has more functions. A source map gives only lines.
+func (p *modulePair) addSymbols(ctx context.Context, file []byte) (err error) {
+	if debuginfo.MayBeSourceMap(file) {
+		p.lines, err = debuginfo.ReadSourceMap(p.in.File, p.in.Module, file)
+		return err
+	}
 	symbols, err := size.ReadSymbols(file)
 	if err != nil {
 		return err
