@@ -5,8 +5,9 @@ package main
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"slices"
+
+	"wasm-outline/internal/firefox"
 )
 
 // An engine runs one module in a process of its own.
@@ -53,14 +54,6 @@ func embedded(name string) func(*bench, context.Context, *contender) ([]string, 
 	}
 }
 
-// firefoxPrefs keep the browser off the network, and its start short.
-const firefoxPrefs = `user_pref("network.dns.disabled", true);
-user_pref("browser.shell.checkDefaultBrowser", false);
-user_pref("browser.newtabpage.enabled", false);
-user_pref("dom.ipc.processPrelaunch.enabled", false);
-user_pref("dom.max_script_run_time", 0);
-`
-
 func (b *bench) firefox(ctx context.Context, c *contender) ([]string, error) {
 	page, err := run(ctx, "bun", b.script("page.js"), c.request.String())
 	if err != nil {
@@ -72,6 +65,6 @@ func (b *bench) firefox(ctx context.Context, c *contender) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = os.WriteFile(filepath.Join(profile, "user.js"), []byte(firefoxPrefs), 0o644)
-	return []string{"firefox-esr", "--headless", "--no-remote", "--profile", profile, c.request.URL}, err
+	args, err := firefox.Prepare(profile, c.request.URL)
+	return append([]string{firefox.Program}, args...), err
 }

@@ -11,7 +11,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -20,29 +19,22 @@ import (
 	"github.com/coder/websocket/wsjson"
 	"github.com/stretchr/testify/require"
 
+	"wasm-outline/internal/firefox"
 	"wasm-outline/internal/slice"
 	"wasm-outline/internal/testing/testenv"
 )
 
-type firefox struct {
+type firefoxDriver struct {
 	b      *browser
 	socket *websocket.Conn
 	tab    string
 }
 
-// firefoxSettings keep it off the network, and let no animation outlast a command.
-const firefoxSettings = `user_pref("network.dns.disabled", true);
-user_pref("network.captive-portal-service.enabled", false);
-user_pref("network.connectivity-service.enabled", false);
-user_pref("general.smoothScroll", false);
-user_pref("layout.css.prefers-color-scheme.content-override", 1);
-`
-
 func startFirefox(t testing.TB) *browser {
 	profile := profileFolder(t)
-	require.NoError(t, os.WriteFile(filepath.Join(profile, "user.js"), []byte(firefoxSettings), 0o644))
-	cmd := exec.Command(testenv.Tool(t, "firefox-esr"),
-		"--headless", "--no-remote", "--profile", profile, "--remote-debugging-port", "0", "about:blank")
+	args, err := firefox.Prepare(profile, "about:blank")
+	require.NoError(t, err)
+	cmd := exec.Command(testenv.Tool(t, firefox.Program), append(args, "--remote-debugging-port", "0")...)
 	cmd.Env = append(os.Environ(), "HOME="+profile)
 	log, err := cmd.StderrPipe()
 	require.NoError(t, err)
@@ -55,7 +47,7 @@ func startFirefox(t testing.TB) *browser {
 	go func() { _, _ = io.Copy(io.Discard, log) }()
 
 	b := &browser{t: t, name: "firefox"}
-	f := &firefox{b: b}
+	f := &firefoxDriver{b: b}
 	b.driver = f
 	f.socket, _, err = websocket.Dial(t.Context(), address+"/session", nil) //nolint:bodyclose // Dial closes it.
 	require.NoError(t, err)
@@ -73,11 +65,11 @@ func startFirefox(t testing.TB) *browser {
 	return b
 }
 
-func (f *firefox) send(command object) {
+func (f *firefoxDriver) send(command object) {
 	require.NoError(f.b.t, wsjson.Write(context.Background(), f.socket, command))
 }
 
-func (f *firefox) receive() (m message) {
+func (f *firefoxDriver) receive() (m message) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
 	require.NoError(f.b.t, wsjson.Read(ctx, f.socket, &m))
@@ -96,7 +88,7 @@ type remoteValue struct {
 	Value json.RawMessage
 }
 
-func (f *firefox) plain(v remoteValue) string {
+func (f *firefoxDriver) plain(v remoteValue) string {
 	if v.Type != "array" {
 		return cmp.Or(string(v.Value), "null")
 	}
@@ -105,7 +97,7 @@ func (f *firefox) plain(v remoteValue) string {
 	return "[" + strings.Join(slice.Map(items, f.plain), ",") + "]"
 }
 
-func (f *firefox) evaluate(script string) []byte {
+func (f *firefoxDriver) evaluate(script string) []byte {
 	f.b.t.Helper()
 	reply := call[struct {
 		Result           remoteValue
@@ -115,32 +107,32 @@ func (f *firefox) evaluate(script string) []byte {
 	return []byte(f.plain(reply.Result))
 }
 
-func (f *firefox) navigate(address string) {
+func (f *firefoxDriver) navigate(address string) {
 	f.b.do("browsingContext.navigate", object{"context": f.tab, "url": address, "wait": "complete"})
 }
 
-func (f *firefox) reload() {
+func (f *firefoxDriver) reload() {
 	f.b.do("browsingContext.reload", object{"context": f.tab, "wait": "complete"})
 }
 
-func (f *firefox) resize(width, height int) {
+func (f *firefoxDriver) resize(width, height int) {
 	viewport := object{"width": width, "height": height}
 	f.b.do("browsingContext.setViewport", object{"context": f.tab, "viewport": viewport})
 }
 
-// theme has only the one of firefoxSettings.
-func (*firefox) theme(name string) bool { return name == "light" }
+// theme has only the one that the profile sets.
+func (*firefoxDriver) theme(name string) bool { return name == "light" }
 
-func (f *firefox) perform(device string, actions ...object) {
+func (f *firefoxDriver) perform(device string, actions ...object) {
 	f.b.do("input.performActions",
 		object{"context": f.tab, "actions": []object{{"type": device, "id": device, "actions": actions}}})
 }
 
-func (f *firefox) moveMouse(at [2]float64) {
+func (f *firefoxDriver) moveMouse(at [2]float64) {
 	f.perform("pointer", object{"type": "pointerMove", "x": at[0], "y": at[1]})
 }
 
-func (f *firefox) clickAt(at [2]float64) {
+func (f *firefoxDriver) clickAt(at [2]float64) {
 	f.moveMouse(at)
 	f.perform("pointer", object{"type": "pointerDown", "button": 0}, object{"type": "pointerUp", "button": 0})
 }
@@ -150,7 +142,7 @@ func stroke(key string, meanwhile ...object) []object {
 	return append(append([]object{down}, meanwhile...), up)
 }
 
-func (f *firefox) pressKey(key string, control bool) {
+func (f *firefoxDriver) pressKey(key string, control bool) {
 	codes := map[string]string{
 		"Tab": "\ue004", "Enter": "\ue006", "Control": "\ue009", "Escape": "\ue00c", "PageDown": "\ue00f",
 		"ArrowRight": "\ue014", "ArrowDown": "\ue015",
@@ -162,7 +154,7 @@ func (f *firefox) pressKey(key string, control bool) {
 	f.perform("key", actions...)
 }
 
-func (f *firefox) typeText(text string) {
+func (f *firefoxDriver) typeText(text string) {
 	var actions []object
 	for _, letter := range text {
 		actions = append(actions, stroke(string(letter))...)
@@ -170,6 +162,6 @@ func (f *firefox) typeText(text string) {
 	f.perform("key", actions...)
 }
 
-func (f *firefox) screenshot() []byte {
+func (f *firefoxDriver) screenshot() []byte {
 	return call[struct{ Data []byte }](f.b, "browsingContext.captureScreenshot", object{"context": f.tab}).Data
 }
