@@ -29,7 +29,7 @@ type Skeleton struct {
 // Inlined returns what a helper adds to a function at each site.
 func (s Skeleton) Inlined() (hash uint32, operations int) {
 	if s.Exits {
-		return s.Hash - operationHash(ir.OpBrIf), s.Operations - 1 // The site's br_if is not the input's.
+		return s.Hash - operationHashes[ir.OpBrIf], s.Operations - 1 // The site's br_if is not the input's.
 	}
 	return s.Hash, s.Operations
 }
@@ -48,12 +48,15 @@ func SkeletonOf(m *ir.Module, code ir.Code, folder *fold.Folder) Skeleton {
 func sumUp(m *ir.Module, code *ir.Code) Skeleton {
 	s, isAdder := Skeleton{Exits: returnsFlag(code.Instrs)}, pairing.IsAdder(code.Instrs)
 	for _, in := range code.Instrs {
-		if in.Op.IsLocal() || in.Op == ir.OpDrop {
-			s.Locals += binary.InstrSize(code, ir.Instr{Op: in.Op})
-			continue
+		switch {
+		case in.Op.IsLocal():
+			s.Locals += 2
+		case in.Op == ir.OpDrop:
+			s.Locals++
+		default:
+			s.Bytes += plainSize(m, code, in)
 		}
-		s.Bytes += plainSize(m, code, in)
-		if hash := operationHash(in.Op); hash != 0 && !isAdder {
+		if hash := operationHashes[in.Op]; hash != 0 && !isAdder {
 			s.Hash, s.Operations = s.Hash+hash, s.Operations+1
 		}
 	}
@@ -76,6 +79,13 @@ func returnsFlag(code []ir.Instr) bool {
 	}
 	return false
 }
+
+var operationHashes = func() (hashes [ir.NumOpcodes]uint32) {
+	for op := range ir.NumOpcodes {
+		hashes[op] = operationHash(op)
+	}
+	return hashes
+}()
 
 // operationHash takes all tests for one operation, since a br_if may become an if. It is 0 for what is none.
 func operationHash(op ir.Opcode) uint32 {

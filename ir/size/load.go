@@ -37,8 +37,8 @@ func (o *LoadOptions) namesOneModule() bool { return o.SymbolsFile != "" || o.Ou
 
 // blamesSymbols reports whether the analysis failed because of the SymbolsFile.
 func (o *LoadOptions) blamesSymbols(err error) bool {
-	isSourceMap := o.Symbols == nil
-	return o.SymbolsFile != "" && (errors.Is(err, errOtherBuild) || isSourceMap && errors.Is(err, debuginfo.ErrSourceMap))
+	isBadMap := o.Symbols == nil && errors.Is(err, debuginfo.ErrSourceMap)
+	return o.SymbolsFile != "" && (isBadMap || errors.Is(err, errOtherBuild))
 }
 
 // Load reports on modules, folders of them and saved reports, several at once. A file

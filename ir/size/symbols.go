@@ -89,7 +89,8 @@ func (s *Symbols) Check(m *ir.Module) error {
 	count := s.count()
 	if s.twin == nil {
 		if count > len(m.Funcs) {
-			return fmt.Errorf("%w: they name function %d, and the module has only %d", errOtherBuild, count-1, len(m.Funcs))
+			return fmt.Errorf("%w: they name function %d, and the module has only %d",
+				errOtherBuild, count-1, len(m.Funcs))
 		}
 		// A tool's map has every function; one written by hand may have just a few.
 		const byHand = 16
