@@ -19,6 +19,7 @@ type page struct {
 	New       size.Totals  `json:"new"`
 	Old       *size.Totals `json:"old,omitempty"`
 	Savings   bool         `json:"savings"`
+	Saving    int          `json:"saving"`  // of all rows
 	Gzip      bool         `json:"gzip"`    // every row has its share of that size
 	Sources   bool         `json:"sources"` // functions have portions
 	ByGeneric bool         `json:"byGeneric"`
@@ -39,14 +40,6 @@ type page struct {
 	grouping size.Grouping                 // one of those that go by name
 }
 
-type pageFile struct {
-	Name    string      `json:"name"`
-	OldName string      `json:"oldName,omitempty"`
-	Status  size.Status `json:"status,omitempty"`
-	Old     size.Totals `json:"old"`
-	New     size.Totals `json:"new"`
-}
-
 // A pageCharge is a function's change, together with all that it needs.
 type pageCharge struct {
 	Row rowLink `json:"row"`
@@ -63,7 +56,6 @@ type pageRow struct {
 	Name string `json:"n"`
 	pageSizes
 	Retained int           `json:"r,omitempty"`
-	Saving   int           `json:"s,omitempty"`
 	Portions []pagePortion `json:"x,omitempty"`
 	// OnlyInSources marks a row that the other views count under another name.
 	OnlyInSources bool `json:"q,omitempty"`
@@ -93,6 +85,7 @@ type pageSizes struct {
 	Gzip      int `json:"z,omitempty"`
 	Delta     int `json:"d,omitempty"`
 	GzipDelta int `json:"y,omitempty"`
+	Saving    int `json:"s,omitempty"`
 }
 
 func sizesOf(c size.Change) pageSizes {
@@ -143,17 +136,6 @@ func (p *page) addNotes(notes []string) {
 func (p *page) add(row pageRow) int {
 	p.Rows = append(p.Rows, row)
 	return len(p.Rows) - 1
-}
-
-// inFile gives the rows that add makes to a file of a set.
-func (p *page) inFile(file pageFile, add func()) {
-	first := len(p.Rows)
-	add()
-	for i := first; i < len(p.Rows); i++ {
-		p.Rows[i].File = p.intern(file.Name)
-	}
-	file.Name, file.OldName = ir.Printable(file.Name), ir.Printable(file.OldName)
-	p.Files = append(p.Files, file)
 }
 
 // The areas are the boxes at the top of the map. Code and Data are those sections, to the byte.

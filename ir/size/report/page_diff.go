@@ -29,10 +29,9 @@ func (v setDiffView) page(opts Options) page {
 	p.Old, p.Tally = new(v.Old.Totals()), v.tally()
 	p.addNotes(v.Notes)
 	for _, c := range v.Files {
-		file := pageFile{Name: c.Report().File, OldName: oldName(c), Status: c.Status()}
-		file.Old, file.New = c.Sizes()
-		p.inFile(file, func() { p.addFileChange(c) })
+		p.inFile(changedFileOf(c), func() { p.addFileChange(c) })
 	}
+	p.shortenFileNames()
 	return p
 }
 
@@ -46,7 +45,7 @@ func (p *page) addFileChange(c size.FileChange) {
 		if c.New == nil {
 			return pageSizes{Delta: -s.Bytes, GzipDelta: -s.Gzip}
 		}
-		return pageSizes{s.Bytes, s.Gzip, s.Bytes, s.Gzip}
+		return pageSizes{s.Bytes, s.Gzip, s.Bytes, s.Gzip, s.Saving}
 	}
 	m := p.rowsOf(c.Report())
 	m.addAll()

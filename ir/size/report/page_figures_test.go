@@ -163,6 +163,13 @@ func testFiguresOfReports(t *testing.T, b *browser) {
 		b.look("tapped")
 	})
 
+	b.run(t, "on a phone, the column that orders the rows stays", func(t *testing.T) {
+		b.resize(390, 700)
+		b.show(crowdedReport(t), Options{})
+		b.click("#views button", "Retained")
+		assert.True(t, eval[bool](b, `[...document.querySelectorAll("td.minor, th.minor")].every(e => e.offsetWidth)`))
+	})
+
 	b.run(t, "groups are told apart, and ranked", func(t *testing.T) {
 		source := fmt.Sprintf("(func $runtime.main %s)", nops(40_000))
 		for i, name := range []string{"binary", "text", "validate"} {
@@ -189,7 +196,7 @@ func testFiguresOfSets(t *testing.T, b *browser) {
 		b.click(".cell b", "a.wasm")
 		a := set.Reports[0]
 		assert.Equal(t, []string{"a.wasm"}, b.texts("#details h2"))
-		assert.Contains(t, b.texts("#details p")[0], display.Plural(a.Bytes, "byte"))
+		assert.Contains(t, b.texts("#details p")[0], display.Comma(a.Bytes)+" raw")
 		assert.Equal(t, []string{fmt.Sprint("main | ", a.Functions[0].Retained, " B")}, b.listUnder("What keeps"))
 	})
 

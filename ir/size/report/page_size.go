@@ -33,8 +33,9 @@ func (v setView) page(opts Options) page {
 	p := newPage(cmp.Or(v.Name, "Size report"), v.Totals(), opts)
 	p.addNotes(v.notes())
 	for _, r := range v.Reports {
-		p.inFile(pageFile{Name: r.File, New: r.Totals}, p.rowsOf(r).addAll)
+		p.inFile(fileOf(r), p.rowsOf(r).addAll)
 	}
+	p.shortenFileNames()
 	return p
 }
 
@@ -89,11 +90,12 @@ func (m rowMaker) addFunctions() {
 		f := &r.Functions[i]
 		row := m.functionRow(f)
 		row.Bytes, row.Gzip, row.Retained, row.Saving = f.Bytes, f.Gzip, f.Retained, f.Saving
+		m.Saving += f.Saving
 		row.Reason = m.intern(reason(f))
 		row.From, row.Dominator, row.Calls = m.link(f.From), m.link(f.Dominator), slice.Map(f.Calls, m.link)
 		if len(r.Files) > 0 && !f.Imported() {
 			for _, share := range r.Shares(f, size.ByFile) {
-				sizes := pageSizes{Bytes: share.Bytes, Gzip: share.Gzip}
+				sizes := pageSizes{Bytes: share.Bytes, Gzip: share.Gzip, Saving: share.Saving}
 				row.Portions = append(row.Portions, pagePortion{m.intern(share.Name), sizes})
 			}
 		}

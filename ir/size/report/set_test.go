@@ -103,3 +103,14 @@ func TestADiffOfSeveralFilesListsTheirTables(t *testing.T) {
 	text := render(t, setDiffView{diffOfSets(t, old, new)}, Options{Data: true})
 	assert.Regexp(t, `\+8,000 +8,000 +added  numbers  \(shop.wasm, needed by shipping\)`, text)
 }
+
+func TestThePageDescribesEachFile(t *testing.T) {
+	old, new := buildSet(t, 100, "shop.wasm", "a/x/shop.wasm"), buildSet(t, 100, "shop.wasm", "a/x/shop.wasm")
+	new.Reports[0].Brotli = 50
+	files := map[string]pageFile{}
+	for _, file := range (setDiffView{diffOfSets(t, old, new)}).page(Options{}).Files {
+		files[file.ShortName] = file
+	}
+	assert.Equal(t, "a/x/shop.wasm", files["x/shop.wasm"].Name)
+	assert.Contains(t, files["shop.wasm"].Totals, "50 brotli", "the baseline has no such size to compare with")
+}

@@ -1,6 +1,6 @@
 // The sizes of rows, raw or as their shares of the gzip size.
 
-/** @typedef {{b?: number, z?: number, d?: number, y?: number}} StoredSizes bytes, gzip, and the change in each */
+/** @typedef {{b?: number, z?: number, d?: number, y?: number, s?: number}} StoredSizes bytes, gzip, the change in each, and the saving */
 
 /**
  * The sizes of a row, or of the portion of a function that was written in one source file.
@@ -14,11 +14,10 @@
 
 /**
  * @param {StoredSizes} sizes
- * @param {number} saving
  * @param {string} status
  * @returns {Figures}
  */
-const figuresOf = (sizes, saving, status) => ({ sizes, bytes: sizes.b ?? 0, delta: sizes.d ?? 0, saving, status });
+const figuresOf = (sizes, status) => ({ sizes, bytes: sizes.b ?? 0, delta: sizes.d ?? 0, saving: sizes.s ?? 0, status });
 
 /**
  * Sets the figures of all the rows to one metric.

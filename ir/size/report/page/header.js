@@ -27,10 +27,7 @@ function drawTotals() {
     const change = before ? [el("small", { className: trend(now - before) }, now === before ? "±0" : signed(now - before, roughly))] : [];
     addTotal(name, plural(now, "byte") + (key === "code" ? " in the type, function and code sections" : ""), "", roughly(now), ...change);
   }
-  if (report.savings) {
-    const saving = Math.max(0, rows.reduce((sum, row) => sum + row.saving, 0));
-    addTotal("Outlining saves", plural(saving, "byte"), "shrank", roughly(saving));
-  }
+  if (report.savings) addTotal("Outlining saves", plural(report.saving, "byte"), "shrank", roughly(Math.max(0, report.saving)));
 }
 
 function drawLegend() {

@@ -52,14 +52,6 @@ function pathEnd(path, room) {
   return telling.length <= room ? telling : telling.slice((slash < 0 ? telling.lastIndexOf("/") : slash) + 1);
 }
 
-/** For each file of a set, the shortest end of its path that no other has. */
-const shortFileNames = new Map(report.files.map(({ name }) => {
-  const parts = name.split("/");
-  const ends = parts.map((_, i) => parts.slice(-1 - i).join("/"));
-  const isShared = (/** @type {string} */ end) => report.files.some((other) => other.name !== name && `/${other.name}`.endsWith(`/${end}`));
-  return [name, ends.find((end) => !isShared(end)) ?? name];
-}));
-
 /**
  * Returns the end of a group's name where its start would not tell it from the groups beside it.
  * @param {TreeNode} node
@@ -82,7 +74,7 @@ function labelOf(node, around, room) {
   if (node.row && !isFunction(node.row)) return name.replace(/^(data|custom section) /, "");
   if (node.kind === "crowd") return name;
   const relative = relativeName(name, around);
-  if (node.kind === "file" && name.length > room && shortFileNames.has(name)) return shortFileNames.get(name) ?? name;
+  if (node.kind === "file" && name.length > room && files.has(name)) return files.get(name)?.shortName ?? name;
   if (node.kind === "file" || node.kind === "folder" || node.kind === "source") return pathEnd(relative, room);
   const label = relative.replace(/(?<=[<(,&* ])(?:\w+::)+(?=\w)/g, ""); // without the paths of its arguments
   if (label.length <= room) return label;

@@ -9,18 +9,16 @@ const MOST_HIGHLIGHTS = 8;
  */
 function boxLinks(title, isListed) {
   const amount = isDiff ? "delta" : state.view.amount;
-  /** @type {Map<Row | null, number>} */
-  const inView = new Map();
-  for (const leaf of scene.counted) inView.set(leaf.row, (inView.get(leaf.row) ?? 0) + leaf[amount]);
+  const inView = amountsByRow(scene.counted, amount);
   const boxes = treeNamed("groups").nodes.filter(isListed).flatMap((node) => {
-    const amounts = leavesUnder(node).flatMap((leaf) => inView.get(leaf.row) || []);
+    const amounts = leavesUnder(node).flatMap((leaf) => leaf.row && inView.get(leaf.row) || []);
     return amounts.length > 0 ? { node, sum: amounts.reduce((a, b) => a + b) } : [];
   });
   boxes.sort((a, b) => Math.abs(b.sum) - Math.abs(a.sum));
   return titledList(`${title} (${comma(boxes.length)})`, boxes.map(({ node, sum }) => {
     const zoom = () => navigate({ view: state.view.tree === "groups" ? state.view : views[0], query: "", ...zoomedTo([], "groups", node) });
     const file = fileAround(node);
-    const remark = node.kind === "file" ? historyOf(file) : file?.name ?? "";
+    const remark = (node.kind === "file" ? file?.history : file?.shortName) ?? "";
     const link = button(zoom, { className: "split", title: addressOf(node).join(" › ") }, el("span", {}, node.name), el("em", {}, remark));
     return linkItem(link, amount === "delta" ? changeNote({ delta: sum }) : { text: comma(sum) });
   }));
@@ -32,28 +30,12 @@ function boxLinks(title, isListed) {
  */
 function fileAround(node) {
   const outermost = pathTo(node)[1];
-  return outermost?.kind === "file" ? report.files.find((file) => file.name === outermost.name) : undefined;
+  return outermost?.kind === "file" ? files.get(outermost.name) : undefined;
 }
 
-/**
- * Says whether a file came, went, or had another name.
- * @param {StoredFile} [file]
- */
-function historyOf(file) {
-  if (file?.oldName) return `was ${file.oldName}`;
-  return file?.status === "added" || file?.status === "removed" ? file.status : "";
-}
-
-/**
- * Names a file of a set, with its totals.
- * @param {StoredFile} file
- */
-function fileHeading(file) {
-  const totals = /** @type {const} */ ([["bytes", "bytes"], ["gzip", "gzip"], ["brotli", "brotli"], ["code", "of code"]]).map(([key, unit]) => {
-    const [now, before] = [file.new[key] ?? 0, file.old[key] ?? 0];
-    return now + before === 0 ? "" : `${comma(now)} ${unit}${isDiff ? ` (${signed(now - before)})` : ""}`;
-  });
-  return [el("h2", {}, file.name), el("p", { className: "faint" }, [historyOf(file), ...totals].filter(Boolean).join(" · "))];
+/** @param {StoredFile} file */
+function fileHeading({ name, history, totals }) {
+  return [el("h2", {}, name), el("p", { className: "faint" }, [history, ...totals].filter(Boolean).join(" · "))];
 }
 
 /** @param {TreeNode} node */
@@ -87,11 +69,12 @@ function diffOverview(inView) {
 
 /** @param {Row[]} inView */
 function sizeOverview(inView) {
+  if (state.view.amount === "saving") return boxLinks("Saving by group", isRankedGroup);
   const keepers = byRetained(inView.filter((row) => (row.retained ?? 0) > rawBytes(row))).slice(0, MOST_HIGHLIGHTS);
   return [
     ...rowLinks("What keeps the most alive", keepers, retainedNote),
     ...keepers.length > 0 ? [el("p", { className: "faint" }, RETAINED_HELP)] : [],
-    ...boxLinks(state.view.amount === "saving" ? "Saving by group" : "Size by group", isRankedGroup),
+    ...boxLinks("Size by group", isRankedGroup),
   ];
 }
 

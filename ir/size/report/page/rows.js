@@ -2,12 +2,12 @@
 
 /** @typedef {{bytes: number, code: number, gzip?: number, brotli?: number}} Totals */
 
-/** @typedef {{name: string, oldName?: string, status?: string, old: Totals, new: Totals}} StoredFile */
+/** @typedef {{name: string, shortName: string, history: string, totals: string[]}} StoredFile */
 
 /**
  * A row as it is stored. Its text, but for the name, is a place in the report's strings.
  * @typedef {StoredSizes & {
- *   n: string, r?: number, s?: number, x?: (StoredSizes & {f: number})[], q?: boolean,
+ *   n: string, r?: number, x?: (StoredSizes & {f: number})[], q?: boolean,
  *   k: number, a: number, p?: number, m?: number, g?: number[], w?: number, h?: number, t?: number,
  *   f?: number, o?: number, e?: number, c?: number[], u?: number[]}} StoredRow
  */
@@ -19,6 +19,7 @@
  * @property {Totals} new
  * @property {Totals} [old]
  * @property {boolean} savings
+ * @property {number} saving
  * @property {boolean} gzip whether the rows have shares of that size
  * @property {boolean} sources whether functions have portions
  * @property {boolean} byGeneric whether the groups are the instances of one function
@@ -74,13 +75,12 @@ const NOTHING = [];
 const rows = report.rows.map((stored, id) => {
   const kind = storedText(stored.k);
   const status = storedText(stored.t);
-  const saving = stored.s ?? 0;
-  const savingPerByte = saving / (stored.b ?? 1);
   return {
-    id, kind, status, saving,
+    id, kind, status,
     sizes: stored,
     bytes: stored.b ?? 0,
     delta: stored.d ?? 0,
+    saving: stored.s ?? 0,
     name: stored.n,
     area: storedText(stored.a),
     file: storedText(stored.p),
@@ -88,7 +88,7 @@ const rows = report.rows.map((stored, id) => {
     groups: stored.g?.map(storedText) ?? NOTHING,
     hint: storedText(stored.h),
     retained: stored.r ?? null,
-    portions: stored.x?.map((sizes) => ({ ...figuresOf(sizes, savingPerByte * (sizes.b ?? 0), ""), source: storedText(sizes.f) })) ?? NOTHING,
+    portions: stored.x?.map((sizes) => ({ ...figuresOf(sizes, ""), source: storedText(sizes.f) })) ?? NOTHING,
     isOnlyInSources: stored.q ?? false,
     reason: storedText(stored.w),
     from: linkedRow(stored.f),
@@ -104,7 +104,8 @@ const rows = report.rows.map((stored, id) => {
 /** The rows that sum to the file. */
 const countedRows = rows.filter((row) => !row.isOnlyInSources);
 
-const isSet = report.files.length > 0;
+const files = new Map(report.files.map((file) => [file.name, file]));
+const isSet = files.size > 0;
 
 /** @param {Row} row */
 const groupOf = (row) => row.groups[0] ?? row.area;

@@ -46,6 +46,19 @@ function figuresUnder(box) {
 }
 
 /**
+ * @param {TreeNode[]} leaves
+ * @param {View["amount"]} amount
+ */
+function amountsByRow(leaves, amount) {
+  /** @type {Map<Row, number>} */
+  const sums = new Map();
+  for (const leaf of leaves) {
+    if (leaf.row) sums.set(leaf.row, (sums.get(leaf.row) ?? 0) + leaf[amount]);
+  }
+  return sums;
+}
+
+/**
  * @param {State} state
  * @returns {Scene}
  */
@@ -67,11 +80,7 @@ function sceneOf(state) {
   const zoomed = state.skipped > 0 && state.skipped < drawableChildren(box).length ? crowdOf(box, state.skipped) : box;
   const counted = leavesUnder(zoomed).filter((leaf) => leaf.largest);
   const leaves = counted.filter((leaf) => leaf.count > 0);
-  /** @type {Map<Row, number>} */
-  const here = new Map();
-  for (const leaf of leaves) {
-    if (leaf.row) here.set(leaf.row, (here.get(leaf.row) ?? 0) + leaf[state.view.amount]);
-  }
+  const here = amountsByRow(leaves, state.view.amount);
   const everywhere = new Set([...matches].map((leaf) => leaf.row));
   return { zoomed, counted, leaves, here, elsewhere: isSearch ? everywhere.size - here.size : 0 };
 }

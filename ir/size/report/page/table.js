@@ -30,6 +30,7 @@ function drawLine(row) {
   const cells = columns.map((column) => el("td", { className: column.className }, column.text(row)));
   cells[0].replaceChildren(el("div", { className: "split" }, paint(el("i", {}), rowColour(row)), ...nameParts(row), el("em", {}, remarkOn(row))));
   cells.find((cell) => cell.className === "change")?.classList.add(trend(row.delta));
+  cells[columns.findIndex((column) => column === sortColumn())]?.classList.add("sorted");
   return el("tr", { tabIndex: -1, title: row.name, className: row === state.selected ? "selected" : "" }, ...cells);
 }
 
@@ -46,6 +47,7 @@ function drawTable() {
   elementsIn($("columns")).forEach((heading, i) => {
     const order = state.descending ? "descending" : "ascending";
     heading.ariaSort = columns[i] === sorted ? order : null;
+    heading.classList.toggle("sorted", columns[i] === sorted);
   });
   const isSources = [state.view, ...state.zooms].some(({ tree }) => tree === "sources");
   $("caption").textContent = sorted?.help ?? [isSources ? HERE_HELP : "", state.isGzip ? GZIP_HELP : ""].find(Boolean) ?? "";

@@ -147,7 +147,7 @@ function figureColumns() {
 
 const columns = [
   textColumn("Name", "name", (row) => row.name),
-  ...isSet ? [textColumn("File", "group", (row) => shortFileNames.get(row.file) ?? "")] : [],
+  ...isSet ? [textColumn("File", "group", (row) => files.get(row.file)?.shortName ?? "")] : [],
   textColumn("Group", isSet ? "group second" : "group", groupOf),
   ...figureColumns(),
 ];
