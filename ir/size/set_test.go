@@ -123,7 +123,7 @@ func TestRealModulesPairByContent(t *testing.T) {
 		return r
 	}
 	d := compareSets(t,
-		[]*Report{named("a.wasm", "yoga"), named("b.wasm", "mozjpeg"), named("c.wasm", "lua")},
+		[]*Report{named("a.wasm", "yoga"), named("b.wasm", "mozjpeg"), named("c.wasm", "quickjs")},
 		[]*Report{named("d.wasm", "webp"), named("e.wasm", "mozjpeg.oz"), named("f.wasm", "yoga.oz")})
 	assert.ElementsMatch(t,
 		[]string{"a.wasm f.wasm by content", "b.wasm e.wasm by content", "c.wasm removed", "d.wasm added"}, pairings(d))
