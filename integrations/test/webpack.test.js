@@ -124,6 +124,27 @@ test("a script's digests follow the module, in a cached build too, and the scrip
   assert.notEqual(only(app, "dist/chunk-*.js").name, first.name);
 });
 
+test("a module comes from webpack's cache, and a digest that is recorded only later still follows it", async () => {
+  const app = folderWith({ ...checkingApp(module), "boot/digests.js": "export default [];" });
+  /** @type {string[]} */
+  const built = [];
+  /** @type {Configuration} */
+  const rest = {
+    cache: { type: "filesystem", cacheDirectory: join(app, "cache") },
+    plugins: [({ hooks }) => hooks.compilation.tap("test", (c) => c.hooks.buildModule.tap("test", (m) => built.push(m.identifier())))],
+  };
+  const rule = { test: /\.wasm$|main\.js$/ };
+  await build(app, rule, rest);
+  assert.match(String(built.splice(0)), /app\.wasm/);
+  write(app, { "boot/digests.js": checkingApp(module)["boot/digests.js"] });
+  assert.deepEqual(await build(app, rule, rest), []);
+  assert.doesNotMatch(String(built), /app\.wasm/);
+  assert.ok(only(app, "dist/!(main).js").data.includes(JSON.stringify(digestsOf(outlined(module)))));
+
+  await build(app, { ...rule, options: { target: "web" } }, rest);
+  assert.deepEqual(only(app, "dist/*.wasm").data, outlined(module, "--target=web"));
+});
+
 test("a digest that cannot be updated fails the build by name", async () => {
   const main = `${plainApp["main.js"]} console.log(new URL("./boot.txt", import.meta.url));`;
   const app = folderWith({ ...plainApp, "main.js": main, "boot.txt": digestsOf(module)[0] });

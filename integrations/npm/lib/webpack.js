@@ -14,9 +14,10 @@ import { ScriptsOnDisk, scriptName } from "./scripts.js";
 
 /** @import { Compilation, LoaderContext, NormalModule } from "webpack" */
 /** @import { BundlerOptions, SideFile } from "../types/index.js" */
-/** @import { Job } from "./asset.js" */
+/** @import { Job, Outlined } from "./asset.js" */
 
 /** @typedef {LoaderContext<BundlerOptions>} Loader */
+/** @typedef {Loader & { _compilation: Compilation, _module: NormalModule }} WebpacksLoader */
 /** @typedef {string | Function} Template  of a path, such as "static/[name].[hash][ext]" */
 
 const ourName = "wasm-outline";
@@ -43,11 +44,25 @@ export default function wasmOutlineLoader(bytes, map) {
   const done = this.async();
   const scriptKind = this._module?.type?.startsWith("asset") ? "unmapped script" : "script";
   const kind = scriptName.test(this.resourcePath) ? scriptKind : "module";
-  if (kind !== "module" && !mayEmbedModule(bytes)) {
-    return done(null, bytes, map);
+  if (kind === "module" || mayEmbedModule(bytes)) {
+    const job = { bytes, path: this.resourcePath, options: this.getOptions(), cacheFolder: cacheFolderOf(this) };
+    load(this, { ...job, kind }).then((output) => done(null, output, map), done);
+    return;
   }
-  const job = { bytes, path: this.resourcePath, options: this.getOptions(), cacheFolder: cacheFolderOf(this) };
-  load(this, { ...job, kind }).then((output) => done(null, output, map), done);
+  // An entry comes before any module, so those can all come from webpack's cache.
+  if (canUpdate(this) && !this._compilation.moduleGraph.getIssuer(this._module)) {
+    haveBuildUpdate(this, {});
+  }
+  done(null, bytes, map);
+}
+
+/**
+ * thread-loader has a stand-in for the compilation, without hooks. Rspack ignores those that a loader adds.
+ * @param {Loader} loader
+ * @returns {loader is WebpacksLoader}
+ */
+function canUpdate(loader) {
+  return loader._compilation?.hooks !== undefined && !("rspack" in loader._compilation.compiler);
 }
 
 /**
@@ -55,10 +70,13 @@ export default function wasmOutlineLoader(bytes, map) {
  * @param {Job} job
  */
 async function load(loader, job) {
-  const { _compilation: compilation } = loader;
-  // thread-loader has a stand-in for the compilation, without hooks. Rspack ignores those that a loader adds.
-  const canUpdate = compilation?.hooks && !("rspack" in compilation.compiler);
-  const result = await (canUpdate ? outlineAndUpdate(loader, compilation, job) : outlineIfSafe(loader, job));
+  let result = await outlineAsset(job);
+  addDependencies(loader, job, result);
+  if (canUpdate(loader)) {
+    haveBuildUpdate(loader, result.digests);
+  } else {
+    result = unlessRecorded(loader, job, result);
+  }
   const { sideFiles, notes } = published(result, job.options, publishesSources(loader));
   const logger = loader.getLogger(ourName);
   // Turbopack has no compilation, and shows only the warnings of a loader's log.
@@ -86,39 +104,50 @@ function cacheFolderOf({ rootContext, _compilation: compilation }) {
 }
 
 /**
- * Outlines a module, and has the build update the digests that its scripts record.
+ * Has the bundler's cache notice a change in whatever decides the output.
  * @param {Loader} loader
- * @param {Compilation} compilation
  * @param {Job} job
+ * @param {Outlined} result
  */
-async function outlineAndUpdate(loader, compilation, job) {
-  // A build that took the module from webpack's cache would update nothing. Ours makes the loader quick.
-  loader.cacheable(false);
-  const result = await outlineAsset(job);
-  staleDigestsOf(compilation).add(job.path, result.digests);
-  return result;
+function addDependencies(loader, { options }, { dependencies }) {
+  loader.addBuildDependency(manifestPath);
+  for (const file of dependencies) {
+    loader[existsSync(file) ? "addDependency" : "addMissingDependency"](resolve(file));
+  }
+  if (options.previous) {
+    loader.addContextDependency(resolve(options.previous));
+  }
 }
 
 /**
- * Outlines a module, unless a script on disk records its digest.
+ * Has the build update a module's digests in its scripts.
+ *
+ * A build that took every module from webpack's cache would never run the loader, and so update nothing.
+ * So the module depends on a value that a build has only once the loader has run there, with the same settings.
+ * @param {WebpacksLoader} loader
+ * @param {Outlined["digests"]} changes
+ */
+function haveBuildUpdate(loader, changes) {
+  const { _compilation: compilation, _module: module } = loader;
+  staleDigestsOf(compilation).add(loader.resourcePath, changes);
+  const key = JSON.stringify([ourName, loader.getOptions(), publishesSources(loader)]);
+  compilation.valueCacheVersions.set(key, "ready");
+  const info = (module.buildInfo ??= {});
+  info.valueDependencies = new Map(info.valueDependencies).set(key, "ready");
+  info[ourName] = changes;
+}
+
+/**
+ * Returns a module's result, or discards it if a script on disk records its digest.
  * @param {Loader} loader
  * @param {Job} job
+ * @param {Outlined} result
  */
-async function outlineIfSafe(loader, job) {
-  const result = await outlineAsset(job);
+function unlessRecorded(loader, job, result) {
   const build = loader._compilation ?? loader;
   const scripts = scriptsOnDisk.get(build) ?? new ScriptsOnDisk(loader.rootContext);
   scriptsOnDisk.set(build, scripts);
-
-  // The bundler's cache must notice a change in whatever decides the output.
-  loader.addBuildDependency(manifestPath);
-  for (const file of [...result.dependencies.filter(existsSync), ...scripts.around(job.path).map(({ path }) => path)]) {
-    loader.addDependency(resolve(file));
-  }
-  if (job.options.previous) {
-    loader.addContextDependency(resolve(job.options.previous));
-  }
-
+  scripts.around(job.path).forEach(({ path }) => loader.addDependency(resolve(path)));
   return scripts.unlessRecorded(job, result);
 }
 
@@ -146,18 +175,33 @@ function emit(loader, sideFiles) {
 }
 
 /**
- * Returns a build's stale digests. The first call has the build update them in its scripts, and check its other files.
+ * Returns a build's stale digests, with those of its cached modules. A child build shares its parent's.
  * @param {Compilation} compilation
  * @returns {StaleDigests}
  */
 function staleDigestsOf(compilation) {
-  const { parentCompilation, webpack } = compilation.compiler;
-  const known = parentCompilation ? staleDigestsOf(parentCompilation) : staleDigests.get(compilation);
+  const known = staleDigests.get(compilation);
   if (known) {
     return known;
   }
-  const digests = new StaleDigests();
+  const { parentCompilation } = compilation.compiler;
+  const digests = parentCompilation ? staleDigestsOf(parentCompilation) : updatedBy(compilation);
   staleDigests.set(compilation, digests);
+  compilation.hooks.finishModules.tap(ourName, (modules) => {
+    for (const module of modules) {
+      digests.add(module.nameForCondition() ?? "", module.buildInfo?.[ourName] ?? {});
+    }
+  });
+  return digests;
+}
+
+/**
+ * Returns an empty set of digests, which the build will update in its scripts, and check its other files for.
+ * @param {Compilation} compilation
+ */
+function updatedBy(compilation) {
+  const { webpack } = compilation.compiler;
+  const digests = new StaleDigests();
 
   // Without optimization.realContentHash, a script has its name before it is updated.
   const scriptHooks = webpack.javascript.JavascriptModulesPlugin.getCompilationHooks(compilation);
