@@ -20,13 +20,13 @@ export function digestChanges(before, after) {
 }
 
 /**
- * Returns each way to write a digest, always in one order.
+ * Returns each way to write a digest. Standard base 64 is last, so that it wins where both alphabets spell a digest alike.
  * @param {string} hex
  */
 function spellings(hex) {
   const digest = Buffer.from(hex, "hex");
   // Without its padding, base 64 is found whether or not the record has that.
-  return [hex, hex.toUpperCase(), digest.toString("base64").replaceAll("=", ""), digest.toString("base64url")];
+  return [hex, hex.toUpperCase(), digest.toString("base64url"), digest.toString("base64").replaceAll("=", "")];
 }
 
 // A search looks at four characters in every nineteen. The shortest digest has 22, so each has such a sample in it.
@@ -35,38 +35,22 @@ const stride = 19;
 
 /**
  * Returns a hash of 16 bits.
- * @param {string | Uint8Array} text
+ * @param {Buffer} text
  * @param {number} at
  */
 function sampleAt(text, at) {
-  let sample = 0;
-  for (let i = at; i < at + sampleLength; i++) {
-    sample = sample * 31 + (typeof text === "string" ? text.charCodeAt(i) : text[i]);
-  }
-  return sample & 0xffff;
-}
-
-/**
- * @param {string | Uint8Array} text
- * @param {string} part
- * @param {number} at
- */
-function hasAt(text, part, at) {
-  let same = 0;
-  while (same < part.length && part.charCodeAt(same) === (typeof text === "string" ? text.charCodeAt(at + same) : text[at + same])) {
-    same++;
-  }
-  return same === part.length;
+  return Math.imul(text.readInt32LE(at), 0x9e3779b1) >>> 16;
 }
 
 /** The digests of the modules that a build has changed. */
 export class StaleDigests {
   /** @type {Map<string, { fresh: string, path: string }>} By the stale digest. */
   #changes = new Map();
-  /** @type {({ stale: string, offset: number }[] | undefined)[]} The stale digests that have each sample. */
+  /** @type {({ stale: Buffer, offset: number }[] | undefined)[]} The stale digests that have each sample. */
   #samples = Array(1 << 16).fill(undefined);
 
   /**
+   * A later change to a digest replaces an earlier one, as when a build watches its files.
    * @param {string} path  of a module
    * @param {Record<string, string>} changes  as digestChanges returns them
    */
@@ -79,18 +63,15 @@ export class StaleDigests {
   }
 
   /**
-   * @param {string} stale
+   * @param {string} digest
    * @param {{ fresh: string, path: string }} change
    */
-  #enter(stale, change) {
-    // Where both alphabets of base 64 spell a digest alike, it counts as the standard one.
-    if (this.#changes.has(stale)) {
-      return;
-    }
-    this.#changes.set(stale, change);
-    for (let offset = 0; offset < stride; offset++) {
+  #enter(digest, change) {
+    const stale = Buffer.from(digest);
+    for (let offset = 0; offset < stride && !this.#changes.has(digest); offset++) {
       (this.#samples[sampleAt(stale, offset)] ??= []).push({ stale, offset });
     }
+    this.#changes.set(digest, change);
   }
 
   /**
@@ -98,15 +79,19 @@ export class StaleDigests {
    * @param {string | Uint8Array} text
    */
   find(text) {
+    if (this.#changes.size === 0) {
+      return [];
+    }
+    // Latin-1 has a byte for each of a string's units, so positions stay.
+    const bytes = typeof text === "string" ? Buffer.from(text, "latin1") : Buffer.from(text.buffer, text.byteOffset, text.length);
     const found = [];
-    const last = this.#changes.size > 0 ? text.length - sampleLength : -1;
-    for (let at = 0; at <= last; at += stride) {
-      const candidates = this.#samples[sampleAt(text, at)];
+    for (let at = 0; at + sampleLength <= bytes.length; at += stride) {
+      const candidates = this.#samples[sampleAt(bytes, at)];
       if (!candidates) {
         continue;
       }
       for (const { stale, offset } of candidates) {
-        const change = hasAt(text, stale, at - offset) && this.#changes.get(stale);
+        const change = stale.every((byte, i) => bytes[at - offset + i] === byte) && this.#changes.get(String(stale));
         if (change) {
           found.push({ at: at - offset, ...change });
         }
