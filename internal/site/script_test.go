@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"wasm-outline/internal/testing/testenv"
 	"wasm-outline/outline"
 )
 
@@ -126,6 +127,16 @@ func TestModuleInAScriptIsForAJavaScriptEngine(t *testing.T) {
 	p := mustRun(t, Job{Paths: []string{"app.wasm", "lib.mjs"}})
 	assert.Less(t, p.Modules[0].Result.Sites, want.Sites, "the sample imports only WASI")
 	assert.True(t, dataURL(string(want.Module)) == read(t, ".")["lib.mjs"])
+}
+
+// Base64 makes code a third longer. Taken for data, that third would have the guard ask brotli's slowest level.
+func TestQuickCompressorsSettleAScriptAsTheyDoItsModule(t *testing.T) {
+	module := string(testenv.Corpus(t, "quickjs"))
+	workIn(t, tree{"app.wasm": module, "lib.mjs": dataURL(module)})
+	for _, m := range mustRun(t, Job{Paths: []string{"app.wasm", "lib.mjs"}}).Modules {
+		assert.True(t, m.Changed(), m.In)
+		assert.Zero(t, m.Result.After.Brotli, m.In)
+	}
 }
 
 func TestScriptInAFolderOnlyGetsANote(t *testing.T) {

@@ -9,7 +9,9 @@ import (
 	"fmt"
 
 	"wasm-outline/internal/compress"
+	"wasm-outline/internal/parallel"
 	"wasm-outline/internal/script"
+	"wasm-outline/internal/slice"
 	"wasm-outline/ir/binary"
 	"wasm-outline/ir/validate"
 	"wasm-outline/outline"
@@ -53,7 +55,7 @@ func (s Script) attempt(ctx context.Context, before *compress.Sizes, opts outlin
 		return nil, 0, err
 	}
 	text, padding, refusal := script.Replace(s.Text, changed, s.KeepPositions)
-	change := compress.Change{Before: before, After: before.Of(ctx, text), CodeBytes: r.Before.Code}
+	change := compress.Change{Before: before, After: before.Of(ctx, text), CodeBytes: s.spelt(r.Before.Code)}
 	if change.After != before && mayHaveGrown(change, opts) {
 		refusal = errors.New("its compressed size might have grown")
 	}
@@ -63,9 +65,20 @@ func (s Script) attempt(ctx context.Context, before *compress.Sizes, opts outlin
 		text, padding, change.After = s.Text, 0, before
 	}
 	r.Module = text
-	measure(&r.Before, change.Before, opts.Objective)
-	measure(&r.After, change.After, opts.Objective)
+	if opts.Objective == outline.Brotli {
+		sides := []*compress.Sizes{change.Before, change.After}
+		_ = parallel.Each(ctx, len(sides), func(i int) { sides[i].Brotli() }) // Its error is the context's.
+	}
+	measure(&r.Before, change.Before)
+	measure(&r.After, change.After)
 	return r, padding, ctx.Err()
+}
+
+// spelt returns about how much of the text spells so many bytes of its modules.
+func (s Script) spelt(moduleBytes int) int {
+	text := slice.Sum(s.Literals, func(l script.Literal) int64 { return int64(l.End - l.Start) })
+	modules := slice.Sum(s.Literals, func(l script.Literal) int64 { return int64(len(l.Module)) })
+	return int(int64(moduleBytes) * text / max(modules, 1))
 }
 
 // mayHaveGrown guards the download. Each module's own guard has not seen how it compresses once it is spelt as text.
@@ -81,11 +94,8 @@ func mayHaveGrown(c compress.Change, opts outline.Options) bool {
 	return c.MayGrowDownload()
 }
 
-func measure(sizes *outline.Sizes, text *compress.Sizes, objective outline.Objective) {
-	sizes.File, sizes.Gzip = text.Raw, text.Gzip()
-	if objective == outline.Brotli {
-		sizes.Brotli = text.Brotli()
-	}
+func measure(sizes *outline.Sizes, text *compress.Sizes) {
+	sizes.File, sizes.Gzip, sizes.Brotli = text.Raw, text.Gzip(), text.KnownBrotli()
 }
 
 // outlineLiterals returns the sum of their results, and those that changed.
