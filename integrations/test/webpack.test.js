@@ -192,6 +192,7 @@ test("where no script can be updated, a module whose digest one records is left 
   const app = folderWith({
     ...checkingApp(module),
     "package.json": "{}",
+    "out/_next/built.js": "",
     "node_modules/library/package.json": "{}",
     "node_modules/library/dist/library.wasm": packaged,
     "node_modules/library/boot.mjs": `export default "${digestsOf(packaged)[0]}";`,
@@ -200,6 +201,7 @@ test("where no script can be updated, a module whose digest one records is left 
   assert.deepEqual(own.output, module);
   assert.match(String(own.warnings), /not outlined, as \S+digests\.js records its digest/);
   assert.ok(own.dependencies.includes(join(app, "main.js")), "a script that gains a digest would go unnoticed");
+  assert.doesNotMatch(String(own.dependencies), /built\.js/, "each build would undo the bundler's cache");
   assert.deepEqual((await loadAsTurbopack(app, "node_modules/library/dist/library.wasm")).output, packaged);
 
   const rspack = { _compilation: { hooks: {}, compiler: { rspack: {} } } };

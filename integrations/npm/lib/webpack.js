@@ -147,7 +147,15 @@ function unlessRecorded(loader, job, result) {
   const build = loader._compilation ?? loader;
   const scripts = scriptsOnDisk.get(build) ?? new ScriptsOnDisk(loader.rootContext);
   scriptsOnDisk.set(build, scripts);
-  scripts.around(job.path).forEach(({ path }) => loader.addDependency(resolve(path)));
+
+  // To depend on the build's own output would undo its cache. Turbopack does not say where that goes, so it is Next.js's export.
+  const output = join(loader._compilation?.outputOptions?.path ?? resolve(loader.rootContext, "out/_next"), sep);
+  const holdsSources = join(loader.rootContext, sep).startsWith(output);
+  for (const { path } of scripts.around(job.path)) {
+    if (holdsSources || !path.startsWith(output)) {
+      loader.addDependency(resolve(path));
+    }
+  }
   return scripts.unlessRecorded(job, result);
 }
 
