@@ -109,6 +109,17 @@ test("outline takes every kind of input, and gives the program's bytes", async (
   assert.equal(readdirSync(folder).length, 2);
 });
 
+test("outline takes a script by its path, compressed or not, or as bytes with a name", async () => {
+  const scriptOf = (/** @type {Buffer} */ module) => Buffer.from(`load("data:;base64,${module.toString("base64")}");`);
+  const module = repetitiveModule(1);
+  const [script, want] = [module, outlined(module)].map(scriptOf);
+  const folder = folderWith({ "a.js": script, "b.js.gz": gzipSync(script) });
+  for (const name of ["a.js", "b.js.gz"]) {
+    assert.deepEqual((await outline(join(folder, name))).module, want);
+  }
+  assert.deepEqual((await outline(script, { name: "a.js" })).module, want);
+});
+
 test("options are flags", async () => {
   const options = { renumber: true, verify: false, multivalue: true, keep: ["dl*", 61], maxHelpers: 9, fit: undefined };
   const { module } = await outline(sample, { ...options, args: ["-Oz"] });

@@ -124,8 +124,6 @@ function defaultName(input) {
   if (typeof path !== "string") {
     return "module.wasm";
   }
-  if (scriptName.test(path)) {
-    return basename(path);
-  }
-  return `${basename(path).replace(/(\.wasm|\.wat)?(\.gz|\.br)?$/i, "")}.wasm`;
+  const name = basename(path).replace(/\.(gz|br|zst)$/i, "");
+  return scriptName.test(name) ? name : `${name.replace(/\.(wasm|wat)$/i, "")}.wasm`;
 }

@@ -1,4 +1,7 @@
-/** A module, or a script that holds modules in strings: the path or file URL of its file, or its bytes. Only a file has side files. */
+/**
+ * A module, or a script that holds modules in strings: the path or file URL of its file, or its bytes.
+ * Only a file has side files. Bytes are a module's, unless the option `name` is that of a script.
+ */
 export type Input = string | URL | Uint8Array | ArrayBuffer;
 
 /** Bytes, or a size with a unit, such as "500KB" or "1.5MiB". */
