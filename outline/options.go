@@ -3,8 +3,10 @@ package outline
 import (
 	"cmp"
 	"errors"
+	"slices"
 
 	"wasm-outline/internal/debuginfo"
+	"wasm-outline/internal/recording"
 	"wasm-outline/ir/binary"
 	"wasm-outline/outline/internal/cost"
 	"wasm-outline/outline/profile"
@@ -146,6 +148,8 @@ func (o *Options) goal() cost.Goal {
 	} else {
 		goal.TransformTables = packs
 	}
+	hasCounts := func(p *profile.Profile) bool { return recording.Of(p).Scripts == nil }
+	goal.Counted = slices.ContainsFunc(o.Profiles, hasCounts)
 	if o.Previous != nil {
 		goal.Previous = cost.KeepSites
 	}

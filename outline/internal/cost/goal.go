@@ -21,7 +21,9 @@ type Goal struct {
 	Target     Target
 	Objective  Metric
 	Profiled   bool
-	Renumber   bool
+	// Counted says that some profile has counts of blocks, and not just samples.
+	Counted  bool
+	Renumber bool
 	// Helpers have several results if MultiValue is set, or if MultiValueIfUsed
 	// is, the target allows them and the module has such a type.
 	MultiValue, MultiValueIfUsed bool

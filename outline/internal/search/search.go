@@ -87,9 +87,10 @@ func (s *Search[D]) smallest(ctx context.Context, goal cost.Goal) (D, error) {
 	return smaller(goal.Objective, best, other), nil
 }
 
-// timeBudget is the most time that a profile may be expected to add, in thousandths. Engines
-// inline and overlap much of it, so what is measured is about half as much.
-const timeBudget = 45
+// The most time that a profile may be expected to add, in thousandths. Engines inline and overlap
+// much of it, so what is measured is about half as much. With samples it is far less still, since
+// the estimate spreads them over the paths of a function that never run.
+const countedBudget, sampledBudget = 45, 100
 
 // withinTime raises the weight where a program's time is spread so evenly that many
 // sites, each cheap, add up to too much. The time falls a little more slowly than the weight rises.
@@ -100,10 +101,14 @@ func (s *Search[D]) withinTime(ctx context.Context, goal cost.Goal) (D, error) {
 		return d, err
 	}
 	added, weight := d.AddedTime()
-	if added <= timeBudget {
+	budget := sampledBudget
+	if goal.Counted {
+		budget = countedBudget
+	}
+	if added <= budget {
 		return d, nil
 	}
-	excess := cost.Log2(added) - cost.Log2(timeBudget)
+	excess := cost.Log2(added) - cost.Log2(budget)
 	step := stepsPerDoubling * (cost.Log2(int(weight)) + excess*3/2) / cost.LogScale
 	goal.Weight = new(weightAt(min(step+1, maxStep)))
 	return s.Attempt(ctx, goal)

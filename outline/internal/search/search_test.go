@@ -161,11 +161,14 @@ func TestSmallestTakesTheDefaultWhereThatIsSmaller(t *testing.T) {
 }
 
 func TestAProfileThatIsSpreadEvenlyGetsAGreaterWeight(t *testing.T) {
-	for work, wantAttempts := range map[int]int{100: 1, 3000: 2} {
-		s, attempts := over(func(m *cost.Model) draft { return draft{added: work / int(m.Weight)} })
-		d, err := s.Best(t.Context(), cost.Goal{Profiled: true})
+	for _, c := range []struct {
+		counted                   bool
+		work, attempts, mostAdded int
+	}{{true, 100, 1, 45}, {true, 800, 2, 45}, {true, 3000, 2, 45}, {false, 800, 1, 100}, {false, 3000, 2, 100}} {
+		s, attempts := over(func(m *cost.Model) draft { return draft{added: c.work / int(m.Weight)} })
+		d, err := s.Best(t.Context(), cost.Goal{Profiled: true, Counted: c.counted})
 		require.NoError(t, err)
-		assert.LessOrEqual(t, d.added, 45)
-		assert.Equal(t, wantAttempts, *attempts)
+		assert.LessOrEqual(t, d.added, c.mostAdded)
+		assert.Equal(t, c.attempts, *attempts)
 	}
 }
