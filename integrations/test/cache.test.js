@@ -101,6 +101,13 @@ test("beyond its bound the cache loses what has gone unused the longest, and not
   assert.equal(readdirSync(cache).length, 4);
 });
 
+test("builds that run at once, as for a server and a browser, share one run", async () => {
+  const { app, cache } = setUp();
+  const build = () => rollup({ input: join(app, "main.js"), plugins: requireInstalled("wasm-outline/vite").default({ cache }) });
+  await Promise.all([build(), build(), build()]);
+  assert.equal(readFileSync(join(app, "runs")).length, 1);
+});
+
 test("modules are outlined side by side", { skip: availableParallelism() < 2 && "it needs two processors" }, async () => {
   // Each run waits for the other to start, and gives up after twenty seconds.
   const meet = `timeout 20 sh -c 'until grep -q xx runs; do sleep 0.05; done' || exit 1`;

@@ -34,30 +34,31 @@ const sideHashLength = 12;
 /** Each run of the program uses every processor for part of its time, and takes its own memory. */
 const maxRuns = Math.min(availableParallelism(), 8);
 
-/** @type {Set<Promise<unknown>>} */
-const running = new Set();
+/** @type {Map<string, Promise<unknown>>} The end of each run, by the hash of its input. */
+const running = new Map();
 
 /** @param {Job} job */
 export async function outlineAsset(job) {
-  const { cached, input, options, finish } = prepare(job);
+  const { inputHash, readCache, input, options, finish } = prepare(job);
+  // Builds for a server and for a browser often want one module at once. The second waits, and finds it in the cache.
+  let cached = readCache();
+  while (!cached && (running.has(inputHash) || running.size >= maxRuns)) {
+    await Promise.race(running.values());
+  }
+  cached ??= readCache();
   if (cached) {
     return cached;
   }
-  while (running.size >= maxRuns) {
-    await Promise.race(running);
-  }
-  const result = outline(input, options);
-  /** @type {Promise<unknown>} */
-  const ended = Promise.allSettled([result]).then(() => running.delete(ended));
-  running.add(ended);
-  return finish(await result.catch((error) => fail(job, error)));
+  const result = outline(input, options).then(finish, (error) => fail(job, error));
+  running.set(inputHash, Promise.allSettled([result]).then(() => running.delete(inputHash)));
+  return result;
 }
 
 /** @param {Job} job */
 export function outlineAssetSync(job) {
-  const { cached, input, options, finish } = prepare(job);
+  const { readCache, input, options, finish } = prepare(job);
   try {
-    return cached ?? finish(outlineSync(input, options));
+    return readCache() ?? finish(outlineSync(input, options));
   } catch (error) {
     return fail(job, error);
   }
@@ -75,7 +76,7 @@ function fail({ path }, cause) {
 }
 
 /**
- * Returns a job's result if it is cached. The rest says how to run the program, and what to do with its result.
+ * Returns how to find a job's result in the cache, or else how to run the program, and what to do with its result.
  * @param {Job} job
  */
 function prepare(job) {
@@ -89,7 +90,6 @@ function prepare(job) {
   const inputHash = hash(bytes);
   // A program that is found by PATH cannot be told from its next version.
   const entry = cache && existsSync(programPath()) ? new CacheEntry(cache, inputHash, { ...options, kind, onDisk }, path) : undefined;
-  const cached = entry?.read();
 
   // A link holds the name, so it keeps to what needs no escape in a URL.
   const stem = parse(path).name.replace(/[^\w.-]/g, "_");
@@ -112,12 +112,12 @@ function prepare(job) {
     return unlessNamedByDigest(job, result);
   }
 
-  return {
-    cached: cached && unlessNamedByDigest(job, { ...cached, cached: true }),
-    input: onDisk ? path : bytes,
-    options: { ...options, ...output },
-    finish,
-  };
+  function readCache() {
+    const result = entry?.read();
+    return result && unlessNamedByDigest(job, { ...result, cached: true });
+  }
+
+  return { inputHash, readCache, input: onDisk ? path : bytes, options: { ...options, ...output }, finish };
 }
 
 /**
