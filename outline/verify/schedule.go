@@ -15,7 +15,7 @@ import (
 
 const (
 	// The budget for both sides, at an effort of 1.
-	leastBudget   = 180_000_000
+	leastBudget   = 120_000_000
 	budgetPerByte = 230
 	mostBudget    = 1_500_000_000
 
