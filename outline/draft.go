@@ -47,7 +47,7 @@ type draft struct {
 	measures
 	file    *inputFile
 	modules []*moduleDraft
-	// reported is the size that the result will give if this draft wins, beside those that it always has.
+	// reported is the size to start measuring once this draft is likely to win.
 	reported cost.Metric
 	checked  bool
 }

@@ -113,7 +113,8 @@ func (c *chromium) load(method string, params object) {
 
 func (c *chromium) navigate(address string) { c.load("Page.navigate", object{"url": address}) }
 
-func (c *chromium) reload() { c.load("Page.reload", nil) }
+// reload asks the page, because the browser's own process may not yet have heard of its latest address.
+func (c *chromium) reload() { c.load("Runtime.evaluate", object{"expression": "location.reload()"}) }
 
 func (c *chromium) resize(width, height int) {
 	c.b.do("Emulation.setDeviceMetricsOverride",

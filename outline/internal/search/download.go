@@ -79,8 +79,9 @@ func (s *Search[D]) leastDownload(ctx context.Context, goal cost.Goal) (D, error
 	return best, nil
 }
 
-// possibleBests returns drafts of which one is the goal's best, unless that is the input. They are
-// to be compared by gzip or brotli. For gzip, a few more attempts are much quicker than asking brotli which it is.
+// possibleBests returns some drafts, among which is the one that best would return if that changes anything.
+// To pick that one may take brotli's level 11. Where the drafts are to be compared by gzip, it is much
+// quicker to return every retreat that might be needed.
 func (s *Search[D]) possibleBests(ctx context.Context, goal cost.Goal, by cost.Metric) (drafts []D, _ error) {
 	if by == cost.Brotli || !goal.ForDownload() {
 		d, err := s.best(ctx, goal)
