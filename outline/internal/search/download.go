@@ -71,7 +71,6 @@ func (s *Search[D]) leastDownload(ctx context.Context, goal cost.Goal) (D, error
 		}
 		for _, d := range drafts {
 			if best.LosesTo(d, goal.Objective) && (!rival.ForDownload() || !d.Grows(cost.Raw)) {
-				d.Note("this is the output without the objective, which happens to compress better")
 				best = d
 			}
 		}

@@ -135,6 +135,7 @@ func TestAnObjectiveTakesTheDefaultWhereThatIsSmaller(t *testing.T) {
 		d, err := s.Best(t.Context(), goal)
 		require.NoError(t, err)
 		assert.Equal(t, lucky, d.model.Goal)
+		assert.Empty(t, d.notes, "a bundler would warn of it, though the user has nothing to mend")
 	}
 }
 
