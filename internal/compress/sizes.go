@@ -76,8 +76,11 @@ func (c Change) ShrinksGzip() bool {
 func (c Change) ShrinksBrotli() bool {
 	// Our library gives the very sizes of the C one. Another window, as the command picks, moves them a little.
 	const errorBytes, errorShare = 4, 2000
-	return c.SurelyShrinksBrotli() || gain(c.Before.Brotli, c.After.Brotli) > errorBytes+c.Before.Brotli()/errorShare
+	return c.SurelyShrinksBrotli() || c.BrotliGain() > errorBytes+c.Before.Brotli()/errorShare
 }
+
+// BrotliGain measures both files at level 11, side by side, and returns the bytes that the change saves.
+func (c Change) BrotliGain() int { return gain(c.Before.Brotli, c.After.Brotli) }
 
 // ShrinksAll reports whether gzip gains, and brotli at levels 5 and 11.
 func (c Change) ShrinksAll() bool {

@@ -9,7 +9,6 @@ import (
 	"fmt"
 
 	"wasm-outline/internal/compress"
-	"wasm-outline/internal/parallel"
 	"wasm-outline/internal/script"
 	"wasm-outline/internal/slice"
 	"wasm-outline/ir/binary"
@@ -66,8 +65,7 @@ func (s Script) attempt(ctx context.Context, before *compress.Sizes, opts outlin
 	}
 	r.Module = text
 	if opts.Objective == outline.Brotli {
-		sides := []*compress.Sizes{change.Before, change.After}
-		_ = parallel.Each(ctx, len(sides), func(i int) { sides[i].Brotli() }) // Its error is the context's.
+		change.BrotliGain() // so that both sizes are known
 	}
 	measure(&r.Before, change.Before)
 	measure(&r.After, change.After)

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"wasm-outline/internal/compress"
-	"wasm-outline/internal/parallel"
 	"wasm-outline/internal/slice"
 	"wasm-outline/ir"
 	"wasm-outline/ir/binary"
@@ -84,9 +83,8 @@ func (p *Plan) downloadGain(ctx context.Context, m *ir.Module, stored *image, u 
 	if p.opts.Coder == Gzip || gain < minGainPerMille || gain >= clearGainPerMille && change.SurelyShrinksBrotli() {
 		return gain, ctx.Err()
 	}
-	both := []*compress.Sizes{change.Before, change.After}
-	err = parallel.Each(ctx, len(both), func(i int) { both[i].Brotli() })
-	return 1000 * (change.Before.Brotli() - change.After.Brotli()) / file, err
+	gain = 1000 * change.BrotliGain() / file
+	return gain, ctx.Err()
 }
 
 // aroundTables returns the spans of the stored tables with their neighbours.
